@@ -1,0 +1,88 @@
+//! `cutex new`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A new or empty folder. Its name is the package's
+    dir: PathBuf,
+    /// Depend on the cutex checkout in this folder [default: the one that this program was built from, if it is
+    /// still there, and otherwise the published crates]
+    #[arg(long, value_name = "DIR")]
+    cutex: Option<PathBuf>,
+}
+
+/// The templates have other names, because Cargo leaves a folder with a manifest out of a package.
+const FILES: [(&str, &str); 8] = [
+    ("Cargo.toml", include_str!("../starter/manifest.toml")),
+    ("src/main.rs", include_str!("../starter/main.rs")),
+    ("kernels/Cargo.toml", include_str!("../starter/kernels-manifest.toml")),
+    ("kernels/build.rs", include_str!("../starter/kernels-build.rs")),
+    ("kernels/src/lib.rs", include_str!("../starter/kernels-lib.rs")),
+    (".cargo/config.toml", include_str!("../starter/config.toml")),
+    (".cargo/no-toolkit/lib64/README", "This folder only has to exist: see ../../config.toml.\n"),
+    (".gitignore", "/target\n/swirl.png\n"),
+];
+
+pub fn run(args: &Args) -> Result<String> {
+    let (dir, shown) = (std::path::absolute(&args.dir)?, args.dir.display());
+    let vacant = fs::read_dir(&dir).map_or(!dir.exists(), |mut entries| entries.next().is_none());
+    ensure!(vacant, "{shown} exists, and is not an empty folder");
+    let dir = fs::canonicalize(&dir).unwrap_or(dir);
+    let name =
+        package_name(&dir.file_name().with_context(|| format!("{shown} has no name"))?.to_string_lossy());
+    let checkout = match &args.cutex {
+        Some(folder) => Some(
+            checkout(folder).with_context(|| format!("{} is not a checkout of cutex", folder.display()))?,
+        ),
+        None => checkout(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")),
+    };
+    let dependencies =
+        [("cutex", "host"), ("cutex-build", "crates/cutex-build"), ("cutex-device", "crates/cutex-device")]
+            .map(|(package, folder)| {
+                match &checkout {
+                    // A JSON string is a TOML string.
+                    Some(root) => format!(
+                        "{package} = {{ path = {} }}",
+                        serde_json::Value::from(root.join(folder).to_string_lossy())
+                    ),
+                    None => format!("{package} = \"{}\"", env!("CARGO_PKG_VERSION")),
+                }
+            });
+
+    let existed = dir.exists();
+    let written = FILES.iter().try_for_each(|(file, template)| {
+        let path = dir.join(file);
+        fs::create_dir_all(path.parent().unwrap_or(&dir))?;
+        fs::write(path, template.replace("{{name}}", &name).replace("{{cutex}}", &dependencies.join("\n")))
+    });
+    if written.is_err() {
+        // The folder was empty, so all that is in it is the unfinished starter.
+        let _ = fs::remove_dir_all(&dir).and_then(|()| if existed { fs::create_dir(&dir) } else { Ok(()) });
+    }
+    written.with_context(|| format!("cannot write {shown}"))?;
+    Ok(format!(
+        "Wrote {shown}, whose kernel is in kernels/src/lib.rs. There, run\n\n    \
+         cargo run --release                    # on the CPU\n    \
+         cargo run --release --features cuda    # on the GPU, after `rustup component add rust-src`"
+    ))
+}
+
+fn checkout(folder: &Path) -> Option<PathBuf> {
+    fs::canonicalize(folder).ok().filter(|root| root.join("crates/cutex-device/Cargo.toml").is_file())
+}
+
+/// A name that Cargo takes, and that is none of the starter's dependencies.
+fn package_name(folder: &str) -> String {
+    const TAKEN: [&str; 9] =
+        ["cutex", "kernels", "png", "build", "deps", "examples", "incremental", "test", "core"];
+    let name: String =
+        folder.chars().map(|c| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' }).collect();
+    let usable = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !TAKEN.contains(&name.as_str())
+        && !name.starts_with("cutex-");
+    if usable { name } else { format!("my-{name}") }
+}

@@ -1,0 +1,3 @@
+fn main() {
+    cutex_build::embed();
+}

@@ -1,0 +1,128 @@
+//! What can be an argument of a kernel.
+
+use bytemuck::Pod;
+use half::f16;
+
+/// A type that can be an argument of a kernel: numbers, `bool`, handles, arrays and tuples of these, and
+/// structs and enums with `#[derive(KernelArg)]`.
+///
+/// # Safety
+///
+/// Implement it through the derive only. The value must mean the same on the GPU, so it holds no host address,
+/// and the launch must get to check every handle in it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an argument of a kernel",
+    label = "this cannot be passed to a device",
+    note = "for a struct of your own, add `#[derive(Clone, Copy, KernelArg)]`",
+    note = "for a slice or a `Vec`, put the data in a `cutex::Buffer` and take a `Slice1d` or an `Out1d`",
+    note = "for `Shared` memory, mark the parameter `#[shared]`"
+)]
+pub unsafe trait KernelArg: Copy {
+    /// A digest of the type's structure, which the PTX and the host must agree on.
+    #[doc(hidden)]
+    const SIGNATURE: u64;
+
+    #[doc(hidden)]
+    #[inline]
+    fn visit(&mut self, _check: &mut Check) {}
+}
+
+/// A type that buffers and shared memory can hold: a [`KernelArg`] that is [`bytemuck::Pod`].
+pub trait Element: KernelArg + Pod + Send + Sync {}
+impl<T: KernelArg + Pod + Send + Sync> Element for T {}
+
+/// What a launch asks of the handles among its arguments.
+pub struct Check {
+    pub(crate) owner: u32,
+    pub(crate) extent: [u32; 3],
+    pub(crate) launch: u64,
+    pub(crate) problem: Option<Problem>,
+}
+
+/// Why an argument is refused.
+#[derive(Clone, Copy, Debug)]
+pub enum Problem {
+    /// Its storage is on another device.
+    OtherDevice,
+    /// It is an output of this size, which is not the launch's extent.
+    Extent([u32; 3]),
+    /// It is an output of a launch that is still running.
+    InUse,
+}
+
+impl Check {
+    pub(crate) fn require(&mut self, holds: bool, problem: Problem) {
+        if !holds {
+            self.problem.get_or_insert(problem);
+        }
+    }
+
+    pub(crate) fn owned_by(&mut self, owner: u32) {
+        self.require(owner == self.owner, Problem::OtherDevice);
+    }
+}
+
+/// Mixes numbers into one, with regard to their order.
+pub const fn digest(mut parts: &[u64]) -> u64 {
+    let mut state = 0;
+    while let [first, rest @ ..] = parts {
+        state = absorb(state, *first);
+        parts = rest;
+    }
+    state
+}
+
+/// The digest of a name.
+pub const fn label(name: &str) -> u64 {
+    let (mut bytes, mut state) = (name.as_bytes(), 1);
+    while let [first, rest @ ..] = bytes {
+        state = absorb(state, *first as u64);
+        bytes = rest;
+    }
+    state
+}
+
+const fn absorb(state: u64, part: u64) -> u64 {
+    let product = (state ^ part).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 29
+}
+
+macro_rules! plain {
+    ($($ty:ty),*) => {$(
+        // SAFETY: a plain number.
+        unsafe impl KernelArg for $ty {
+            const SIGNATURE: u64 = digest(&[label(stringify!($ty)), size_of::<$ty>() as u64]);
+        }
+    )*};
+}
+plain!(bool, u8, i8, u16, i16, u32, i32, u64, i64, usize, isize, f16, f32, f64);
+
+// SAFETY: every item is visited.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: KernelArg, const N: usize> KernelArg for [T; N] {
+    const SIGNATURE: u64 = digest(&[label("array"), T::SIGNATURE, N as u64]);
+
+    #[inline]
+    fn visit(&mut self, check: &mut Check) {
+        self.iter_mut().for_each(|item| item.visit(check));
+    }
+}
+
+macro_rules! tuple {
+    ($($ty:ident $field:tt),*) => {
+        // SAFETY: every field is visited, and has its offset in the signature.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($ty: KernelArg),*> KernelArg for ($($ty,)*) {
+            const SIGNATURE: u64 =
+                digest(&[label("tuple"), $($ty::SIGNATURE, core::mem::offset_of!(Self, $field) as u64),*]);
+
+            #[inline]
+            fn visit(&mut self, check: &mut Check) {
+                $(self.$field.visit(check);)*
+            }
+        }
+    };
+}
+tuple!(A 0, B 1);
+tuple!(A 0, B 1, C 2);
+tuple!(A 0, B 1, C 2, D 3);

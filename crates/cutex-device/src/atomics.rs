@@ -1,0 +1,158 @@
+//! Atomic operations, on buffers and on shared memory.
+
+use core::marker::PhantomData;
+
+use crate::handle::argument;
+use crate::sealed::Sealed;
+use crate::view::{RawView, Space};
+use crate::{Element, Index, Rank};
+
+/// A type with atomic addition and exchange: `u32`, `i32`, `u64`, `i64` or `f32`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no atomic operations",
+    note = "use u32, i32, u64, i64 or f32"
+)]
+pub trait Atomic: Element + Sealed {
+    #[doc(hidden)]
+    const NUMBER: Number;
+    #[doc(hidden)]
+    fn to_word(self) -> u64;
+    #[doc(hidden)]
+    fn from_word(word: u64) -> Self;
+}
+
+/// An [`Atomic`] integer, which also has minimum, maximum and bitwise operations.
+#[diagnostic::on_unimplemented(message = "this atomic operation is for integers, and `{Self}` is not one")]
+pub trait AtomicInteger: Atomic {}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Number {
+    U32,
+    I32,
+    U64,
+    I64,
+    F32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Operation {
+    Add,
+    Swap,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    /// A swap, if the element has these bits.
+    SwapIf(u64),
+}
+
+macro_rules! atomic {
+    ($($ty:ty: $number:ident, $word:ty);*) => {$(
+        impl Atomic for $ty {
+            const NUMBER: Number = Number::$number;
+
+            #[inline(always)]
+            fn to_word(self) -> u64 {
+                u64::from(<$word>::from_ne_bytes(self.to_ne_bytes()))
+            }
+
+            #[inline(always)]
+            fn from_word(word: u64) -> Self {
+                Self::from_ne_bytes((word as $word).to_ne_bytes())
+            }
+        }
+    )*};
+}
+atomic!(u32: U32, u32; i32: I32, u32; u64: U64, u64; i64: I64, u64; f32: F32, u32);
+impl Sealed for u64 {}
+impl Sealed for i64 {}
+impl AtomicInteger for u32 {}
+impl AtomicInteger for i32 {}
+impl AtomicInteger for u64 {}
+impl AtomicInteger for i64 {}
+
+/// The atomic methods of a type whose `address` method checks an index.
+macro_rules! atomic_methods {
+    ($space:expr, $rank:ty) => {
+        $crate::atomics::atomic_methods!($space, $rank;
+            /// Adds to an element, and returns what it was. Integers wrap.
+            #[doc(alias = "atomicAdd")]
+            fetch_add: Add where Atomic,
+            /// Replaces an element, and returns what it was.
+            #[doc(alias = "atomicExch")]
+            swap: Swap where Atomic,
+            /// Keeps the lesser of an element and `value`, and returns what it was.
+            #[doc(alias = "atomicMin")]
+            fetch_min: Min where AtomicInteger,
+            /// Keeps the greater of an element and `value`, and returns what it was.
+            #[doc(alias = "atomicMax")]
+            fetch_max: Max where AtomicInteger,
+            /// Clears the bits that `value` lacks, and returns what the element was.
+            #[doc(alias = "atomicAnd")]
+            fetch_and: And where AtomicInteger,
+            /// Sets the bits of `value`, and returns what the element was.
+            #[doc(alias = "atomicOr")]
+            fetch_or: Or where AtomicInteger,
+            /// Flips the bits of `value`, and returns what the element was.
+            #[doc(alias = "atomicXor")]
+            fetch_xor: Xor where AtomicInteger
+        );
+
+        /// Replaces an element if it has the bits of `expected`. Returns what it was, as `Ok` if it was replaced.
+        #[doc(alias = "atomicCAS")]
+        #[inline(always)]
+        #[track_caller]
+        pub fn compare_exchange(self, index: impl $crate::Index<$rank>, expected: T, value: T) -> Result<T, T>
+        where
+            T: $crate::Atomic,
+        {
+            let operation = $crate::atomics::Operation::SwapIf(expected.to_word());
+            // SAFETY: `address` gives an element that is aligned, and that other threads reach as this one does.
+            let before = unsafe { $crate::arch::atomic::apply($space, self.address(index), operation, value) };
+            if before.to_word() == expected.to_word() { Ok(before) } else { Err(before) }
+        }
+    };
+    ($space:expr, $rank:ty; $($(#[$doc:meta])* $name:ident: $operation:ident where $bound:ident),*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        #[track_caller]
+        pub fn $name(self, index: impl $crate::Index<$rank>, value: T) -> T
+        where
+            T: $crate::$bound,
+        {
+            let operation = $crate::atomics::Operation::$operation;
+            // SAFETY: `address` gives an element that is aligned, and that other threads reach as this one does.
+            unsafe { $crate::arch::atomic::apply($space, self.address(index), operation, value) }
+        }
+    )*};
+}
+pub(crate) use atomic_methods;
+
+/// A buffer that any thread changes at any index, through relaxed atomic operations. A buffer gives one from its
+/// `atomics` method.
+///
+/// An index out of range panics. `f32` additions flush subnormals to zero, and come in no fixed order.
+#[repr(C)]
+pub struct Atomics<'a, D: Rank, T: Atomic> {
+    raw: RawView,
+    marker: PhantomData<&'a (D, T)>,
+}
+
+argument!(Atomics<D: Rank, T: Atomic>, RawView, D::AXES, T::SIGNATURE);
+
+impl<D: Rank, T: Atomic> Atomics<'_, D, T> {
+    atomic_methods!(Space::Global, D);
+
+    /// The size in elements.
+    #[inline(always)]
+    pub fn size(self) -> D::Of<u32> {
+        D::trim(self.raw.size)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn address(self, index: impl Index<D>) -> u64 {
+        self.raw.checked_address::<D, T>(index.xyz())
+    }
+}

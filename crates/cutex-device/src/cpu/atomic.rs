@@ -1,0 +1,47 @@
+//! Atomic operations.
+
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU32, AtomicU64};
+
+use crate::Atomic;
+use crate::atomics::{Number, Operation};
+use crate::view::Space;
+
+/// # Safety
+///
+/// An aligned `T` lies at the address, and other threads reach it through this function only.
+#[inline(always)]
+pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Operation, value: T) -> T {
+    let next = |before: u64| combine(T::NUMBER, space, operation, before, value.to_word());
+    T::from_word(if size_of::<T>() == 4 {
+        // SAFETY: as the caller promises.
+        let word = unsafe { AtomicU32::from_ptr(address as *mut u32) };
+        word.update(Relaxed, Relaxed, |before| next(before.into()) as u32).into()
+    } else {
+        // SAFETY: as the caller promises.
+        unsafe { AtomicU64::from_ptr(address as *mut u64) }.update(Relaxed, Relaxed, next)
+    })
+}
+
+#[inline(always)]
+fn combine(number: Number, space: Space, operation: Operation, before: u64, value: u64) -> u64 {
+    let less = match number {
+        Number::I32 => (value as i32) < before as i32,
+        Number::I64 => (value as i64) < before as i64,
+        _ => value < before,
+    };
+    let flush = |x: f32| if space == Space::Global && x.is_subnormal() { 0f32.copysign(x) } else { x };
+    let float = |word: u64| flush(f32::from_bits(word as u32));
+    match operation {
+        Operation::Add if number == Number::F32 => flush(float(before) + float(value)).to_bits().into(),
+        Operation::Add => before.wrapping_add(value),
+        Operation::Swap => value,
+        Operation::Min if less => value,
+        Operation::Max if !less => value,
+        Operation::SwapIf(expected) if before == expected => value,
+        Operation::Min | Operation::Max | Operation::SwapIf(_) => before,
+        Operation::And => before & value,
+        Operation::Or => before | value,
+        Operation::Xor => before ^ value,
+    }
+}

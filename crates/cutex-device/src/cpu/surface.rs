@@ -1,0 +1,64 @@
+//! Surface reads and writes. Threads may meet at a texel, so each piece of it moves as a relaxed atomic.
+
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
+
+use super::texture::Descriptor;
+use crate::handle::RawHandle;
+use crate::rank::within;
+use crate::{Kind, Storable};
+
+/// # Safety
+///
+/// `raw` is a live surface of this type.
+#[inline(always)]
+unsafe fn locate<K: Kind, T>(raw: &RawHandle, index: [u32; 3]) -> Option<*mut u8> {
+    // SAFETY: as the caller promises.
+    let level = &unsafe { Descriptor::of(raw, raw.object) }.first;
+    let [x, y, z] = index.map(|i| i as usize);
+    within::<K::Rank>(index, level.size).then(|| {
+        (level.address as usize + x * size_of::<T>() + y * level.pitch[0] + z * level.pitch[1]) as *mut u8
+    })
+}
+
+/// # Safety
+///
+/// `raw` is a live surface of this type.
+#[inline(always)]
+pub(crate) unsafe fn write<K: Kind, T: Storable>(raw: &RawHandle, index: [u32; 3], texel: T) {
+    // SAFETY: as the caller promises.
+    let Some(at) = (unsafe { locate::<K, T>(raw, index) }) else { return };
+    for (i, piece) in bytemuck::bytes_of(&texel).chunks(4).enumerate() {
+        // SAFETY: the texel exists, is aligned to its size, and is only reached in these same pieces.
+        unsafe {
+            match *piece {
+                [a] => AtomicU8::from_ptr(at).store(a, Relaxed),
+                [a, b] => AtomicU16::from_ptr(at.cast()).store(u16::from_ne_bytes([a, b]), Relaxed),
+                _ => AtomicU32::from_ptr(at.add(4 * i).cast())
+                    .store(bytemuck::pod_read_unaligned(piece), Relaxed),
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// `raw` is a live surface of this type.
+#[inline(always)]
+pub(crate) unsafe fn read<K: Kind, T: Storable>(raw: &RawHandle, index: [u32; 3]) -> T {
+    let mut texel = T::zeroed();
+    // SAFETY: as the caller promises.
+    let Some(at) = (unsafe { locate::<K, T>(raw, index) }) else { return texel };
+    for (i, piece) in bytemuck::bytes_of_mut(&mut texel).chunks_mut(4).enumerate() {
+        // SAFETY: as in `write`.
+        unsafe {
+            match piece.len() {
+                1 => piece[0] = AtomicU8::from_ptr(at).load(Relaxed),
+                2 => piece.copy_from_slice(&AtomicU16::from_ptr(at.cast()).load(Relaxed).to_ne_bytes()),
+                _ => piece
+                    .copy_from_slice(&AtomicU32::from_ptr(at.add(4 * i).cast()).load(Relaxed).to_ne_bytes()),
+            }
+        }
+    }
+    texel
+}

@@ -1,0 +1,148 @@
+//! Threads, as loops. One host thread runs a whole block, a phase at a time.
+
+use core::cell::Cell;
+use core::ops::Range;
+use std::vec;
+use std::vec::Vec;
+
+use crate::plan::{Cursor, Duty, Instance, Parameters};
+
+/// Some blocks of a launch, for one host thread.
+pub struct Job<'a> {
+    /// The kernel's `Parameters`.
+    pub parameters: *const u8,
+    /// The number that the launch's outputs carry.
+    pub launch: u64,
+    /// The blocks along each axis.
+    pub grid: [u32; 3],
+    /// The blocks to run, counted along x first.
+    pub blocks: Range<u64>,
+    /// The position of the running thread, for the report of a panic.
+    pub running: &'a Cell<[u32; 3]>,
+}
+
+/// What ties threads and shared memory to their launch and block.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    launch: u64,
+    shared: u64,
+    running: &'a Cell<[u32; 3]>,
+    in_phase: &'a Cell<bool>,
+}
+
+impl Scope<'_> {
+    #[inline(always)]
+    pub fn assert_launch(&self, launch: u64) {
+        assert!(launch == self.launch, "this output is not an argument of the running kernel");
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn assert_in_phase(&self) {
+        assert!(self.in_phase.get(), "shared memory is used outside a phase: move this into `block.each`");
+    }
+
+    #[inline(always)]
+    pub fn shared_memory(&self) -> u64 {
+        self.shared
+    }
+}
+
+/// A value for each thread of a block.
+pub struct Slots<T>(Vec<T>);
+
+impl<T> Slots<T> {
+    #[inline(always)]
+    pub fn new(initial: T, threads: u32) -> Self
+    where
+        T: Copy,
+    {
+        Self(vec![initial; threads as usize])
+    }
+
+    #[inline(always)]
+    pub fn of(&mut self, number: u32) -> &mut T {
+        &mut self.0[number as usize]
+    }
+}
+
+/// Runs `work` for every thread of the block.
+#[inline(always)]
+pub fn phase<'a>(block: &Cursor<'a>, mut work: impl FnMut(Cursor<'a>)) {
+    block.scope.in_phase.set(true);
+    for number in 0..block.plan.threads() {
+        let cursor = Cursor { number, local: block.plan.local(number), ..*block };
+        cursor.scope.running.set(cursor.position([0; 3]));
+        work(cursor);
+    }
+    block.scope.in_phase.set(false);
+}
+
+/// Runs the blocks of a job.
+///
+/// # Safety
+///
+/// The job's parameters are a checked `Parameters<A>`, and no other job of the launch has any of its blocks.
+#[inline(always)]
+pub unsafe fn run_blocks<I: Instance, A: Copy>(job: &Job<'_>, body: impl Fn(&Cursor<'_>, A)) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        /// The same loops, with `fma` and `floor` as single instructions. The results are the same.
+        #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2")]
+        unsafe fn wide<I: Instance, A: Copy>(job: &Job<'_>, body: impl Fn(&Cursor<'_>, A)) {
+            // SAFETY: as the caller promises.
+            unsafe { loops::<I, A>(job, body) }
+        }
+        use std::is_x86_feature_detected as has;
+        if has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") {
+            // SAFETY: the processor has these features.
+            return unsafe { wide::<I, A>(job, body) };
+        }
+    }
+    // SAFETY: as the caller promises.
+    unsafe { loops::<I, A>(job, body) }
+}
+
+#[inline(always)]
+unsafe fn loops<I: Instance, A: Copy>(job: &Job<'_>, body: impl Fn(&Cursor<'_>, A)) {
+    // SAFETY: as the caller of `run_blocks` promises.
+    let Parameters { extent, arguments } = unsafe { job.parameters.cast::<Parameters<A>>().read() };
+    let plan = I::PLAN;
+    let mut memory = vec![0u128; plan.shared_bytes / 16];
+    let in_phase = Cell::new(false);
+    let scope = Scope {
+        launch: job.launch,
+        shared: memory.as_mut_ptr() as u64,
+        running: job.running,
+        in_phase: &in_phase,
+    };
+    let [columns, rows, _] = job.grid.map(u64::from);
+    for index in job.blocks.clone() {
+        let block = [index % columns, index / columns % rows, index / columns / rows].map(|i| i as u32);
+        let first = Cursor { plan, extent, block, number: 0, local: [0; 3], scope };
+        match plan.duty {
+            Duty::Block => {
+                job.running.set(first.origin());
+                body(&first, arguments);
+            }
+            Duty::Tile => phase(
+                &first,
+                #[inline(always)]
+                |cursor| body(&cursor, arguments),
+            ),
+            Duty::Thread => {
+                let origin = first.origin();
+                let along = |axis: usize| 0..plan.block[axis].min(extent[axis] - origin[axis]);
+                for z in along(2) {
+                    for y in along(1) {
+                        for x in along(0) {
+                            let cursor = Cursor { local: [x, y, z], ..first };
+                            job.running.set(cursor.position([0; 3]));
+                            body(&cursor, arguments);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Atomic operations. ptxas drops the result where it is not used.
+
+use core::arch::asm;
+
+use crate::Atomic;
+use crate::atomics::{Number, Operation};
+use crate::view::Space;
+
+/// # Safety
+///
+/// An aligned `T` lies at the address.
+#[inline(always)]
+pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Operation, value: T) -> T {
+    macro_rules! atom {
+        ($name:expr, $class:ident $word:ty, $list:literal, $($operand:expr),*) => {{
+            let before: $word;
+            if space == Space::Shared {
+                asm!(concat!("atom.shared.", $name, " {}, [{}], ", $list, ";"), out($class) before, in(reg32) address as u32, $(in($class) $operand as $word,)* options(nostack));
+            } else {
+                asm!(concat!("atom.global.", $name, " {}, [{}], ", $list, ";"), out($class) before, in(reg64) address, $(in($class) $operand as $word,)* options(nostack));
+            }
+            u64::from(before)
+        }};
+    }
+    let word = value.to_word();
+    let signed = matches!(T::NUMBER, Number::I32 | Number::I64);
+    macro_rules! integer {
+        ($bits:literal, $class:ident $word:ty) => {
+            match operation {
+                Operation::Add => atom!(concat!("add.u", $bits), $class $word, "{}", word),
+                Operation::Swap => atom!(concat!("exch.b", $bits), $class $word, "{}", word),
+                Operation::Min if signed => atom!(concat!("min.s", $bits), $class $word, "{}", word),
+                Operation::Max if signed => atom!(concat!("max.s", $bits), $class $word, "{}", word),
+                Operation::Min => atom!(concat!("min.u", $bits), $class $word, "{}", word),
+                Operation::Max => atom!(concat!("max.u", $bits), $class $word, "{}", word),
+                Operation::And => atom!(concat!("and.b", $bits), $class $word, "{}", word),
+                Operation::Or => atom!(concat!("or.b", $bits), $class $word, "{}", word),
+                Operation::Xor => atom!(concat!("xor.b", $bits), $class $word, "{}", word),
+                Operation::SwapIf(expected) => atom!(concat!("cas.b", $bits), $class $word, "{}, {}", expected, word),
+            }
+        };
+    }
+    // SAFETY: as the caller promises.
+    T::from_word(unsafe {
+        match (T::NUMBER, operation) {
+            (Number::F32, Operation::Add) => atom!("add.f32", reg32 u32, "{}", word),
+            (Number::U64 | Number::I64, _) => integer!("64", reg64 u64),
+            _ => integer!("32", reg32 u32),
+        }
+    })
+}

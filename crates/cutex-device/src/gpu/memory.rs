@@ -1,0 +1,117 @@
+//! Loads and stores, as wide as an element's size allows.
+
+use core::arch::asm;
+use core::mem::MaybeUninit;
+
+use crate::view::Space;
+
+/// The widest access that divides an element. Buffers and shared memory are aligned to it.
+const fn width<T>() -> usize {
+    1 << (size_of::<T>() | 16).trailing_zeros()
+}
+
+/// One access of `$width` bytes, with `$make` as the macro that writes the instruction.
+macro_rules! by_width {
+    ($width:expr, $make:ident!($($before:tt)*)) => {
+        match $width {
+            1 => $make!($($before)*, ".u8", "{0}", 0),
+            2 => $make!($($before)*, ".u16", "{0}", 0),
+            4 => $make!($($before)*, ".b32", "{0}", 0),
+            8 => $make!($($before)*, ".v2.b32", "{{{0}, {1}}}", 0 1),
+            _ => $make!($($before)*, ".v4.b32", "{{{0}, {1}, {2}, {3}}}", 0 1 2 3),
+        }
+    };
+}
+
+/// # Safety
+///
+/// A `T` lies at the address, aligned to [`width`].
+#[inline(always)]
+pub(crate) unsafe fn load<T: Copy>(space: Space, address: u64) -> T {
+    let mut value = MaybeUninit::<T>::uninit();
+    for piece in 0..size_of::<T>() / width::<T>() {
+        let at = address + (piece * width::<T>()) as u64;
+        let mut words = [0u32; 4];
+        macro_rules! ld {
+            ($space:literal, $class:ident $at:expr, ($($option:ident)*), $ty:literal, $list:literal, $($i:literal)*) => {
+                asm!(concat!("ld", $space, $ty, " ", $list, ", [{at}];"), $(out(reg32) words[$i],)* at = in($class) $at, options($($option),*))
+            };
+        }
+        // SAFETY: as the caller promises. Read-only memory is constant for the launch, hence `nomem`.
+        unsafe {
+            match space {
+                Space::ReadOnly => by_width!(width::<T>(), ld!(".global.nc", reg64 at, (pure nomem nostack))),
+                Space::Global => by_width!(width::<T>(), ld!(".global", reg64 at, (readonly nostack))),
+                Space::Shared => by_width!(width::<T>(), ld!(".shared", reg32 at as u32, (readonly nostack))),
+            }
+            put_words(value.as_mut_ptr(), piece, words);
+        }
+    }
+    // SAFETY: every piece is written.
+    unsafe { value.assume_init() }
+}
+
+/// # Safety
+///
+/// A `T` without padding lies at the address, aligned to [`width`], and is not read-only.
+#[inline(always)]
+pub(crate) unsafe fn store<T: Copy>(space: Space, address: u64, value: T) {
+    for piece in 0..size_of::<T>() / width::<T>() {
+        let at = address + (piece * width::<T>()) as u64;
+        // SAFETY: the piece lies within the value.
+        let words = unsafe { get_words(&value, piece) };
+        macro_rules! st {
+            ($space:literal, $class:ident $at:expr, $ty:literal, $list:literal, $($i:literal)*) => {
+                asm!(concat!("st", $space, $ty, " [{at}], ", $list, ";"), $(in(reg32) words[$i],)* at = in($class) $at, options(nostack))
+            };
+        }
+        // SAFETY: as the caller promises.
+        unsafe {
+            match space {
+                Space::Shared => by_width!(width::<T>(), st!(".shared", reg32 at as u32)),
+                _ => by_width!(width::<T>(), st!(".global", reg64 at)),
+            }
+        }
+    }
+}
+
+/// One piece of a value, in registers.
+///
+/// # Safety
+///
+/// The piece lies within the value, and has no padding.
+#[inline(always)]
+pub(super) unsafe fn get_words<T>(value: *const T, piece: usize) -> [u32; 4] {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let at = value.cast::<u8>().add(piece * width::<T>());
+        let word = |i: usize| if 4 * i < width::<T>() { at.cast::<u32>().add(i).read_unaligned() } else { 0 };
+        match width::<T>() {
+            1 => [at.read().into(), 0, 0, 0],
+            2 => [at.cast::<u16>().read_unaligned().into(), 0, 0, 0],
+            _ => [word(0), word(1), word(2), word(3)],
+        }
+    }
+}
+
+/// Writes one piece of a value from registers.
+///
+/// # Safety
+///
+/// The piece lies within the value.
+#[inline(always)]
+pub(super) unsafe fn put_words<T>(value: *mut T, piece: usize, words: [u32; 4]) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let at = value.cast::<u8>().add(piece * width::<T>());
+        match width::<T>() {
+            1 => at.write(words[0] as u8),
+            2 => at.cast::<u16>().write_unaligned(words[0] as u16),
+            bytes => {
+                for (i, word) in words.into_iter().enumerate().take(bytes / 4) {
+                    at.cast::<u32>().add(i).write_unaligned(word);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! What all texture and surface handles have in common.
+
+use crate::KernelArg;
+use crate::sealed::Sealed;
+
+/// The fields of a texture or surface handle. On a GPU an object is the driver's; on the CPU it is the address
+/// of a descriptor.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct RawHandle {
+    /// The object with the sampler as it was given.
+    pub object: u64,
+    /// The same with a point filter, for exact weights.
+    pub point: u64,
+    /// The same with a linear filter, for cubic sampling.
+    pub linear: u64,
+    /// The size of level 0.
+    pub size: [u32; 3],
+    /// The device. Odd numbers are GPUs.
+    pub owner: u32,
+    /// The levels of a mipmap; otherwise 1.
+    pub levels: u64,
+}
+
+/// How the host makes a handle.
+pub trait FromRaw {
+    /// The handle's fields.
+    type Raw;
+
+    /// # Safety
+    ///
+    /// `raw` describes live storage of this type on its owner, which stays valid for the handle's lifetime.
+    /// Nothing else writes it meanwhile, and if the handle writes, nothing else reads it.
+    unsafe fn from_raw(raw: Self::Raw) -> Self;
+}
+
+/// A texture or a surface, which a [`Table`](crate::Table) can hold.
+pub trait Handle: KernelArg + Sealed {
+    /// The driver's `CUtexObject` or `CUsurfObject`, for kernels written in CUDA C++. It is valid as long as the
+    /// storage is. `None` on the CPU device.
+    #[doc(alias("cudaTextureObject_t", "cudaSurfaceObject_t"))]
+    #[inline]
+    fn cuda_object(self) -> Option<u64> {
+        let raw = self.raw();
+        (raw.owner & 1 == 1).then_some(raw.object)
+    }
+
+    #[doc(hidden)]
+    fn raw(self) -> RawHandle;
+}
+
+/// The impls of a struct with the fields `raw` and `marker`.
+macro_rules! wrapper {
+    ($name:ident<$($parameter:ident: $bound:path),*>, $raw:ty) => {
+        impl<$($parameter: $bound),*> Clone for $name<'_, $($parameter),*> {
+            #[inline(always)]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<$($parameter: $bound),*> Copy for $name<'_, $($parameter),*> {}
+
+        impl<$($parameter: $bound),*> core::fmt::Debug for $name<'_, $($parameter),*> {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.debug_struct(stringify!($name)).field("size", &self.raw.size).finish_non_exhaustive()
+            }
+        }
+
+        #[doc(hidden)]
+        impl<$($parameter: $bound),*> $crate::handle::FromRaw for $name<'_, $($parameter),*> {
+            type Raw = $raw;
+
+            #[inline]
+            unsafe fn from_raw(raw: $raw) -> Self {
+                Self { raw, marker: core::marker::PhantomData }
+            }
+        }
+    };
+}
+
+/// A [`wrapper`] that is a kernel argument, whose signature is its name and `$parts`.
+macro_rules! argument {
+    ($name:ident<$($parameter:ident: $bound:path),*>, $raw:ty, $($part:expr),*) => {
+        $crate::handle::wrapper!($name<$($parameter: $bound),*>, $raw);
+
+        // SAFETY: the launch checks that the handle is of its device.
+        unsafe impl<$($parameter: $bound),*> $crate::KernelArg for $name<'_, $($parameter),*> {
+            const SIGNATURE: u64 = $crate::arg::digest(&[$crate::arg::label(stringify!($name)), $($part as u64),*]);
+
+            #[inline]
+            fn visit(&mut self, check: &mut $crate::arg::Check) {
+                check.owned_by(self.raw.owner);
+            }
+        }
+    };
+}
+
+/// An [`argument`] that is a [`Handle`].
+macro_rules! handle {
+    ($name:ident<$($parameter:ident: $bound:path),*>, $($part:expr),*) => {
+        $crate::handle::argument!($name<$($parameter: $bound),*>, $crate::handle::RawHandle, $($part),*);
+
+        impl<$($parameter: $bound),*> $crate::sealed::Sealed for $name<'_, $($parameter),*> {}
+
+        impl<$($parameter: $bound),*> $crate::Handle for $name<'_, $($parameter),*> {
+            #[inline]
+            fn raw(self) -> $crate::handle::RawHandle {
+                self.raw
+            }
+        }
+
+        // SAFETY: a handle is plain numbers, and a launch through cust is unsafe by itself.
+        #[cfg(all(feature = "cust", not(target_arch = "nvptx64")))]
+        unsafe impl<$($parameter: $bound),*> cust_core::DeviceCopy for $name<'_, $($parameter),*> {}
+    };
+}
+
+pub(crate) use {argument, handle, wrapper};

@@ -1,0 +1,200 @@
+//! What the host library learns about kernels, and how a launch reaches it.
+
+use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+
+use crate::arg::{Check, Problem};
+use crate::cpu::thread::Job;
+use crate::plan::{Cons, Instance, Nil, Parameters, Plan};
+use crate::{KernelArg, Rank};
+
+/// The kernels of one crate, as one PTX module. [`module!`](crate::module) declares it.
+///
+/// A device loads it when one of its kernels is first launched, or earlier through `Device::load`.
+pub struct Module {
+    name: &'static str,
+    ptx: &'static str,
+}
+
+impl Module {
+    /// # Safety
+    ///
+    /// `ptx` is empty, or was compiled from the kernels that name this module.
+    #[doc(hidden)]
+    pub const unsafe fn new(name: &'static str, ptx: &'static str) -> Self {
+        Self { name, ptx }
+    }
+
+    /// The name of the package.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The PTX. A build without the `cuda` feature may leave it empty.
+    pub fn ptx(&self) -> &'static str {
+        self.ptx
+    }
+
+    #[doc(hidden)]
+    pub fn kernels(&'static self) -> impl Iterator<Item = &'static Kernel> {
+        inventory::iter::<Registered>()
+            .map(|entry| entry.0)
+            .filter(move |kernel| core::ptr::eq(kernel.module, self))
+    }
+}
+
+impl core::fmt::Debug for Module {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Module").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// The host's idea of one entry of a module.
+#[allow(missing_docs)]
+pub struct Kernel {
+    pub module: &'static Module,
+    /// As the user wrote it.
+    pub name: &'static str,
+    /// As the PTX has it.
+    pub entry: &'static str,
+    pub arguments: &'static [&'static str],
+    pub plan: Plan,
+    pub parameter_bytes: usize,
+    /// Runs some of the blocks on the CPU.
+    pub run: unsafe fn(&Job<'_>),
+    slot: AtomicUsize,
+}
+
+impl Kernel {
+    #[allow(missing_docs)]
+    pub const fn new<I: Instance>(
+        module: &'static Module,
+        [name, entry]: [&'static str; 2],
+        arguments: &'static [&'static str],
+    ) -> Self {
+        assert!(I::BYTES <= 4096, "a kernel's arguments take at most 4 KB: put the rest in a buffer");
+        Self {
+            module,
+            name,
+            entry,
+            arguments,
+            plan: I::PLAN,
+            parameter_bytes: I::BYTES,
+            run: I::run,
+            slot: AtomicUsize::new(0),
+        }
+    }
+
+    /// A small number that no other kernel of the process has, so that a device finds it without hashing.
+    #[inline]
+    pub fn slot(&self) -> usize {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        if self.slot.load(Ordering::Relaxed) == 0 {
+            let fresh = NEXT.fetch_add(1, Ordering::Relaxed);
+            // If another thread came first, its number stands.
+            let _ = self.slot.compare_exchange(0, fresh, Ordering::Relaxed, Ordering::Relaxed);
+        }
+        self.slot.load(Ordering::Relaxed)
+    }
+}
+
+/// A kernel's entry in the list of all that are linked.
+pub struct Registered(pub &'static Kernel);
+inventory::collect!(Registered);
+
+/// A launch, ready for a device.
+#[allow(missing_docs)]
+pub struct Submission {
+    pub kernel: &'static Kernel,
+    pub extent: [usize; 3],
+    /// The first argument that failed its check, and why.
+    pub refused: Option<(usize, Problem)>,
+    pub parameters: *const u8,
+    pub launch: u64,
+}
+
+/// Where kernels are launched: a `cutex::Device`, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "kernels are launched on a `cutex::Device`, not on `{Self}`",
+    note = "a launch reads `kernel(&device, extent, arguments..)`"
+)]
+pub trait Launcher {
+    /// What a failed launch returns.
+    type Error;
+
+    #[doc(hidden)]
+    fn owner(&self) -> u32;
+
+    /// # Safety
+    ///
+    /// The parameters are those of the kernel, and were checked against this launcher's owner and the extent.
+    #[doc(hidden)]
+    unsafe fn submit(&self, submission: &Submission) -> Result<(), Self::Error>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: Launcher> Launcher for &L {
+    type Error = L::Error;
+
+    #[inline]
+    fn owner(&self) -> u32 {
+        L::owner(self)
+    }
+
+    #[inline]
+    unsafe fn submit(&self, submission: &Submission) -> Result<(), L::Error> {
+        // SAFETY: the caller's promise holds for the same launcher.
+        unsafe { L::submit(self, submission) }
+    }
+}
+
+pub trait Arguments: Copy {
+    /// The first argument that has a problem, counting from `index`.
+    fn check(&mut self, check: &mut Check, index: usize) -> Option<(usize, Problem)>;
+}
+
+impl Arguments for Nil {
+    #[inline]
+    fn check(&mut self, _: &mut Check, _: usize) -> Option<(usize, Problem)> {
+        None
+    }
+}
+
+impl<A: KernelArg, Rest: Arguments> Arguments for Cons<A, Rest> {
+    #[inline]
+    fn check(&mut self, check: &mut Check, index: usize) -> Option<(usize, Problem)> {
+        self.0.visit(check);
+        check.problem.map(|problem| (index, problem)).or_else(|| self.1.check(check, index + 1))
+    }
+}
+
+/// Checks the arguments and hands them to the device.
+///
+/// # Safety
+///
+/// `kernel` takes arguments of the type `A` and has the rank `D`.
+#[inline]
+pub unsafe fn launch<D: Rank, L: Launcher, A: Arguments>(
+    device: &L,
+    kernel: &'static Kernel,
+    extent: D::Of<usize>,
+    mut arguments: A,
+) -> Result<(), L::Error> {
+    static LAUNCHES: AtomicU64 = AtomicU64::new(1);
+    let launch = LAUNCHES.fetch_add(1, Ordering::Relaxed);
+    let extent = D::pad(extent, 1);
+    // The device refuses an extent that does not fit.
+    let narrow = extent.map(|length| u32::try_from(length).unwrap_or(u32::MAX));
+    let refused =
+        arguments.check(&mut Check { owner: device.owner(), extent: narrow, launch, problem: None }, 0);
+    let parameters = Parameters { extent: narrow, arguments };
+    // SAFETY: the caller vouches for the types, and the check is above.
+    unsafe {
+        device.submit(&Submission {
+            kernel,
+            extent,
+            refused,
+            parameters: (&raw const parameters).cast(),
+            launch,
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! What a cutex kernel sees: typed textures and surfaces, its place in a launch, outputs, shared memory and
+//! maths. A kernel is plain `no_std` Rust that is compiled once for the GPU and once for the CPU.
+//!
+//! ```ignore
+//! #![no_std]
+//! use cutex_device::{Out2d, Texture2d, Thread2d, kernel};
+//!
+//! cutex_device::module!();
+//!
+//! /// Moves an image by a fraction of a pixel.
+//! #[kernel]
+//! pub fn shift(at: Thread2d, image: Texture2d<f32>, by: [f32; 2], out: Out2d<f32>) {
+//!     let [x, y] = at.center();
+//!     out.set(at, image.sample([x - by[0], y - by[1]]));
+//! }
+//! ```
+//!
+//! The host, through the `cutex` crate, calls `shift(&device, [width, height], texture, by, buffer.out())`.
+//! `cutex new DIR` writes a project that is set up for this.
+//!
+//! | To | Take |
+//! |---|---|
+//! | know where the kernel runs | [`Thread`], [`Tile`] or [`Block`], as the first parameter |
+//! | sample | [`Texture`], [`MipmapTexture`], or a [`Table`] of them |
+//! | read by index | [`Slice`], [`LinearTexture`], [`Texture::fetch`] |
+//! | write | [`Out`], [`Surface`], [`Atomics`], [`Scatter`] |
+//! | share within a block | [`Shared`] |
+//! | group arguments | a struct with [`#[derive(KernelArg)]`](macro@KernelArg) |
+
+#![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, core_float_math))]
+
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
+mod arg;
+mod atomics;
+mod block;
+#[cfg(not(target_arch = "nvptx64"))]
+mod cpu;
+mod floats;
+#[cfg(target_arch = "nvptx64")]
+mod gpu;
+mod handle;
+mod interpolate;
+mod kind;
+#[cfg(not(target_arch = "nvptx64"))]
+mod launch;
+mod linear;
+pub mod math;
+mod mipmap;
+mod out;
+mod plan;
+mod rank;
+mod shared;
+mod slice;
+mod surface;
+mod table;
+mod texel;
+mod texture;
+mod thread;
+mod view;
+
+// The leaf operations, which are all that differs between the devices.
+#[cfg(not(target_arch = "nvptx64"))]
+use cpu as arch;
+#[cfg(target_arch = "nvptx64")]
+use gpu as arch;
+
+pub use arg::{Element, KernelArg};
+pub use atomics::{Atomic, AtomicInteger, Atomics};
+pub use block::{Block, Block1d, Block2d, Block3d, PerThread};
+pub use floats::Floats;
+pub use half::f16;
+pub use handle::Handle;
+pub use kind::{Coordinates, Cube, Flat, Kind, Layered1d, Layered2d, LayeredCube, Normalized, Texels};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use launch::{Launcher, Module};
+pub use linear::LinearTexture;
+pub use mipmap::MipmapTexture;
+pub use out::{Out, Out1d, Out2d, Out3d, Scatter};
+pub use plan::Role;
+pub use rank::{D1, D2, D3, Index, Rank};
+pub use shared::Shared;
+pub use slice::{Slice, Slice1d, Slice2d, Slice3d};
+pub use surface::{Surface, Surface1d, Surface2d, Surface3d};
+pub use table::Table;
+pub use texel::{Filterable, Norm, Srgb, Storable, Texel};
+pub use texture::{Texture, Texture1d, Texture2d, Texture3d, TextureCube};
+pub use thread::{Thread, Thread1d, Thread2d, Thread3d, Tile, Tile1d, Tile2d, Tile3d};
+
+/// Lets a struct, or an enum without fields, be an argument of kernels. Handles are ordinary fields.
+///
+/// Add `#[repr(C)]` if the PTX and the host may come from different compilers.
+pub use cutex_macros::KernelArg;
+
+/// Makes a function a kernel.
+///
+/// The first parameter is a [`Thread`], a [`Tile`] or a [`Block`], and sets the rank of the launch. Every other
+/// one is a [`KernelArg`], or [`Shared`] memory marked `#[shared]`.
+///
+/// The function's name then stands for its launch: it takes a `&cutex::Device`, the extent of the launch, and the
+/// arguments, and returns a `cutex::Result<()>`. An `unsafe fn` has an unsafe launch.
+///
+/// | Option | Meaning | Default |
+/// |---|---|---|
+/// | `block = [32, 8]` | Threads in a block along each axis, at most 1024 in all | `256`, `[32, 8]`, `[32, 4, 2]` |
+/// | `tile = [1, 8]` | Elements that each thread of a [`Tile`] or [`Block`] kernel owns | 1 |
+/// | `quads = true` | Four consecutive threads cover 2 x 2 elements, which suits the texture unit | `false` |
+/// | `min_blocks = 2` | Limits registers so that this many blocks fit on a multiprocessor | none |
+/// | `for T in [f32, [f32; 4]]` | The types to compile a generic kernel for; `for (T, U) in [(..), ..]` for several | |
+///
+/// A generic kernel `blur` comes with a trait `BlurType`, which the listed types implement.
+pub use cutex_macros::kernel;
+
+/// Declares `MODULE`, the [`Module`] of all the crate's kernels. It stands once, at the root of a kernel crate
+/// whose build script calls `cutex_build::embed`.
+#[macro_export]
+macro_rules! module {
+    () => {
+        /// Every kernel of this crate, as one PTX module.
+        #[cfg(not(target_arch = "nvptx64"))]
+        pub static MODULE: $crate::Module = {
+            let ptx = include_str!(env!("CUTEX_PTX", "call `cutex_build::embed()` in this crate's build.rs"));
+            // SAFETY: the build script compiled this PTX from this crate.
+            unsafe { $crate::Module::new(env!("CARGO_PKG_NAME"), ptx) }
+        };
+    };
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// What the macros and the host library need. It is no part of the stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::arg::{Check, Problem, digest, label};
+    pub use crate::handle::{FromRaw, RawHandle};
+    pub use crate::plan::{Cons, Cursor, Duty, Enter, Instance, Nil, Parameters, Plan, Words, per_axis};
+    pub use crate::shared::SharedMemory;
+    pub use crate::view::RawView;
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::{__entry as entry, gpu::thread::run_thread};
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use {
+        crate::__entry as entry,
+        crate::cpu::texture::{Descriptor, RawLevel},
+        crate::cpu::thread::{Job, run_blocks},
+        crate::launch::{Kernel, Registered, Submission, launch},
+        inventory,
+    };
+}

@@ -1,0 +1,34 @@
+//! Textures over linear memory.
+
+use core::marker::PhantomData;
+
+use crate::handle::{RawHandle, handle};
+use crate::{D1, Index, Texel, arch, texel};
+
+/// A buffer, read through the texture unit by integer index.
+///
+/// It has no sampler and no `sample`, because the hardware neither filters linear memory nor applies address
+/// modes to it. For those, use an `Array1d`.
+#[repr(C)]
+pub struct LinearTexture<'a, T: Texel> {
+    raw: RawHandle,
+    marker: PhantomData<&'a T>,
+}
+
+handle!(LinearTexture<T: Texel>, texel::signature::<T>());
+
+impl<T: Texel> LinearTexture<'_, T> {
+    /// The texel at an index, or zeros out of range.
+    #[doc(alias = "tex1Dfetch")]
+    #[inline(always)]
+    pub fn fetch(self, index: impl Index<D1>) -> T::Value {
+        // SAFETY: the handle is a live texture of this format over linear memory.
+        T::value(unsafe { arch::texture::fetch::<D1, T>(&self.raw, index.xyz()) })
+    }
+
+    /// The number of texels.
+    #[inline(always)]
+    pub fn size(self) -> u32 {
+        self.raw.size[0]
+    }
+}

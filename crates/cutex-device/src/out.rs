@@ -1,0 +1,116 @@
+//! Buffers that a kernel writes.
+
+use core::marker::PhantomData;
+
+use crate::arch::memory::{load, store};
+use crate::arg::{Check, Problem, digest, label};
+use crate::handle::{argument, wrapper};
+use crate::view::{RawView, Space};
+use crate::{D1, D2, D3, Element, Index, KernelArg, Rank, Thread};
+
+/// A buffer in which each thread reaches its own element and no other. A buffer gives one from its `out` method.
+///
+/// Its size must be the extent of the launch. An element whose size is a multiple of 8 or 16 bytes, such as
+/// `[f32; 4]`, is written with vector stores.
+#[repr(C)]
+pub struct Out<'a, D: Rank, T: Element> {
+    raw: RawView,
+    marker: PhantomData<(&'a (), *mut (D, T))>,
+}
+
+/// An output with one axis.
+pub type Out1d<'a, T> = Out<'a, D1, T>;
+/// An output with two axes.
+pub type Out2d<'a, T> = Out<'a, D2, T>;
+/// An output with three axes.
+pub type Out3d<'a, T> = Out<'a, D3, T>;
+
+wrapper!(Out<D: Rank, T: Element>, RawView);
+
+// SAFETY: the launch checks the device and the size, and ties the output to its own threads.
+unsafe impl<D: Rank, T: Element> KernelArg for Out<'_, D, T> {
+    const SIGNATURE: u64 = digest(&[label("Out"), D::AXES as u64, T::SIGNATURE]);
+
+    #[inline]
+    fn visit(&mut self, check: &mut Check) {
+        check.owned_by(self.raw.owner);
+        check.require(self.raw.size == check.extent, Problem::Extent(self.raw.size));
+        check.require(self.raw.launch == 0, Problem::InUse);
+        self.raw.launch = check.launch;
+    }
+}
+
+impl<D: Rank, T: Element> Out<'_, D, T> {
+    /// Writes the thread's element.
+    #[inline(always)]
+    pub fn set(self, at: Thread<'_, D>, value: T) {
+        // SAFETY: see `address`.
+        unsafe { store(Space::Global, self.address(at), value) }
+    }
+
+    /// Reads the thread's element.
+    #[inline(always)]
+    pub fn get(self, at: Thread<'_, D>) -> T {
+        // SAFETY: see `address`.
+        unsafe { load(Space::Global, self.address(at)) }
+    }
+
+    /// A thread lies within its launch's extent, which is this output's size, and no other has its position.
+    #[inline(always)]
+    fn address(self, at: Thread<'_, D>) -> u64 {
+        at.scope.assert_launch(self.raw.launch);
+        self.raw.address_of::<D, T>(at.xyz())
+    }
+}
+
+/// A buffer that a kernel writes by any index, on its own promise that threads keep apart. A buffer gives one
+/// from its `scatter` method. [`Out`] and [`Atomics`](crate::Atomics) need no such promise.
+#[repr(C)]
+pub struct Scatter<'a, D: Rank, T: Element> {
+    raw: RawView,
+    marker: PhantomData<(&'a (), *mut (D, T))>,
+}
+
+argument!(Scatter<D: Rank, T: Element>, RawView, D::AXES, T::SIGNATURE);
+
+impl<D: Rank, T: Element> Scatter<'_, D, T> {
+    /// Writes an element.
+    ///
+    /// # Safety
+    ///
+    /// No other thread of the launch reads or writes this element, unless it is of the same block and the end of
+    /// a phase lies between.
+    ///
+    /// # Panics
+    ///
+    /// If the index is out of range.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn write(self, index: impl Index<D>, value: T) {
+        // SAFETY: the element exists, and the caller rules out a race.
+        unsafe { store(Space::Global, self.raw.checked_address::<D, T>(index.xyz()), value) }
+    }
+
+    /// Reads an element.
+    ///
+    /// # Safety
+    ///
+    /// No other thread of the launch writes this element, unless it is of the same block and the end of a phase
+    /// lies between.
+    ///
+    /// # Panics
+    ///
+    /// If the index is out of range.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn read(self, index: impl Index<D>) -> T {
+        // SAFETY: the element exists, and the caller rules out a race.
+        unsafe { load(Space::Global, self.raw.checked_address::<D, T>(index.xyz())) }
+    }
+
+    /// The size in elements.
+    #[inline(always)]
+    pub fn size(self) -> D::Of<u32> {
+        D::trim(self.raw.size)
+    }
+}

@@ -1,0 +1,53 @@
+//! Addresses within buffers.
+
+use crate::rank::within;
+use crate::{Rank, arch};
+
+/// The fields of a handle to a buffer. The address and the pitches are multiples of the largest power of two, up
+/// to 16, that divides the element's size.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct RawView {
+    /// Where element 0 is.
+    pub address: u64,
+    /// Bytes from one plane to the next.
+    pub plane: u64,
+    /// The launch that an output was given to, or 0.
+    pub launch: u64,
+    /// Elements along each axis.
+    pub size: [u32; 3],
+    /// Bytes from one row to the next.
+    pub row: u32,
+    /// The device. Odd numbers are GPUs.
+    pub owner: u32,
+}
+
+/// The memory that an address points into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Space {
+    /// Device memory that nothing writes during the launch.
+    ReadOnly,
+    Global,
+    Shared,
+}
+
+impl RawView {
+    /// The address of an element, whether or not there is one.
+    #[inline(always)]
+    pub(crate) fn address_of<D: Rank, T>(&self, [x, y, z]: [u32; 3]) -> u64 {
+        arch::assert_reachable(self.owner);
+        let row = if D::AXES > 1 { u64::from(y) * u64::from(self.row) } else { 0 };
+        let plane = if D::AXES > 2 { u64::from(z).wrapping_mul(self.plane) } else { 0 };
+        self.address.wrapping_add(plane).wrapping_add(row).wrapping_add(u64::from(x) * size_of::<T>() as u64)
+    }
+
+    /// The address of an element; panics if there is none.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn checked_address<D: Rank, T>(&self, index: [u32; 3]) -> u64 {
+        if !within::<D>(index, self.size) {
+            arch::out_of_range(D::AXES, index, self.size);
+        }
+        self.address_of::<D, T>(index)
+    }
+}

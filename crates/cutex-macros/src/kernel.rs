@@ -1,0 +1,282 @@
+//! `#[kernel]`: the body, an instance of it for each listed type, and the function that launches it.
+
+use std::path::PathBuf;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Error, Expr, Ident, ItemFn, Result, Type, parse_quote};
+
+use crate::options::Options;
+use crate::signature::{Signature, elided};
+
+struct Kernel<'a> {
+    options: &'a Options,
+    function: ItemFn,
+    signature: Signature,
+    body: Ident,
+    /// The type that describes and runs the kernel.
+    instance: Ident,
+    /// The trait that the listed types implement, and that leads from a type to its instance.
+    listed: Ident,
+}
+
+pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
+    let signature = Signature::read(&mut function.sig)?;
+    let name = function.sig.ident.unraw().to_string();
+    let camel: String = name.split('_').flat_map(capitalized).collect();
+    let (body, listed) = (format_ident!("__{name}_body"), format_ident!("{camel}Type"));
+    let kernel =
+        Kernel { options, function, signature, body, instance: format_ident!("__{name}_instance"), listed };
+
+    let types: Vec<&Ident> =
+        kernel.function.sig.generics.type_params().map(|parameter| &parameter.ident).collect();
+    let (body, instance) = (kernel.body(), kernel.instance());
+    let Some((pattern, list)) = &options.instances else {
+        if let Some(first) = types.first() {
+            let message = format!(
+                "list the types to compile this kernel for: `#[kernel(for {first} in [f32, [f32; 4]])]`"
+            );
+            return Err(Error::new(first.span(), message));
+        }
+        let launch = kernel.launch(&kernel.registration(&[], None), &quote!(&__CUTEX_KERNEL), None);
+        let entry = kernel.entry(&[], None);
+        return Ok(quote!(#body #instance #launch #entry));
+    };
+
+    let named: Vec<String> =
+        members(pattern, types.len()).iter().map(|ty| ty.to_token_stream().to_string()).collect();
+    if named.len() != types.len() || types.iter().zip(&named).any(|(ty, name)| *ty != name) {
+        return Err(Error::new(
+            pattern.span(),
+            "name the kernel's type parameters here, in order: `T` or `(T, U)`",
+        ));
+    }
+    let listed = &kernel.listed;
+    let mut instances = Vec::new();
+    for (index, ty) in list.iter().enumerate() {
+        let chosen = members(ty, types.len());
+        if chosen.len() != types.len() {
+            return Err(Error::new(ty.span(), format!("expected a tuple of {} types", types.len())));
+        }
+        let (registration, entry) =
+            (kernel.registration(&chosen, Some((index, ty))), kernel.entry(&chosen, Some(index)));
+        instances.push(quote! {
+            const _: () = {
+                #entry
+                #registration
+                unsafe impl #listed for #ty {
+                    #[cfg(not(target_arch = "nvptx64"))]
+                    fn kernel() -> &'static ::cutex_device::__private::Kernel {
+                        &__CUTEX_KERNEL
+                    }
+                }
+            };
+        });
+    }
+    let launch = kernel.launch(&quote!(), &quote!(<#pattern as #listed>::kernel()), Some(pattern));
+    let visibility = &kernel.function.vis;
+    let doc = format!(
+        "The types that the kernel `{name}` is compiled for.\n\n# Safety\n\nOnly `#[kernel]` implements it."
+    );
+    let message = format!("the kernel `{name}` is not compiled for `{{Self}}`");
+    Ok(quote! {
+        #body
+        #instance
+        #launch
+        #[doc = #doc]
+        #[allow(clippy::missing_safety_doc)]
+        #[diagnostic::on_unimplemented(message = #message, note = "add the type to the list in its `#[kernel(for .. in [..])]`")]
+        #visibility unsafe trait #listed {
+            #[doc(hidden)]
+            #[cfg(not(target_arch = "nvptx64"))]
+            fn kernel() -> &'static ::cutex_device::__private::Kernel;
+        }
+        #(#instances)*
+    })
+}
+
+fn capitalized(word: &str) -> impl Iterator<Item = char> {
+    word.chars().enumerate().map(|(i, c)| if i == 0 { c.to_ascii_uppercase() } else { c })
+}
+
+fn members(ty: &Type, count: usize) -> Vec<&Type> {
+    match ty {
+        Type::Tuple(tuple) if count != 1 => tuple.elems.iter().collect(),
+        _ => vec![ty],
+    }
+}
+
+/// Nests items as `Cons(a, Cons(b, Nil))`: a value, a pattern or, with `generic`, a type.
+fn chain(items: impl DoubleEndedIterator<Item = impl ToTokens>, generic: bool) -> TokenStream {
+    let private = quote!(::cutex_device::__private);
+    items.rev().fold(quote!(#private::Nil), |rest, item| {
+        if generic { quote!(#private::Cons<#item, #rest>) } else { quote!(#private::Cons(#item, #rest)) }
+    })
+}
+
+impl Kernel<'_> {
+    fn body(&self) -> TokenStream {
+        let mut body = self.function.clone();
+        body.attrs.retain(|attr| !attr.path().is_ident("doc") && !attr.path().is_ident("inline"));
+        body.vis = syn::Visibility::Inherited;
+        body.sig.ident = self.body.clone();
+        quote!(#[inline(always)] #[allow(non_snake_case)] #body)
+    }
+
+    /// The PTX name: crate, file and function, so that modules may reuse a kernel's name.
+    fn entry_name(&self, index: Option<usize>) -> String {
+        let file = PathBuf::from(proc_macro::Span::call_site().file()).with_extension("");
+        let module = file.iter().rev().map(|part| part.to_string_lossy()).find(|part| part != "mod");
+        let krate = std::env::var("CARGO_CRATE_NAME").unwrap_or_default();
+        let suffix = index.map(|index| format!("__{index}")).unwrap_or_default();
+        let name =
+            format!("{krate}__{}__{}{suffix}", module.unwrap_or_default(), self.function.sig.ident.unraw());
+        name.chars()
+            .map(
+                |c| if c.is_ascii_alphanumeric() || c == '_' { c.into() } else { format!("_{:x}", c as u32) },
+            )
+            .collect()
+    }
+
+    fn arguments_type(&self) -> TokenStream {
+        chain(self.signature.passed().map(|parameter| elided(&parameter.ty)), true)
+    }
+
+    fn entry(&self, types: &[&Type], index: Option<usize>) -> TokenStream {
+        let (name, instance) = (Ident::new(&self.entry_name(index), Span::call_site()), &self.instance);
+        quote!(::cutex_device::__private::entry!(#name, #instance<#(#types),*>);)
+    }
+
+    /// The host's description of the kernel for one choice of types, and its place in its module's list.
+    fn registration(&self, types: &[&Type], listed: Option<(usize, &Type)>) -> TokenStream {
+        let (private, instance) = (quote!(::cutex_device::__private), &self.instance);
+        let entry = self.entry_name(listed.map(|(index, _)| index));
+        let mut name = self.function.sig.ident.unraw().to_string();
+        if let Some((_, ty)) = listed {
+            name += &format!("::<{}>", ty.to_token_stream().to_string().replace(' ', ""));
+        }
+        let labels = self.signature.passed().map(|parameter| parameter.name.unraw().to_string());
+        quote! {
+            #[cfg(not(target_arch = "nvptx64"))]
+            static __CUTEX_KERNEL: #private::Kernel =
+                #private::Kernel::new::<#instance<#(#types),*>>(&crate::MODULE, [#name, #entry], &[#(#labels),*]);
+            #[cfg(not(target_arch = "nvptx64"))]
+            #private::inventory::submit!(#private::Registered(&__CUTEX_KERNEL));
+        }
+    }
+
+    /// The type that describes and runs the kernel, with the kernel's own type parameters.
+    fn instance(&self) -> TokenStream {
+        let private = quote!(::cutex_device::__private);
+        let role = elided(&self.signature.role);
+        let as_role = quote_spanned!(role.span()=> <#role as ::cutex_device::Role>);
+        let (parameters, _, bounds) = self.function.sig.generics.split_for_impl();
+        let names: Vec<_> =
+            self.function.sig.generics.type_params().map(|parameter| &parameter.ident).collect();
+
+        let cursor = Ident::new("cursor", Span::mixed_site());
+        let (mut shared, mut values, mut bound, mut signatures) =
+            (quote!(0), Vec::new(), Vec::new(), Vec::new());
+        for (index, parameter) in self.signature.parameters.iter().enumerate() {
+            let ty = elided(&parameter.ty);
+            if parameter.shared {
+                let as_shared = quote_spanned!(ty.span()=> <#ty as #private::SharedMemory<'_>>);
+                values.push(quote!(#as_shared::at(#cursor, const { #shared })));
+                shared = quote!(#shared + #as_shared::BYTES);
+            } else {
+                let local = Ident::new(&format!("argument_{index}"), Span::mixed_site());
+                let label = parameter.name.unraw().to_string();
+                signatures.push(quote!(#private::label(#label)));
+                signatures.push(quote_spanned!(ty.span()=> <#ty as ::cutex_device::KernelArg>::SIGNATURE));
+                values.push(quote!(#local));
+                bound.push(local);
+            }
+        }
+        let (pattern, arguments, body) = (chain(bound.iter(), false), self.arguments_type(), &self.body);
+
+        let per_axis = |option: &Option<Expr>| match option {
+            Some(value) => quote_spanned!(value.span()=> #private::per_axis::<#as_role::Rank>(#value)),
+            None => quote!([0; 3]),
+        };
+        let (block, tile) = (per_axis(&self.options.block), per_axis(&self.options.tile));
+        let min_blocks = self.options.min_blocks.clone().unwrap_or(parse_quote!(0));
+        let quads = self.options.quads.clone().unwrap_or(parse_quote!(false));
+        let instance = &self.instance;
+        // Only the library makes a cursor, and the launch function is as unsafe as the body.
+        let call = quote! {
+            #[inline(always)]
+            |#cursor: &#private::Cursor<'_>, #pattern: #arguments| {
+                #body::<#(#names),*>(<#role as #private::Enter<'_>>::enter(#cursor), #(#values),*)
+            }
+        };
+        quote! {
+            #[allow(non_camel_case_types)]
+            struct #instance<#(#names),*>(::core::marker::PhantomData<(#(#names,)*)>);
+            impl #parameters #private::Instance for #instance<#(#names),*> #bounds {
+                const PLAN: #private::Plan = #private::Plan::new(
+                    #as_role::DUTY,
+                    <#as_role::Rank as ::cutex_device::Rank>::AXES,
+                    [#block, #tile],
+                    #quads,
+                    #shared,
+                    #min_blocks,
+                    &[#(#signatures),*],
+                );
+                const BYTES: usize = ::core::mem::size_of::<#private::Parameters<#arguments>>();
+
+                #[cfg(not(target_arch = "nvptx64"))]
+                unsafe fn run(job: &#private::Job<'_>) {
+                    unsafe { #private::run_blocks::<Self, #arguments>(job, #call) }
+                }
+
+                #[cfg(target_arch = "nvptx64")]
+                #[inline(always)]
+                unsafe fn run(parameters: *const u8) {
+                    unsafe { #private::run_thread::<Self, #arguments>(parameters, #call) }
+                }
+            }
+        }
+    }
+
+    /// The function that the host calls. It has the kernel's name, docs and visibility.
+    fn launch(&self, items: &TokenStream, kernel: &TokenStream, pattern: Option<&Type>) -> TokenStream {
+        let ItemFn { attrs, vis, sig, .. } = &self.function;
+        let attrs: Vec<_> = attrs
+            .iter()
+            .filter(|attr| attr.path().is_ident("doc") || attr.path().is_ident("allow"))
+            .collect();
+        let (name, unsafety, listed, role) =
+            (&sig.ident, &sig.unsafety, &self.listed, elided(&self.signature.role));
+        let mut generics = sig.generics.clone();
+        generics.params.push(parse_quote!(OnDevice: ::cutex_device::Launcher));
+        if let Some(pattern) = pattern {
+            generics.make_where_clause().predicates.push(parse_quote!(#pattern: #listed));
+        }
+        let (parameters, _, bounds) = generics.split_for_impl();
+        let (names, types): (Vec<_>, Vec<_>) =
+            self.signature.passed().map(|parameter| (&parameter.name, &parameter.ty)).unzip();
+        let arguments = chain(names.iter(), false);
+        let [device, extent] = ["device", "extent"].map(|name| Ident::new(name, Span::mixed_site()));
+        let as_role = quote_spanned!(role.span()=> <#role as ::cutex_device::Role>);
+        quote! {
+            #(#attrs)*
+            #[cfg(not(target_arch = "nvptx64"))]
+            #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
+            #vis #unsafety fn #name #parameters(
+                #device: &OnDevice,
+                #extent: #as_role::Extent,
+                #(#names: #types),*
+            ) -> ::core::result::Result<(), OnDevice::Error> #bounds {
+                #items
+                // The arguments have the very types that this kernel was made with.
+                unsafe { ::cutex_device::__private::launch::<#as_role::Rank, _, _>(#device, #kernel, #extent, #arguments) }
+            }
+            #[cfg(target_arch = "nvptx64")]
+            #[doc(hidden)]
+            #[allow(dead_code)]
+            #vis fn #name() {}
+        }
+    }
+}

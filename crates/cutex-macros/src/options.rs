@@ -1,0 +1,54 @@
+//! What stands between the parentheses of `#[kernel(..)]`.
+
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, Ident, Result, Token, Type};
+
+#[derive(Default)]
+pub struct Options {
+    pub block: Option<Expr>,
+    pub tile: Option<Expr>,
+    pub min_blocks: Option<Expr>,
+    pub quads: Option<Expr>,
+    /// `for PATTERN in [TYPES]`.
+    pub instances: Option<(Type, Vec<Type>)>,
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let mut options = Self::default();
+        while !input.is_empty() {
+            let span = input.span();
+            let repeated = if input.parse::<Option<Token![for]>>()?.is_some() {
+                let pattern = input.parse()?;
+                input.parse::<Token![in]>()?;
+                let list;
+                syn::bracketed!(list in input);
+                let types = Punctuated::<Type, Token![,]>::parse_terminated(&list)?;
+                options.instances.replace((pattern, types.into_iter().collect())).is_some()
+            } else {
+                let slot = match input.parse::<Ident>()?.to_string().as_str() {
+                    "block" => &mut options.block,
+                    "tile" => &mut options.tile,
+                    "min_blocks" => &mut options.min_blocks,
+                    "quads" => &mut options.quads,
+                    _ => {
+                        return Err(Error::new(
+                            span,
+                            "expected `block`, `tile`, `quads`, `min_blocks` or `for T in [..]`",
+                        ));
+                    }
+                };
+                input.parse::<Token![=]>()?;
+                slot.replace(input.parse()?).is_some()
+            };
+            if repeated {
+                return Err(Error::new(span, "this option is given twice"));
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(options)
+    }
+}

@@ -1,0 +1,77 @@
+//! Reads a kernel's parameters, and refuses what a kernel cannot be.
+
+use quote::format_ident;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Error, FnArg, Ident, Lifetime, Pat, Result, ReturnType, Type};
+
+pub struct Parameter {
+    pub name: Ident,
+    pub ty: Type,
+    /// Marked `#[shared]`: the block gets it, and the host does not pass it.
+    pub shared: bool,
+}
+
+pub struct Signature {
+    /// The type of the first parameter: a thread, a tile or a block.
+    pub role: Type,
+    pub parameters: Vec<Parameter>,
+}
+
+impl Signature {
+    /// Takes the `#[shared]` marks off `function` as it reads them.
+    pub fn read(function: &mut syn::Signature) -> Result<Self> {
+        if let ReturnType::Type(_, ty) = &function.output {
+            return Err(Error::new(
+                ty.span(),
+                "a kernel returns nothing: write its results to an `Out` or a `Surface`",
+            ));
+        }
+        if function.asyncness.is_some() || function.constness.is_some() || function.abi.is_some() {
+            return Err(Error::new(function.span(), "a kernel is a plain `fn` or an `unsafe fn`"));
+        }
+        if let Some(constant) = function.generics.const_params().next() {
+            return Err(Error::new(
+                constant.span(),
+                "a kernel can be generic over types only: put the constant in a trait",
+            ));
+        }
+        let mut parameters = Vec::new();
+        for (index, input) in function.inputs.iter_mut().enumerate() {
+            let FnArg::Typed(input) = input else {
+                return Err(Error::new(input.span(), "a kernel is a free function, not a method"));
+            };
+            let shared = input.attrs.extract_if(.., |attr| attr.path().is_ident("shared")).count() > 0;
+            let name = match &*input.pat {
+                Pat::Ident(pattern) => pattern.ident.clone(),
+                _ => format_ident!("argument_{index}"),
+            };
+            parameters.push(Parameter { name, ty: (*input.ty).clone(), shared });
+        }
+        if parameters.is_empty() {
+            let message = "a kernel's first parameter says where it runs, as in `at: Thread2d`";
+            return Err(Error::new(function.ident.span(), message));
+        }
+        Ok(Self { role: parameters.remove(0).ty, parameters })
+    }
+
+    /// The parameters that the host passes.
+    pub fn passed(&self) -> impl DoubleEndedIterator<Item = &Parameter> {
+        self.parameters.iter().filter(|parameter| !parameter.shared)
+    }
+}
+
+/// The type with its named lifetimes left to inference, for use outside the function that declares them.
+pub fn elided(ty: &Type) -> Type {
+    struct Elide;
+    impl VisitMut for Elide {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            if lifetime.ident != "static" {
+                *lifetime = Lifetime::new("'_", lifetime.span());
+            }
+        }
+    }
+    let mut ty = ty.clone();
+    Elide.visit_type_mut(&mut ty);
+    ty
+}

@@ -1,0 +1,166 @@
+//! The filter's sum of weighted texels, with the hardware's truncations.
+
+use crate::footprint::{Planes, Quad, Tap};
+use crate::{Channel, Format, srgb};
+
+/// Blends the texels of one level or two into the bits of an `f32` for each channel.
+#[inline]
+pub(crate) fn blend(format: Format, levels: &[Planes]) -> [u32; 4] {
+    let mut lanes = [0; 4];
+    for (c, lane) in lanes.iter_mut().enumerate().take(format.channels) {
+        let sum = |widen: fn(u32) -> i32| {
+            taps(levels).map(|tap| widen(tap.stored[c]) * tap.weight as i32).sum::<i32>()
+        };
+        // Normalized integers blend in 16 bits.
+        let signed = |value: i32| (value.max(-32767) as f32 / 32767.0).to_bits();
+        let unsigned = |value: i32| (value as f32 / 65535.0).to_bits();
+        *lane = match format.channel_at(c) {
+            Channel::Unorm8 => unsigned((sum(|v| v as i32) * 257 + 128) >> 8),
+            Channel::Unorm16 => unsigned((sum(|v| v as i32) + 128) >> 8),
+            Channel::Snorm16 => signed((sum(|v| (v as i16).into()) + 128) >> 8),
+            Channel::Snorm8 => {
+                // Shifts that approximate a scaling by 32767 / (127 * 256).
+                let sum = sum(|v| (v as i8).into());
+                signed(sum + (((sum >> 4) + (sum >> 12) + 4) >> 3))
+            }
+            Channel::F16 => blend_floats::<Half>(levels, c),
+            Channel::Srgb8 => blend_floats::<Srgb>(levels, c),
+            _ => blend_floats::<Single>(levels, c),
+        };
+    }
+    lanes
+}
+
+fn taps(levels: &[Planes]) -> impl Iterator<Item = &Tap> {
+    levels.iter().flat_map(Planes::quads).flatten().filter(|tap| tap.live)
+}
+
+/// A format that blends as floating point. An exponent `e` stands for magnitudes below 2^e.
+trait Float {
+    /// The bits that a tap keeps below the largest exponent of its plane.
+    const KEPT: i32;
+    /// The significant bits of the result.
+    const DIGITS: i32;
+    /// The exponent of the result's smallest normal numbers.
+    const LEAST: i32;
+    const NAN: u32;
+
+    /// A texel's value, and the exponent that it is aligned by.
+    fn split(stored: u32) -> (f32, i32);
+}
+
+fn exponent(value: f32) -> i32 {
+    (value.to_bits() >> 23 & 255) as i32 - 126
+}
+
+struct Single;
+impl Float for Single {
+    const KEPT: i32 = 28;
+    const DIGITS: i32 = 24;
+    const LEAST: i32 = -125;
+    const NAN: u32 = 0x7fff_ffff;
+
+    fn split(stored: u32) -> (f32, i32) {
+        let value = flush(f32::from_bits(stored));
+        (value, exponent(value))
+    }
+}
+
+struct Half;
+impl Float for Half {
+    const KEPT: i32 = 15;
+    const DIGITS: i32 = 11;
+    const LEAST: i32 = -13;
+    const NAN: u32 = 0x7fff_e000;
+
+    fn split(stored: u32) -> (f32, i32) {
+        let value = f32::from_bits(Channel::F16.decode(stored));
+        (value, exponent(value).max(Self::LEAST))
+    }
+}
+
+struct Srgb;
+impl Float for Srgb {
+    const KEPT: i32 = 8;
+    const DIGITS: i32 = Half::DIGITS;
+    const LEAST: i32 = Half::LEAST;
+    const NAN: u32 = Half::NAN;
+
+    fn split(stored: u32) -> (f32, i32) {
+        // Eight codes share the exponent of the last of them.
+        (srgb::decode(stored as u8), exponent(srgb::decode(stored as u8 | 7)))
+    }
+}
+
+fn flush(value: f32) -> f32 {
+    if value.is_subnormal() { 0f32.copysign(value) } else { value }
+}
+
+#[inline(always)]
+pub(crate) fn two_to(power: i32) -> f64 {
+    f64::from_bits(((power + 1023) as u64) << 52)
+}
+
+/// A sum in units of 2^(exponent - KEPT - 8).
+#[derive(Clone, Copy)]
+struct Partial {
+    sum: i64,
+    exponent: i32,
+}
+
+impl Partial {
+    const ZERO: Self = Self { sum: 0, exponent: -200 };
+
+    /// The exact sum of a plane's taps, each cut toward zero.
+    fn of<F: Float>(quad: &Quad, channel: usize) -> Self {
+        let taps = quad.map(|tap| {
+            if tap.weight == 0 { (0.0, Self::ZERO.exponent) } else { F::split(tap.stored[channel]) }
+        });
+        let largest = taps.iter().fold(Self::ZERO.exponent, |largest, tap| largest.max(tap.1));
+        let scale = two_to(F::KEPT - largest);
+        let cut = |i: usize| (f64::from(taps[i].0) * scale) as i64 * i64::from(quad[i].weight);
+        // The adder between planes aligns in steps of four bits.
+        let exponent = ((largest + 2) & !3) - 2;
+        Self { sum: (cut(0) + cut(1) + cut(2) + cut(3)) << (largest - exponent), exponent }
+    }
+
+    /// Rounds this sum down to the unit of a larger exponent.
+    fn aligned(self, exponent: i32) -> i64 {
+        self.sum >> (exponent - self.exponent).min(63)
+    }
+}
+
+fn blend_floats<F: Float>(levels: &[Planes], channel: usize) -> u32 {
+    let (mut special, mut all_negative) = (0.0, true);
+    for tap in taps(levels) {
+        let value = F::split(tap.stored[channel]).0;
+        special += if value.is_finite() { 0.0 } else { value };
+        all_negative &= value.is_sign_negative();
+    }
+    if special != 0.0 {
+        return if special.is_nan() { F::NAN } else { special.to_bits() };
+    }
+
+    // Each level's planes join the running sum in one step.
+    let mut total = Partial::ZERO;
+    for level in levels {
+        let mut planes = [Partial::ZERO; 2];
+        for (plane, quad) in planes.iter_mut().zip(level.quads()) {
+            *plane = Partial::of::<F>(quad, channel);
+        }
+        let exponent = total.exponent.max(planes[0].exponent).max(planes[1].exponent);
+        let sum = total.aligned(exponent) + planes[0].aligned(exponent) + planes[1].aligned(exponent);
+        total = Partial { sum, exponent };
+    }
+    if total.sum == 0 {
+        return u32::from(all_negative) << 31;
+    }
+
+    // One rounding, with ties away from zero.
+    let unit = total.exponent - F::KEPT - 8;
+    let magnitude = total.sum.unsigned_abs();
+    let length = magnitude.ilog2() as i32 + 1;
+    let dropped = ((length + unit).max(F::LEAST) - F::DIGITS - unit).clamp(0, 62);
+    let rounded = (magnitude + (1 << dropped >> 1)) >> dropped;
+    flush((rounded as f64 * two_to(unit + dropped)) as f32).to_bits() | u32::from(total.sum < 0) << 31
+}

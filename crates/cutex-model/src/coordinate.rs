@@ -1,0 +1,95 @@
+//! From a coordinate to the texels that it touches along one axis.
+
+use crate::{Address, Shape};
+
+/// Positions count in half steps of the filter's 8-bit fraction: 2^9 to a texel.
+const POSITION_BITS: u32 = 9;
+
+/// The fractional bits that a normalized coordinate keeps. Larger textures get more, on all their axes.
+#[inline(always)]
+pub(crate) fn normalized_bits(shape: Shape, size: [u32; 3]) -> u32 {
+    let widest = if shape.axes() == 1 { size[0] } else { size[0].max(size[1]) };
+    let deep = shape == Shape::D3 && size[2] > 2560;
+    21 + u32::from(widest > 8192 || deep) + u32::from(widest > 65536)
+}
+
+/// NaN and subnormal coordinates act as 0.
+#[inline(always)]
+fn flush(x: f32) -> f32 {
+    if x.abs() >= f32::MIN_POSITIVE { x } else { 0.0 }
+}
+
+#[inline(always)]
+fn floor(x: f64) -> i64 {
+    let cut = x as i64;
+    cut - i64::from(cut as f64 > x)
+}
+
+/// The position of a texel coordinate.
+#[inline(always)]
+pub(crate) fn texel_position(x: f32) -> i32 {
+    // Every texture ends well before this, and texel coordinates do not repeat.
+    const FAR: f32 = 1_000_000.0;
+    floor(f64::from(flush(x).clamp(-FAR, FAR)) * f64::from(1 << POSITION_BITS)) as i32
+}
+
+/// The position of a normalized coordinate that is cut to `bits` fractional bits.
+#[inline(always)]
+pub(crate) fn normalized_position(x: f32, size: u32, address: Address, bits: u32) -> i32 {
+    // From here on every f32 is an even integer.
+    const FAR: f32 = (1 << 25) as f32;
+    let one = 1i64 << bits;
+    let fixed = floor(f64::from(flush(x).clamp(-FAR, FAR)) * one as f64);
+    let fixed = match address {
+        Address::Wrap | Address::Mirror => fixed & (2 * one - 1),
+        Address::Clamp | Address::Border => fixed.clamp(-4 * one, 4 * one),
+    };
+    scale(fixed, size, bits)
+}
+
+/// The position of a coordinate in -1..=1 on the face of a cube.
+pub(crate) fn face_position(x: f32, size: u32, bits: u32) -> i32 {
+    let half = 1i64 << (bits - 1);
+    scale(floor(f64::from(flush(x)) * half as f64) + half, size, bits)
+}
+
+#[inline(always)]
+fn scale(fixed: i64, size: u32, bits: u32) -> i32 {
+    ((fixed * i64::from(size)) >> (bits - POSITION_BITS)) as i32
+}
+
+/// The texel that a position falls in.
+#[inline(always)]
+pub(crate) fn nearest(position: i32) -> i32 {
+    position >> POSITION_BITS
+}
+
+/// The distance from the centre of texel 0, rounded to 1/256 of a texel.
+#[inline(always)]
+pub(crate) fn steps(position: i32) -> i32 {
+    (position - 255) >> 1
+}
+
+/// The first of the two texels that a linear filter blends, and the weight of the second in 1/256.
+#[inline(always)]
+pub(crate) fn straddle(position: i32, size: u32, address: Address) -> (i32, u32) {
+    let steps = steps(position);
+    let steps = if address == Address::Clamp { steps.min((size as i32 - 1) << 8).max(0) } else { steps };
+    (steps >> 8, steps as u32 & 255)
+}
+
+/// Applies an address mode to an index. Border mode leaves it outside.
+#[inline(always)]
+pub(crate) fn fold(index: i32, size: u32, address: Address) -> i32 {
+    let size = size as i32;
+    match address {
+        _ if (0..size).contains(&index) => index,
+        Address::Border => index,
+        Address::Clamp => index.min(size - 1).max(0),
+        Address::Wrap => index.rem_euclid(size),
+        Address::Mirror => {
+            let turn = index.rem_euclid(2 * size);
+            turn.min(2 * size - 1 - turn)
+        }
+    }
+}

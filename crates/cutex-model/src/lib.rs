@@ -1,0 +1,27 @@
+//! The arithmetic of NVIDIA's texture unit, bit for bit, as measured on compute capability 9.0.
+//!
+//! This crate is an internal part of cutex: use it through `cutex` and `cutex-device`, whose CPU device it
+//! drives. Its items are shared between those crates and are no part of their stable interface.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+mod bilinear;
+mod blend;
+mod coordinate;
+mod cube;
+mod footprint;
+mod format;
+mod level;
+mod sampler;
+mod srgb;
+mod unit;
+
+#[doc(hidden)]
+pub use {
+    bilinear::bilinear_f32,
+    format::{Channel, Format},
+    level::{Level, Shape},
+    sampler::{Address, Filter, SamplerState},
+    unit::Unit,
+};

@@ -1,0 +1,56 @@
+//! The state of a sampler, as the hardware holds it.
+
+/// How the texels near a coordinate become one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Filter {
+    /// The texel that the coordinate falls in.
+    Point,
+    /// A blend of the nearest two along each axis, with weights in steps of 1/256.
+    Linear,
+}
+
+/// What lies beyond the edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Address {
+    Clamp,
+    Border,
+    Wrap,
+    Mirror,
+}
+
+/// A sampler, bound to a format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SamplerState {
+    /// The filter within a level.
+    pub filter: Filter,
+    /// The filter between levels.
+    pub mip_filter: Filter,
+    /// The mode of each axis. Wrap and mirror need `normalized`.
+    pub address: [Address; 3],
+    /// Whether coordinates span 0..1.
+    pub normalized: bool,
+    /// Whether a cubemap filters across the edges of its faces.
+    pub seamless: bool,
+    /// The stored bits of the border texel.
+    pub border: [u32; 4],
+    /// Added to the level of detail, in 1/256.
+    pub lod_bias: i32,
+    /// The least and greatest level of detail, in 1/256.
+    pub lod_range: [i32; 2],
+}
+
+impl SamplerState {
+    /// Point sampling with texel coordinates, clamped.
+    pub const POINT: Self = Self {
+        filter: Filter::Point,
+        mip_filter: Filter::Point,
+        address: [Address::Clamp; 3],
+        normalized: false,
+        seamless: false,
+        border: [0; 4],
+        lod_bias: 0,
+        lod_range: [0, 0],
+    };
+}

@@ -1,0 +1,21 @@
+//! The operations that cutex ships. Their PTX is part of the crate, so they need only stable Rust and a driver.
+//!
+//! ```
+//! use cutex::{Buffer2d, Device};
+//! use cutex_ops::resample::{Affine2d, Options, warp};
+//!
+//! let device = Device::best();
+//! let image = Buffer2d::from_slice(&device, [2, 2], &[1u8, 2, 3, 4])?;
+//! let mut turned = Buffer2d::zeroed(&device, [2, 2])?;
+//! warp(&image, &Affine2d::rotation(90.0, image.size(), turned.size()), &Options::default(), &mut turned)?;
+//! assert_eq!(turned.to_vec()?, [2, 4, 1, 3]);
+//! # Ok::<(), cutex_ops::Error>(())
+//! ```
+
+mod error;
+pub mod resample;
+mod sample;
+
+pub use cutex_kernels::MODULE;
+pub use error::{Error, Result};
+pub use sample::{Sampled, sample};

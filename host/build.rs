@@ -1,0 +1,12 @@
+//! cust links `libcuda`. Where no toolkit has one, this supplies an empty one: cutex opens the driver at run time.
+
+fn main() -> std::io::Result<()> {
+    println!("cargo::rerun-if-env-changed=CUDA_LIBRARY_PATH");
+    #[cfg(feature = "cuda")]
+    if !find_cuda_helper::find_cuda_lib_dirs().iter().any(|dir| dir.join("libcuda.so").is_file()) {
+        let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
+        std::fs::write(out.join("libcuda.so"), "/* An empty linker script. */\n")?;
+        println!("cargo::rustc-link-search=native={}", out.display());
+    }
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! Spreads a launch's blocks over the cores.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cutex_device::__private::{Job, Submission};
+use rayon::prelude::*;
+
+use crate::{Error, Result};
+
+/// Jobs for each core: enough to even out blocks of unequal cost.
+const JOBS_PER_THREAD: u64 = 32;
+
+/// # Safety
+///
+/// The parameters are those of the kernel, with checked handles, and the grid covers the extent.
+pub unsafe fn run(submission: &Submission, grid: [u32; 3]) -> Result<()> {
+    let Submission { kernel, launch, .. } = *submission;
+    let parameters = submission.parameters as usize;
+    let blocks: u64 = grid.into_iter().map(u64::from).product();
+    let each = blocks.div_ceil(rayon::current_num_threads() as u64 * JOBS_PER_THREAD);
+
+    let failure = (0..blocks.div_ceil(each) as usize).into_par_iter().find_map_first(|index| {
+        let (first, running) = (index as u64 * each, Cell::new([0; 3]));
+        let job = Job {
+            parameters: parameters as _,
+            launch,
+            grid,
+            blocks: first..blocks.min(first + each),
+            running: &running,
+        };
+        // SAFETY: the caller vouches for the parameters, which outlive this call, and the jobs' blocks are distinct.
+        let payload = catch_unwind(AssertUnwindSafe(|| unsafe { (kernel.run)(&job) })).err()?;
+        let message =
+            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Some(Error::Panic {
+            kernel: kernel.name.to_owned(),
+            thread: Some(running.get()[..kernel.plan.axes].to_vec()),
+            message: Some(message.unwrap_or("no message").to_owned()),
+        })
+    });
+    failure.map_or(Ok(()), Err)
+}

@@ -1,0 +1,36 @@
+//! Host memory, as the CPU device's own.
+
+use std::alloc::{self, Layout};
+
+use crate::Limits;
+use crate::backend::Allocation;
+
+const ALIGNMENT: usize = Limits::CPU.address_alignment;
+
+/// A line of Linux's account of memory, or `u64::MAX` where there is none.
+pub fn system_bytes(label: &str) -> u64 {
+    let text = std::fs::read_to_string("/proc/meminfo").unwrap_or_default();
+    let kilobytes = text
+        .lines()
+        .find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse::<u64>().ok());
+    kilobytes.map_or(u64::MAX, |kilobytes| kilobytes * 1024)
+}
+
+/// Aligning by hand lets the allocator hand out pages that are zero already, without touching them.
+pub fn allocate(bytes: usize) -> Option<(Allocation, u64)> {
+    let layout = Layout::from_size_align(bytes.checked_add(ALIGNMENT)?, 1).ok()?;
+    // SAFETY: the size is not zero.
+    let base = unsafe { alloc::alloc_zeroed(layout) } as u64;
+    (base != 0)
+        .then(|| (Allocation::Linear { base, bytes: layout.size() }, base.next_multiple_of(ALIGNMENT as u64)))
+}
+
+/// # Safety
+///
+/// [`allocate`] made the allocation, and nothing uses it again.
+pub unsafe fn free(allocation: Allocation) {
+    if let Allocation::Linear { base, bytes } = allocation {
+        // SAFETY: it was allocated with this layout.
+        unsafe { alloc::dealloc(base as *mut u8, Layout::from_size_align_unchecked(bytes, 1)) }
+    }
+}

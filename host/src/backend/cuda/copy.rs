@@ -1,0 +1,119 @@
+//! Copies between the host, linear memory and arrays.
+
+use std::ptr::null_mut;
+
+use cust::sys::{self, CUmemorytype, CUstream};
+use cutex_model::Shape;
+
+use super::context::call;
+use crate::Result;
+use crate::backend::Place;
+use crate::limits::AXIS;
+
+/// One side of a `cuMemcpy3D`.
+struct Side {
+    memory: CUmemorytype,
+    address: u64,
+    origin: [usize; 3],
+    pitch: usize,
+    rows: usize,
+}
+
+/// # Safety
+///
+/// The context is current. Both boxes exist and do not overlap. Host memory is left alone until the copy is done.
+pub unsafe fn copy(stream: CUstream, from: Place, to: Place, size: [usize; 3]) -> Result<()> {
+    let [bytes, rows, planes] = size;
+    if let (Some((from, from_host)), Some((to, to_host))) = (contiguous(from, size), contiguous(to, size)) {
+        let bytes = bytes * rows * planes;
+        // SAFETY: as the caller promises.
+        return unsafe {
+            match (from_host, to_host) {
+                (true, _) => call!(cuMemcpyHtoDAsync_v2(to, from as _, bytes, stream)),
+                (_, true) => call!(cuMemcpyDtoHAsync_v2(to as _, from, bytes, stream)),
+                _ => call!(cuMemcpyDtoDAsync_v2(to, from, bytes, stream)),
+            }
+        };
+    }
+
+    // The driver counts a layered 1D array's rows as planes.
+    let upright =
+        [from, to].iter().any(|place| matches!(place, Place::Array { shape: Shape::Layered1d, .. }));
+    let (Some(source), Some(target)) = (side(from, size, upright), side(to, size, upright)) else {
+        // Strides that the driver cannot express: a plane at a time, or a row at a time.
+        let (count, step, part) =
+            if planes > 1 { (planes, [0, 0, 1], [bytes, rows, 1]) } else { (rows, [0, 1, 0], [bytes, 1, 1]) };
+        return (0..count).try_for_each(|i| {
+            let offset = step.map(|unit| unit * i);
+            // SAFETY: these are parts of the caller's boxes.
+            unsafe { copy(stream, from.offset(offset), to.offset(offset), part) }
+        });
+    };
+    let descriptor = sys::CUDA_MEMCPY3D {
+        srcXInBytes: source.origin[0],
+        srcY: source.origin[1],
+        srcZ: source.origin[2],
+        srcLOD: 0,
+        srcMemoryType: source.memory,
+        srcHost: source.address as _,
+        srcDevice: source.address,
+        srcArray: source.address as _,
+        reserved0: null_mut(),
+        srcPitch: source.pitch,
+        srcHeight: source.rows,
+        dstXInBytes: target.origin[0],
+        dstY: target.origin[1],
+        dstZ: target.origin[2],
+        dstLOD: 0,
+        dstMemoryType: target.memory,
+        dstHost: target.address as _,
+        dstDevice: target.address,
+        dstArray: target.address as _,
+        reserved1: null_mut(),
+        dstPitch: target.pitch,
+        dstHeight: target.rows,
+        WidthInBytes: bytes,
+        Height: if upright { 1 } else { rows },
+        Depth: if upright { rows } else { planes },
+    };
+    // SAFETY: as the caller promises. The driver reads the one address that the memory type names.
+    unsafe { call!(cuMemcpy3DAsync_v2(&descriptor, stream)) }
+}
+
+/// The address of a box that has no gaps, and whether it is on the host.
+fn contiguous(place: Place, [bytes, rows, planes]: [usize; 3]) -> Option<(u64, bool)> {
+    let Place::Linear { address, pitch, on_host } = place else { return None };
+    ((rows == 1 || pitch[0] == bytes) && (planes == 1 || pitch[1] == bytes * rows))
+        .then_some((address, on_host))
+}
+
+/// Never `None` for a single row.
+fn side(place: Place, [bytes, rows, planes]: [usize; 3], upright: bool) -> Option<Side> {
+    match place {
+        Place::Array { handle, shape, origin: [x, y, z] } => {
+            let origin = if shape == Shape::Layered1d { [x, 0, y] } else { [x, y, z] };
+            let side = Side {
+                memory: CUmemorytype::CU_MEMORYTYPE_ARRAY,
+                address: handle,
+                origin,
+                pitch: 0,
+                rows: 0,
+            };
+            (rows == 1 || upright == (shape == Shape::Layered1d)).then_some(side)
+        }
+        Place::Linear { address, pitch: [row, plane], on_host } => {
+            let memory =
+                if on_host { CUmemorytype::CU_MEMORYTYPE_HOST } else { CUmemorytype::CU_MEMORYTYPE_DEVICE };
+            let pitch = if rows == 1 { bytes } else { row };
+            let plane_rows = if upright {
+                1
+            } else if planes == 1 {
+                rows
+            } else {
+                plane / pitch
+            };
+            let fits = pitch <= AXIS && (planes == 1 || (plane.is_multiple_of(pitch) && plane_rows >= rows));
+            fits.then_some(Side { memory, address, origin: [0; 3], pitch, rows: plane_rows })
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Defines the driver's functions, so that a program starts without a driver.
+//!
+//! cust links against these. Each opens `libcuda.so.1` on its first call and passes the call on. The list has what
+//! cutex calls, and what cust's everyday types call. A program that calls others links the toolkit's `libcuda`.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::sync::OnceLock;
+
+use libloading::Library;
+
+pub const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
+/// The driver, or why it cannot be opened.
+pub fn library() -> &'static Result<Library, libloading::Error> {
+    static DRIVER: OnceLock<Result<Library, libloading::Error>> = OnceLock::new();
+    // SAFETY: the driver's initializers have no conditions.
+    DRIVER.get_or_init(|| unsafe { Library::new(LIBRARY) })
+}
+
+const NOT_INITIALIZED: c_uint = 3;
+const UNKNOWN: c_uint = 999;
+
+/// cust's result type is a Rust enum of CUDA 11's codes, so no newer code may reach it.
+fn known(code: c_uint) -> c_uint {
+    match code {
+        0..=5 | 100 | 101 | 200 | 201 | 205..=222 | 300..=304 | 400 | 401 | 500 | 600 => code,
+        700..=705 | 708..=720 | 800..=804 | 900..=910 => code,
+        _ => UNKNOWN,
+    }
+}
+
+macro_rules! forward {
+    ($($name:ident($($argument:ident: $ty:ty),*);)*) => {$(
+        #[unsafe(no_mangle)]
+        #[allow(non_snake_case)]
+        unsafe extern "C" fn $name($($argument: $ty),*) -> c_uint {
+            type Function = unsafe extern "C" fn($($ty),*) -> c_uint;
+            static TARGET: OnceLock<Option<Function>> = OnceLock::new();
+            let target = TARGET.get_or_init(|| {
+                // SAFETY: this is the function's type in the driver API, and the library is never closed.
+                Some(*unsafe { library().as_ref().ok()?.get::<Function>(stringify!($name).as_bytes()) }.ok()?)
+            });
+            // SAFETY: the caller has met the driver function's conditions.
+            target.map_or(NOT_INITIALIZED, |target| known(unsafe { target($($argument),*) }))
+        }
+    )*};
+}
+
+/// Any pointer, and any of the driver's handles.
+type P = *mut c_void;
+
+forward! {
+    cuInit(flags: c_uint);
+    cuDriverGetVersion(version: P);
+    cuGetErrorString(code: c_uint, text: P);
+    cuDeviceGetCount(count: P);
+    cuDeviceGet(device: P, number: c_int);
+    cuDeviceGetName(name: P, length: c_int, device: c_int);
+    cuDeviceGetAttribute(value: P, attribute: c_uint, device: c_int);
+    cuDeviceTotalMem_v2(bytes: P, device: c_int);
+    cuDevicePrimaryCtxRetain(context: P, device: c_int);
+    cuDevicePrimaryCtxRelease_v2(device: c_int);
+    cuDevicePrimaryCtxSetFlags_v2(device: c_int, flags: c_uint);
+    cuCtxGetCurrent(context: P);
+    cuCtxSetCurrent(context: P);
+    cuCtxPushCurrent_v2(context: P);
+    cuCtxPopCurrent_v2(context: P);
+    cuCtxGetDevice(device: P);
+    cuCtxSynchronize();
+    cuStreamCreateWithPriority(stream: P, flags: c_uint, priority: c_int);
+    cuStreamSynchronize(stream: P);
+    cuStreamWaitEvent(stream: P, event: P, flags: c_uint);
+    cuStreamDestroy_v2(stream: P);
+    cuEventCreate(event: P, flags: c_uint);
+    cuEventRecord(event: P, stream: P);
+    cuEventQuery(event: P);
+    cuEventSynchronize(event: P);
+    cuEventElapsedTime(milliseconds: P, start: P, end: P);
+    cuEventDestroy_v2(event: P);
+    cuMemGetInfo_v2(free: P, total: P);
+    cuMemAlloc_v2(address: P, bytes: usize);
+    cuMemFree_v2(address: u64);
+    cuMemAllocHost_v2(address: P, bytes: usize);
+    cuMemFreeHost(address: P);
+    cuMemsetD8_v2(address: u64, value: u8, bytes: usize);
+    cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: P);
+    cuMemcpyHtoD_v2(to: u64, from: P, bytes: usize);
+    cuMemcpyDtoH_v2(to: P, from: u64, bytes: usize);
+    cuMemcpyDtoD_v2(to: u64, from: u64, bytes: usize);
+    cuMemcpyHtoDAsync_v2(to: u64, from: P, bytes: usize, stream: P);
+    cuMemcpyDtoHAsync_v2(to: P, from: u64, bytes: usize, stream: P);
+    cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: P);
+    cuMemcpy3DAsync_v2(copy: P, stream: P);
+    cuArray3DCreate_v2(array: P, descriptor: P);
+    cuArrayDestroy(array: P);
+    cuMipmappedArrayCreate(mipmap: P, descriptor: P, levels: c_uint);
+    cuMipmappedArrayGetLevel(array: P, mipmap: P, level: c_uint);
+    cuMipmappedArrayDestroy(mipmap: P);
+    cuTexObjectCreate(object: P, resource: P, sampler: P, view: P);
+    cuTexObjectDestroy(object: u64);
+    cuSurfObjectCreate(object: P, resource: P);
+    cuSurfObjectDestroy(object: u64);
+    cuModuleLoadDataEx(module: P, image: P, count: c_uint, options: P, values: P);
+    cuModuleGetFunction(function: P, module: P, name: *const c_char);
+    cuModuleGetGlobal_v2(address: P, bytes: P, module: P, name: *const c_char);
+    cuModuleUnload(module: P);
+    cuFuncGetAttribute(value: P, attribute: c_uint, function: P);
+    cuFuncSetAttribute(function: P, attribute: c_uint, value: c_int);
+    cuOccupancyMaxPotentialBlockSize(grid: P, block: P, function: P, callback: P, shared: usize, limit: c_int);
+    cuLaunchKernel(
+        function: P, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
+        block_z: c_uint, shared: c_uint, stream: P, parameters: P, extra: P
+    );
+}

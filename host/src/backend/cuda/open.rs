@@ -1,0 +1,115 @@
+//! Finds GPUs, and asks them for their limits.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use cust::context::{Context, CurrentContext};
+use cust::stream::{Stream, StreamFlags};
+use cust::sys::{self, CUdevice_attribute::*};
+
+use super::context::{Queue, call, through_cust};
+use super::{Cuda, forward};
+use crate::backend::{Backend, Description};
+use crate::{DeviceChoice, Error, Limits, Result};
+
+fn unavailable<T>(reason: String) -> Result<T> {
+    Err(Error::Unavailable { reason })
+}
+
+pub fn count() -> Result<usize> {
+    if let Err(error) = forward::library() {
+        return unavailable(format!("no NVIDIA driver was found ({error})"));
+    }
+    // SAFETY: it has no conditions.
+    if let Err(error) = unsafe { call!(cuInit(0)) } {
+        return unavailable(error.to_string());
+    }
+    Ok(through_cust("cuDeviceGetCount", cust::device::Device::num_devices())? as usize)
+}
+
+pub fn open(number: usize) -> Result<(Box<dyn Backend>, Description)> {
+    let count = count()?;
+    if number >= count {
+        return unavailable(format!(
+            "there is no cuda:{number}; the driver sees {count} GPU(s), numbered from 0"
+        ));
+    }
+    let device = through_cust("cuDeviceGet", cust::device::Device::get_device(number as u32))?;
+    let mut previous = null_mut();
+    // SAFETY: it only reads.
+    unsafe { call!(cuCtxGetCurrent(&mut previous)) }?;
+    // This is the primary context, which the CUDA runtime and the libraries on it use too. cust makes it current.
+    let context = through_cust("cuDevicePrimaryCtxRetain", Context::new(device))?;
+    let stream = Stream::new(StreamFlags::NON_BLOCKING, None);
+    if !previous.is_null() {
+        // SAFETY: it was current a moment ago.
+        unsafe { call!(cuCtxSetCurrent(previous)) }?;
+    }
+    let stream = through_cust("cuStreamCreate", stream)?;
+    describe(Queue { context: context.as_raw(), stream: stream.as_inner(), owned: Some((stream, context)) })
+}
+
+/// # Safety
+///
+/// The stream is of this context, and both outlive the backend.
+pub unsafe fn adopt(context: *mut c_void, stream: *mut c_void) -> Result<(Box<dyn Backend>, Description)> {
+    count()?;
+    describe(Queue { context: context.cast(), stream: stream.cast(), owned: None })
+}
+
+fn describe(queue: Queue) -> Result<(Box<dyn Backend>, Description)> {
+    let current = queue.enter()?;
+    let device = through_cust("cuCtxGetDevice", CurrentContext::get_device())?;
+    let get = |attribute: sys::CUdevice_attribute| -> Result<usize> {
+        let mut value = 0;
+        // SAFETY: it only reads.
+        unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device.as_raw())) }?;
+        Ok(value as usize)
+    };
+    let name = through_cust("cuDeviceGetName", device.name())?;
+    let major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32;
+    let minor = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)? as u32;
+    if (major, minor) < (7, 5) {
+        return unavailable(format!(
+            "{name} has compute capability {major}.{minor}, and cutex needs 7.5 or later"
+        ));
+    }
+    let limits = Limits {
+        linear_texture: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH)?,
+        pitched_texture: [
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH)?,
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT)?,
+        ],
+        array_1d: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH)?,
+        array_2d: [
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH)?,
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT)?,
+        ],
+        array_3d: [
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH)?,
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT)?,
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH)?,
+        ],
+        layered: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH)?,
+        layers: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS)?,
+        cubemap: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_WIDTH)?,
+        mipmap: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH)?,
+        surface_1d: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH)?,
+        address_alignment: get(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)?,
+        pitch_alignment: get(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)?,
+        pitch: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH)?,
+        shared_memory: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+    };
+    let gather_limit = get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH)?;
+    let description = Description {
+        choice: DeviceChoice::Cuda(device.as_raw() as usize),
+        name,
+        compute_capability: Some((major, minor)),
+        total_memory: through_cust("cuDeviceTotalMem", device.total_memory())? as u64,
+        limits,
+        context_and_stream: Some([queue.context as usize, queue.stream as usize]),
+    };
+    drop(current);
+    let shared_limit = description.limits.shared_memory;
+    Ok((Box::new(Cuda { modules: Default::default(), gather_limit, shared_limit, queue }), description))
+}

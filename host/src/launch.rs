@@ -1,0 +1,54 @@
+//! The checks that every launch passes, on every device.
+
+use cutex_device::__private::{Problem, Submission};
+use cutex_device::Launcher;
+
+use crate::limits::{AXIS, XYZ, check_size};
+use crate::{Device, Error, Result};
+
+/// The blocks that a CUDA grid has along y and along z.
+const GRID: usize = 65_535;
+
+impl Launcher for Device {
+    type Error = Error;
+
+    #[inline]
+    fn owner(&self) -> u32 {
+        self.0.owner
+    }
+
+    unsafe fn submit(&self, submission: &Submission) -> Result<()> {
+        let Submission { kernel, extent, refused, .. } = *submission;
+        let refuse = |reason: String| Err(Error::Launch { kernel: kernel.name.to_owned(), reason });
+        let span = kernel.plan.span().map(|length| length as usize);
+        let limit = [AXIS, AXIS.min(span[1] * GRID), AXIS.min(span[2] * GRID)];
+        if let Err(error) = check_size("a launch", XYZ, extent, limit) {
+            return refuse(error.to_string());
+        }
+        if let Some((index, problem)) = refused {
+            let (name, axes) = (kernel.arguments[index], kernel.plan.axes);
+            return match problem {
+                Problem::OtherDevice => Err(Error::OtherDevice {
+                    what: format!("the argument `{name}` of the kernel `{}`", kernel.name),
+                }),
+                Problem::Extent(size) => refuse(format!(
+                    "its output `{name}` has the size {:?}, but the extent of the launch is {:?}; they must be equal",
+                    &size[..axes.max(size.iter().rposition(|&length| length > 1).map_or(0, |last| last + 1))],
+                    &extent[..axes],
+                )),
+                Problem::InUse => {
+                    refuse(format!("its output `{name}` belongs to a launch that is still running"))
+                }
+            };
+        }
+        let (wanted, limit) = (kernel.plan.shared_bytes, self.limits().shared_memory);
+        if wanted > limit {
+            return refuse(format!(
+                "it needs {wanted} bytes of shared memory, and the device's limit is {limit}"
+            ));
+        }
+        let grid = [0, 1, 2].map(|axis| extent[axis].div_ceil(span[axis]) as u32);
+        // SAFETY: the caller vouches for the parameters, whose handles passed their checks.
+        unsafe { self.0.backend.launch(submission, grid) }
+    }
+}

@@ -1,0 +1,128 @@
+//! Checks a module's PTX against the host's idea of it, and readies it for the driver.
+//!
+//! Two things are added, which neither compiler can emit: each entry's block size, so that the driver fits its
+//! registers to it, and a report in place of each `trap`, so that a panic does not cost the process its context.
+
+#![cfg_attr(not(feature = "cuda"), allow(dead_code))]
+
+mod parse;
+#[cfg(test)]
+mod tests;
+
+use std::ffi::CStr;
+use std::ops::Range;
+
+use cutex_device::__private::Kernel;
+
+pub use self::parse::{Function, Ptx};
+
+/// The global that holds the address of the module's report.
+pub const REPORT: &CStr = c"cutex_report";
+
+/// The host's idea of an entry.
+pub struct Expected<'a> {
+    name: &'a str,
+    entry: &'a str,
+    signature: u64,
+    parameter_bytes: usize,
+    threads: u32,
+    min_blocks: u32,
+}
+
+impl From<&Kernel> for Expected<'static> {
+    fn from(&Kernel { name, entry, plan, parameter_bytes, .. }: &Kernel) -> Self {
+        // PTX integers are signed, so the kernel's comment has 63 bits.
+        Self {
+            name,
+            entry,
+            signature: plan.signature >> 1,
+            parameter_bytes,
+            threads: plan.threads(),
+            min_blocks: plan.min_blocks,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Prepared {
+    pub text: String,
+    /// For each number that a panic may report, less 1, the kernels that it can come from.
+    pub culprits: Vec<String>,
+}
+
+pub fn prepare(text: &str, expected: &[Expected<'_>]) -> Result<Prepared, String> {
+    if text.trim().is_empty() {
+        return Err(
+            "it was built without PTX: turn on the `cuda` feature of cutex, as a normal dependency".into()
+        );
+    }
+    let ptx = Ptx::parse(text)?;
+    let report = REPORT.to_string_lossy();
+    let mut edits: Vec<(Range<usize>, String)> =
+        vec![(ptx.header_end..ptx.header_end, format!("\n.visible .global .align 8 .u64 {report};\n"))];
+
+    for kernel in expected {
+        let entry = check_entry(&ptx, kernel)
+            .map_err(|reason| format!("its PTX is stale: {reason}; build the PTX again"))?;
+        let blocks = if kernel.min_blocks > 0 {
+            format!(".minnctapersm {}\n", kernel.min_blocks)
+        } else {
+            String::new()
+        };
+        edits.push((
+            entry.body.start..entry.body.start,
+            format!(".maxntid {}, 1, 1\n{blocks}", kernel.threads),
+        ));
+    }
+
+    let mut culprits = Vec::new();
+    for function in &ptx.functions {
+        let traps = ptx.find_word(function, "trap");
+        if traps.is_empty() {
+            continue;
+        }
+        let callers = ptx.callers(function);
+        let mut names: Vec<_> = expected
+            .iter()
+            .filter(|kernel| callers.contains(&kernel.entry))
+            .map(|kernel| kernel.name)
+            .collect();
+        names.sort_unstable();
+        culprits.push(names.join("` or `"));
+        edits.extend(traps.into_iter().map(|trap| (trap, "bra $cutex_panic".to_owned())));
+        let (end, number) = (function.body.end - 1, culprits.len());
+        edits.push((
+            end..end,
+            format!(
+                "ret;\n$cutex_panic:\n{{\n.reg .b64 %cutex_address;\nld.global.u64 %cutex_address, [{report}];\n\
+                 st.volatile.global.u32 [%cutex_address], {number};\n}}\nexit;\n"
+            ),
+        ));
+    }
+
+    edits.sort_by_key(|(range, _)| range.start);
+    let (mut prepared, mut done) = (String::with_capacity(text.len()), 0);
+    for (range, replacement) in edits {
+        prepared += &text[done..range.start];
+        prepared += &replacement;
+        done = range.end;
+    }
+    Ok(Prepared { text: prepared + &text[done..], culprits })
+}
+
+fn check_entry<'p>(ptx: &'p Ptx<'_>, kernel: &Expected<'_>) -> Result<&'p Function<'p>, String> {
+    let name = kernel.name;
+    let entry = ptx.entry(kernel.entry).ok_or_else(|| format!("it has no kernel `{name}`"))?;
+    if ptx.signature(entry) != Some(kernel.signature) {
+        return Err(format!(
+            "the kernel `{name}` has other arguments or options there, or lays a struct out otherwise (`#[repr(C)]` prevents that)"
+        ));
+    }
+    if entry.parameters != [kernel.parameter_bytes] {
+        return Err(format!(
+            "the kernel `{name}` takes {:?} bytes there, and {} here",
+            entry.parameters, kernel.parameter_bytes
+        ));
+    }
+    Ok(entry)
+}

@@ -1,0 +1,156 @@
+//! Reads just enough PTX: its functions, their parameters' sizes, and who calls whom.
+
+use std::ops::Range;
+
+pub struct Ptx<'a> {
+    text: &'a str,
+    /// Words and single marks, without comments and strings.
+    tokens: Vec<Range<usize>>,
+    /// Where declarations may start.
+    pub header_end: usize,
+    pub functions: Vec<Function<'a>>,
+}
+
+pub struct Function<'a> {
+    pub name: &'a str,
+    pub is_entry: bool,
+    /// The size of each parameter.
+    pub parameters: Vec<usize>,
+    /// From its opening brace to its closing one.
+    pub body: Range<usize>,
+    tokens: Range<usize>,
+}
+
+fn tokenize(text: &str) -> Vec<Range<usize>> {
+    let is_word = |c: char| c.is_ascii_alphanumeric() || "_$%.".contains(c);
+    let (mut tokens, mut at) = (Vec::new(), 0);
+    while let Some(first) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let through =
+            |skip: usize, end: &str| rest[skip..].find(end).map_or(rest.len(), |i| skip + i + end.len());
+        let (length, keep) = match first {
+            '/' if rest.starts_with("//") => (through(2, "\n"), false),
+            '/' if rest.starts_with("/*") => (through(2, "*/"), false),
+            '"' => (through(1, "\""), false),
+            _ if is_word(first) => (rest.find(|c| !is_word(c)).unwrap_or(rest.len()), true),
+            _ => (first.len_utf8(), !first.is_whitespace()),
+        };
+        if keep {
+            tokens.push(at..at + length);
+        }
+        at += length;
+    }
+    tokens
+}
+
+/// The size of `.param .align 8 .b8 name[24]`, or of `.param .u64 .ptr name`.
+fn parameter_size(words: &[&str]) -> Option<usize> {
+    let bits = |part: &str| part.strip_prefix(['b', 'u', 's', 'f'])?.parse::<usize>().ok();
+    let bytes =
+        words.iter().filter(|word| word.starts_with('.')).flat_map(|word| word.split('.')).find_map(bits)?
+            / 8;
+    match words {
+        [.., "[", count, "]"] => bytes.checked_mul(count.parse().ok()?),
+        _ => Some(bytes),
+    }
+}
+
+impl<'a> Ptx<'a> {
+    pub fn parse(text: &'a str) -> Result<Self, String> {
+        let tokens = tokenize(text);
+        let words: Vec<&str> = tokens.iter().map(|token| &text[token.clone()]).collect();
+        if let Some(reference) =
+            words.iter().find(|word| [".texref", ".surfref", ".samplerref"].contains(word))
+        {
+            return Err(format!(
+                "it declares a global {reference}, and cutex passes textures and surfaces as objects"
+            ));
+        }
+        let find = |from: usize, marks: &[&str]| (from..words.len()).find(|&i| marks.contains(&words[i]));
+        let header = find(0, &[".address_size"])
+            .filter(|&i| words.get(i + 1) == Some(&"64"))
+            .ok_or("it is not 64-bit PTX")?;
+
+        let (mut functions, mut next) = (Vec::new(), header);
+        while let Some(start) = find(next, &[".entry", ".func"]) {
+            let broken = || {
+                format!(
+                    "the function at line {} is incomplete",
+                    text[..tokens[start].start].matches('\n').count() + 1
+                )
+            };
+            // A function's results come before its name.
+            let name = if words.get(start + 1) == Some(&"(") {
+                find(start, &[")"]).ok_or_else(broken)? + 1
+            } else {
+                start + 1
+            };
+            let open = find(name + 1, &["{", ";"]).ok_or_else(broken)?;
+            next = open;
+            if words[open] == ";" {
+                continue;
+            }
+            let mut parameters = Vec::new();
+            if words[name + 1] == "(" {
+                let close = find(name + 1, &[")"]).filter(|&close| close < open).ok_or_else(broken)?;
+                let declarations =
+                    words[name + 2..close].split(|word| *word == ",").filter(|words| !words.is_empty());
+                parameters = declarations.map(parameter_size).collect::<Option<_>>().ok_or_else(broken)?;
+            }
+            let mut depth = 0;
+            next = (open..words.len())
+                .find(|&i| {
+                    depth += i32::from(words[i] == "{") - i32::from(words[i] == "}");
+                    depth == 0
+                })
+                .ok_or_else(broken)?;
+            let body = tokens[open].start..tokens[next].end;
+            functions.push(Function {
+                name: words[name],
+                is_entry: words[start] == ".entry",
+                parameters,
+                body,
+                tokens: open..next,
+            });
+        }
+        Ok(Self { text, header_end: tokens[header + 1].end, tokens, functions })
+    }
+
+    pub fn entry(&self, name: &str) -> Option<&Function<'a>> {
+        self.functions.iter().find(|function| function.is_entry && function.name == name)
+    }
+
+    /// The number in the comment that `#[kernel]` leaves in an entry.
+    pub fn signature(&self, function: &Function<'_>) -> Option<u64> {
+        self.text[function.body.clone()]
+            .split_once("// cutex signature ")?
+            .1
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
+    }
+
+    /// Where a word stands in a function's body.
+    pub fn find_word(&self, function: &Function<'_>, word: &str) -> Vec<Range<usize>> {
+        self.tokens[function.tokens.clone()]
+            .iter()
+            .filter(|&token| self.text[token.clone()] == *word)
+            .cloned()
+            .collect()
+    }
+
+    /// A function's name, and those of all that lead to it.
+    pub fn callers(&self, function: &Function<'a>) -> Vec<&'a str> {
+        let (mut names, mut done) = (vec![function.name], if function.is_entry { 1 } else { 0 });
+        while let Some(&callee) = names.get(done) {
+            done += 1;
+            for other in &self.functions {
+                if !names.contains(&other.name) && !self.find_word(other, callee).is_empty() {
+                    names.push(other.name);
+                }
+            }
+        }
+        names
+    }
+}

@@ -1,0 +1,100 @@
+//! CUDA arrays.
+
+use std::marker::PhantomData;
+
+use cutex_device::__private::FromRaw;
+
+use super::memory::Memory;
+use super::region::copies;
+use crate::{
+    Coordinates, Cube, D1, D2, D3, Device, Flat, Kind, Normalized, Rank, Region, Result, Sampler, Source,
+    Storable, Suits, Surface, Texel, Texels, Texture,
+};
+
+/// Texels in the layout that the texture unit likes best. Kernels reach them through textures and surfaces.
+///
+/// [`Kind`] lists the geometries and their sizes, and [`Limits`](crate::Limits) the largest. Dropping an array
+/// waits for the device's queue.
+#[doc(alias("cudaMallocArray", "cudaMalloc3DArray", "cudaArray_t"))]
+#[derive(Debug)]
+pub struct Array<K: Kind, T: Storable> {
+    memory: Memory,
+    marker: PhantomData<(K, T)>,
+}
+
+/// An array with one axis.
+pub type Array1d<T> = Array<D1, T>;
+/// An array with two axes.
+pub type Array2d<T> = Array<D2, T>;
+/// An array with three axes.
+pub type Array3d<T> = Array<D3, T>;
+/// A cubemap, whose size is `[side, side, 6]`.
+pub type ArrayCube<T> = Array<Cube, T>;
+
+/// Coordinates that suit the kind `K`: [`Normalized`] for all, and [`Texels`] for all but cubemaps.
+pub trait Addresses<K>: Coordinates {}
+impl<K: Flat> Addresses<K> for Texels {}
+impl<K: Kind> Addresses<K> for Normalized {}
+
+impl<K: Kind, T: Storable> Array<K, T> {
+    /// An array of zeros.
+    pub fn zeroed(device: &Device, size: <K::Rank as Rank>::Of<usize>) -> Result<Self> {
+        let memory = Memory::array(device, K::SHAPE, T::FORMAT, K::Rank::pad(size, 1), None)?;
+        Ok(Self { memory: memory.zeroed(size_of::<T>())?, marker: PhantomData })
+    }
+
+    /// An array with the host's texels, x fastest.
+    pub fn from_slice<'s>(
+        device: &Device,
+        size: <K::Rank as Rank>::Of<usize>,
+        source: impl Into<Source<'s, T>>,
+    ) -> Result<Self> {
+        let source = source.into().checked::<K::Rank>(size)?;
+        let memory = Memory::array(device, K::SHAPE, T::FORMAT, K::Rank::pad(size, 1), None)?;
+        let mut array = Self { memory, marker: PhantomData };
+        array.upload(source)?;
+        Ok(array)
+    }
+
+    copies!(K::Rank);
+
+    /// A handle with which a kernel samples the array.
+    ///
+    /// The array keeps the driver's objects for every sampler that it has seen, so asking again is cheap.
+    #[doc(alias("cudaCreateTextureObject", "cuTexObjectCreate", "cudaBindTextureToArray"))]
+    pub fn texture<F: Suits<T>, C: Addresses<K>>(
+        &self,
+        sampler: Sampler<F, C>,
+    ) -> Result<Texture<'_, K, T, C>> {
+        self.texture_as(sampler)
+    }
+
+    /// [`texture`](Self::texture), with the texels read as [`Norm`](crate::Norm) or [`Srgb`](crate::Srgb).
+    pub fn texture_as<V: Texel<Stored = T>, C: Addresses<K>>(
+        &self,
+        sampler: Sampler<impl Suits<V>, C>,
+    ) -> Result<Texture<'_, K, V, C>> {
+        let both_filters = !V::FORMAT.channel.is_integer() && !K::SHAPE.is_cube();
+        let raw = self.memory.texture(
+            K::SHAPE,
+            V::FORMAT,
+            sampler.state(V::FORMAT, K::SHAPE, None)?,
+            both_filters,
+        )?;
+        // SAFETY: the objects have this type, and the handle borrows the array that keeps them.
+        Ok(unsafe { Texture::from_raw(raw) })
+    }
+
+    /// A handle with which a kernel writes the array.
+    #[doc(alias("cudaCreateSurfaceObject", "cuSurfObjectCreate"))]
+    pub fn surface(&mut self) -> Result<Surface<'_, K, T>> {
+        // SAFETY: the object has this type, and the handle mutably borrows the array that keeps it.
+        Ok(unsafe { Surface::from_raw(self.memory.surface(K::SHAPE, T::FORMAT, 0)?) })
+    }
+}
+
+impl<'a, K: Kind, T: Storable> From<&'a Array<K, T>> for Region<'a, K::Rank, T> {
+    fn from(array: &'a Array<K, T>) -> Self {
+        Self::whole(&array.memory, 0)
+    }
+}

@@ -1,0 +1,237 @@
+//! Linear and pitched memory.
+
+use std::marker::PhantomData;
+
+use cutex_device::__private::{FromRaw, RawView};
+use cutex_model::{SamplerState, Shape};
+
+use super::memory::Memory;
+use super::region::copies;
+use crate::backend::{Level, Place};
+use crate::error::ensure_shape;
+use crate::limits::{AXIS, XYZ, check_alignment, check_size};
+use crate::{
+    Atomic, Atomics, Coordinates, D1, D2, D3, Device, Element, LinearTexture, Out, Rank, Region, Result,
+    Sampler, Scatter, Slice, Source, Storable, Suits, Texel, Texture,
+};
+
+/// Addressable memory on a device, with one, two or three axes of at most 2^31 - 1 elements.
+///
+/// With more than one axis its rows are padded, so that a 2D buffer of any width can be a texture. Dropping it
+/// waits for the device's queue.
+#[doc(alias("cudaMalloc", "cudaMallocPitch", "cudaMalloc3D"))]
+#[derive(Debug)]
+pub struct Buffer<D: Rank, T: Element> {
+    memory: Memory,
+    marker: PhantomData<(D, T)>,
+}
+
+/// Linear memory.
+pub type Buffer1d<T> = Buffer<D1, T>;
+/// Pitched memory for an image.
+pub type Buffer2d<T> = Buffer<D2, T>;
+/// Pitched memory for a volume.
+pub type Buffer3d<T> = Buffer<D3, T>;
+
+/// The widest access that kernels use for an element, which its address must be a multiple of.
+const fn access<T>() -> usize {
+    const { assert!(size_of::<T>() > 0, "the elements of a buffer have at least one byte") };
+    1 << (size_of::<T>() | 16).trailing_zeros()
+}
+
+impl<D: Rank, T: Element> Buffer<D, T> {
+    /// A buffer of zeros.
+    pub fn zeroed(device: &Device, size: D::Of<usize>) -> Result<Self> {
+        debug_assert!(device.limits().pitch_alignment.is_multiple_of(access::<T>()));
+        Ok(Self {
+            memory: Memory::buffer(device, D::AXES, size_of::<T>(), D::pad(size, 1))?,
+            marker: PhantomData,
+        })
+    }
+
+    /// A buffer with the host's elements, x fastest.
+    pub fn from_slice<'s>(
+        device: &Device,
+        size: D::Of<usize>,
+        source: impl Into<Source<'s, T>>,
+    ) -> Result<Self> {
+        let source = source.into().checked::<D>(size)?;
+        let mut buffer = Self::zeroed(device, size)?;
+        buffer.upload(source)?;
+        Ok(buffer)
+    }
+
+    /// A buffer over memory that another library owns, and will free. `pitch` has the bytes from one element, row
+    /// and plane to the next, as NumPy's strides do but with x first; the first is the size of `T`.
+    ///
+    /// # Safety
+    ///
+    /// `address` is on this device (on the CPU, a pointer), and every byte from there to the last element is
+    /// initialized and stays allocated until the buffer is dropped. While a handle borrows the buffer, or work that
+    /// uses it is queued, its owner reaches it only in order with the device's queue.
+    pub unsafe fn from_raw(
+        device: &Device,
+        address: u64,
+        size: D::Of<usize>,
+        pitch: D::Of<usize>,
+    ) -> Result<Self> {
+        let (size, [element, row, plane]) = (D::pad(size, 1), D::pad(pitch, 0));
+        check_size("a buffer", XYZ, size, [AXIS; 3])?;
+        ensure_shape!(
+            element == size_of::<T>(),
+            "the pitch along x is {element} bytes, but an element has {}",
+            size_of::<T>()
+        );
+        let (least_row, least_plane) = (size[0] * element, row.saturating_mul(size[1]));
+        ensure_shape!(
+            D::AXES < 2 || (least_row..=AXIS).contains(&row),
+            "the pitch of the rows is {row} bytes, and must be {least_row} to {AXIS}"
+        );
+        ensure_shape!(
+            D::AXES < 3 || plane >= least_plane,
+            "the pitch of the planes is {plane} bytes, but a plane has {least_plane}"
+        );
+        let level = Level { place: Place::Linear { address, pitch: [row, plane], on_host: false }, size };
+        let buffer = Self { memory: Memory::new(device, None, 0, vec![level]), marker: PhantomData };
+        buffer.check_access::<T>()?;
+        Ok(buffer)
+    }
+
+    copies!(D);
+
+    /// The address of the first element on the device, for other libraries.
+    pub fn address(&self) -> u64 {
+        self.memory.address()
+    }
+
+    /// The bytes from one element, row and plane to the next, for other libraries.
+    pub fn pitch(&self) -> D::Of<usize> {
+        let [row, plane] = self.memory.linear().1;
+        D::trim([size_of::<T>(), row, plane])
+    }
+
+    /// A handle with which a kernel reads any element.
+    pub fn slice(&self) -> Slice<'_, D, T> {
+        // SAFETY: the handle has this buffer's type, and borrows it.
+        unsafe { Slice::from_raw(self.memory.view()) }
+    }
+
+    /// A handle with which each thread writes its own element.
+    pub fn out(&mut self) -> Out<'_, D, T> {
+        // SAFETY: the handle has this buffer's type, and borrows it mutably.
+        unsafe { Out::from_raw(self.memory.view()) }
+    }
+
+    /// A handle with which a kernel writes any element, in `unsafe` code.
+    pub fn scatter(&mut self) -> Scatter<'_, D, T> {
+        // SAFETY: the handle has this buffer's type, and borrows it mutably.
+        unsafe { Scatter::from_raw(self.memory.view()) }
+    }
+
+    /// A handle with which a kernel changes any element atomically.
+    pub fn atomics(&mut self) -> Atomics<'_, D, T>
+    where
+        T: Atomic,
+    {
+        // SAFETY: the handle has this buffer's type, and borrows it mutably.
+        unsafe { Atomics::from_raw(self.memory.view()) }
+    }
+
+    /// [`slice`](Self::slice), with each row's bytes taken as other elements: `[f32; 4]` for vector loads of `f32`.
+    pub fn slice_as<U: Element>(&self) -> Result<Slice<'_, D, U>> {
+        // SAFETY: the view covers the same bytes, any of which are a `U`, and the handle borrows the buffer.
+        Ok(unsafe { Slice::from_raw(self.view_as::<U>()?) })
+    }
+
+    /// [`out`](Self::out), with each row's bytes taken as other elements: `[f32; 4]` for vector stores of `f32`.
+    pub fn out_as<U: Element>(&mut self) -> Result<Out<'_, D, U>> {
+        // SAFETY: the view covers the same bytes, any of which are a `T`, and the handle borrows them mutably.
+        Ok(unsafe { Out::from_raw(self.view_as::<U>()?) })
+    }
+
+    fn view_as<U>(&self) -> Result<RawView> {
+        self.check_access::<U>()?;
+        let (mut view, bytes, element) =
+            (self.memory.view(), self.memory.size()[0] * size_of::<T>(), size_of::<U>());
+        ensure_shape!(
+            bytes.is_multiple_of(element),
+            "a row has {bytes} bytes, which is no whole number of {element}-byte elements"
+        );
+        check_size("a buffer", XYZ, [bytes / element, 1, 1], [AXIS; 3])?;
+        view.size[0] = (bytes / element) as u32;
+        Ok(view)
+    }
+
+    fn check_access<U>(&self) -> Result<()> {
+        let (address, pitch) = self.memory.linear();
+        check_alignment("the buffer's address", address, access::<U>())?;
+        pitch[..D::AXES - 1]
+            .iter()
+            .try_for_each(|&pitch| check_alignment("the buffer's pitch", pitch as u64, access::<U>()))
+    }
+
+    fn check_texture(&self, what: &'static str, limit: [usize; 3]) -> Result<()> {
+        check_size(what, XYZ, self.memory.size(), limit)?;
+        check_alignment(
+            "the address of a texture's memory",
+            self.address(),
+            self.device().limits().address_alignment,
+        )
+    }
+}
+
+impl<T: Storable> Buffer<D1, T> {
+    /// A texture that is read by integer index. The hardware does not filter linear memory: an
+    /// [`Array1d`](crate::Array1d) takes a sampler.
+    pub fn texture(&self) -> Result<LinearTexture<'_, T>> {
+        self.texture_as()
+    }
+
+    /// [`texture`](Self::texture), with the texels read as [`Norm`](crate::Norm) or [`Srgb`](crate::Srgb).
+    pub fn texture_as<V: Texel<Stored = T>>(&self) -> Result<LinearTexture<'_, V>> {
+        self.check_texture("a texture over a 1D buffer", [self.device().limits().linear_texture, 1, 1])?;
+        let raw = self.memory.texture(Shape::D1, V::FORMAT, SamplerState::POINT, false)?;
+        // SAFETY: the object has this format, and the handle borrows the buffer that keeps it.
+        Ok(unsafe { LinearTexture::from_raw(raw) })
+    }
+}
+
+impl<T: Storable> Buffer<D2, T> {
+    /// A texture over the buffer's own memory, with no copy.
+    #[doc(alias("cudaCreateTextureObject", "cudaResourceTypePitch2D"))]
+    pub fn texture<F: Suits<T>, C: Coordinates>(
+        &self,
+        sampler: Sampler<F, C>,
+    ) -> Result<Texture<'_, D2, T, C>> {
+        self.texture_as(sampler)
+    }
+
+    /// [`texture`](Self::texture), with the texels read as [`Norm`](crate::Norm) or [`Srgb`](crate::Srgb).
+    pub fn texture_as<V: Texel<Stored = T>, C: Coordinates>(
+        &self,
+        sampler: Sampler<impl Suits<V>, C>,
+    ) -> Result<Texture<'_, D2, V, C>> {
+        let (limits, pitch) = (self.device().limits(), self.pitch()[1]);
+        let [width, height] = limits.pitched_texture;
+        self.check_texture(
+            "a texture over a 2D buffer",
+            [width.min(limits.pitch / size_of::<T>()), height, 1],
+        )?;
+        check_alignment("the pitch of a texture's memory", pitch as u64, limits.pitch_alignment)?;
+        ensure_shape!(
+            pitch <= limits.pitch,
+            "the pitch is {pitch} bytes, and the device's limit for a texture is {}",
+            limits.pitch
+        );
+        let state = sampler.state(V::FORMAT, Shape::D2, None)?;
+        let raw = self.memory.texture(Shape::D2, V::FORMAT, state, !V::FORMAT.channel.is_integer())?;
+        // SAFETY: the objects have this type, and the handle borrows the buffer that keeps them.
+        Ok(unsafe { Texture::from_raw(raw) })
+    }
+}
+
+impl<'a, D: Rank, T: Element> From<&'a Buffer<D, T>> for Region<'a, D, T> {
+    fn from(buffer: &'a Buffer<D, T>) -> Self {
+        Self::whole(&buffer.memory, 0)
+    }
+}

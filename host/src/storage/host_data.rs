@@ -1,0 +1,145 @@
+//! The host's side of a copy.
+
+use std::borrow::Cow;
+
+use crate::backend::Place;
+use crate::error::ensure_shape;
+use crate::{Element, Pinned, Rank, Result};
+
+/// How elements lie in a slice.
+#[derive(Clone, Debug)]
+pub(super) enum Layout {
+    /// Row after row, and nothing else.
+    Dense,
+    /// The elements from row to row, and from plane to plane.
+    Strided([usize; 2]),
+    /// Dense, and with these axes, slowest first.
+    #[cfg(feature = "ndarray")]
+    Shaped(Vec<usize>),
+}
+
+impl Layout {
+    /// Checks that the data holds a box, and returns where it is.
+    pub fn place<T>(&self, data: *const [T], size: &[usize]) -> Result<Place> {
+        let length = data.len();
+        let along = |axis: usize| size.get(axis).copied().unwrap_or(1);
+        let (width, height, depth) = (along(0), along(1), along(2));
+        let [row, plane] = match self {
+            Self::Strided([row, plane]) => {
+                let (row, plane) =
+                    (if height == 1 { width } else { *row }, if depth == 1 { 0 } else { *plane });
+                ensure_shape!(
+                    row >= width,
+                    "the stride between rows is {row} elements, but a row has {width}"
+                );
+                let in_plane = row.saturating_mul(height - 1).saturating_add(width);
+                ensure_shape!(
+                    depth == 1 || plane >= in_plane,
+                    "the stride between planes is {plane} elements, but a plane spans {in_plane}"
+                );
+                let needed = plane.saturating_mul(depth - 1).saturating_add(in_plane);
+                ensure_shape!(
+                    length >= needed,
+                    "the host data has {length} elements, but the size {size:?} with its strides needs {needed}"
+                );
+                [row, plane]
+            }
+            _ => {
+                #[cfg(feature = "ndarray")]
+                if let Self::Shaped(shape) = self {
+                    ensure_shape!(
+                        shape.iter().rev().eq(size),
+                        "the ndarray has the shape {shape:?}, which is not the size {size:?} reversed"
+                    );
+                }
+                let needed = width as u128 * height as u128 * depth as u128;
+                ensure_shape!(
+                    length as u128 == needed,
+                    "the host data has {length} elements, but the size {size:?} needs {needed}"
+                );
+                [width, width * height]
+            }
+        };
+        Ok(Place::Linear {
+            address: data.cast::<T>() as u64,
+            pitch: [row * size_of::<T>(), plane * size_of::<T>()],
+            on_host: true,
+        })
+    }
+}
+
+/// Host data to upload: a slice, an array, a `Vec`, [`Pinned`] memory or an `ndarray` view, each by
+/// reference. It holds exactly the elements of the copy, x fastest, unless it is [`strided`](Self::strided).
+#[derive(Debug)]
+pub struct Source<'a, T: Element> {
+    pub(super) data: Data<'a, T>,
+    pub(super) layout: Layout,
+}
+
+#[derive(Debug)]
+pub(super) enum Data<'a, T: Element> {
+    Slice(Cow<'a, [T]>),
+    Pinned(&'a Pinned<T>),
+}
+
+impl<'a, T: Element> Source<'a, T> {
+    /// Data with gaps, such as a window of a larger image: so many elements from each row to the next, and from
+    /// each plane to the next. A stride along an axis that the copy lacks is ignored.
+    pub fn strided(data: impl Into<Self>, row: usize, plane: usize) -> Self {
+        Self { layout: Layout::Strided([row, plane]), ..data.into() }
+    }
+
+    /// Refuses data of the wrong length before storage is allocated for it.
+    pub(super) fn checked<D: Rank>(self, size: D::Of<usize>) -> Result<Self> {
+        let size = &D::pad(size, 1)[..D::AXES];
+        let elements: *const [T] = match &self.data {
+            Data::Slice(slice) => &**slice,
+            Data::Pinned(pinned) => pinned.elements(),
+        };
+        // The storage has the better words for an empty size.
+        if !size.contains(&0) {
+            self.layout.place(elements, size)?;
+        }
+        Ok(self)
+    }
+}
+
+/// Host memory to download into: what a [`Source`] can be, by mutable reference.
+#[derive(Debug)]
+pub struct Target<'a, T: Element> {
+    pub(super) room: Room<'a, T>,
+    pub(super) layout: Layout,
+}
+
+#[derive(Debug)]
+pub(super) enum Room<'a, T: Element> {
+    Slice(&'a mut [T]),
+    Pinned(&'a mut Pinned<T>),
+    /// A view whose elements are not in order. It is filled from a dense copy.
+    #[cfg(feature = "ndarray")]
+    Scattered(ndarray::ArrayViewMutD<'a, T>),
+}
+
+impl<'a, T: Element> Target<'a, T> {
+    /// Memory with gaps, which are left as they are. The strides are those of [`Source::strided`].
+    pub fn strided(data: impl Into<Self>, row: usize, plane: usize) -> Self {
+        Self { layout: Layout::Strided([row, plane]), ..data.into() }
+    }
+}
+
+macro_rules! from_slices {
+    ($($ty:ty $(| $n:ident)?),*) => {$(
+        impl<'a, T: Element $(, const $n: usize)?> From<&'a $ty> for Source<'a, T> {
+            fn from(data: &'a $ty) -> Self {
+                Self { data: Data::Slice(Cow::Borrowed(&data[..])), layout: Layout::Dense }
+            }
+        }
+
+        impl<'a, T: Element $(, const $n: usize)?> From<&'a mut $ty> for Target<'a, T> {
+            fn from(data: &'a mut $ty) -> Self {
+                Self { room: Room::Slice(&mut data[..]), layout: Layout::Dense }
+            }
+        }
+    )*};
+}
+from_slices!([T], Vec<T>, [T; N] | N);

@@ -1,0 +1,94 @@
+//! Host memory that a GPU copies to and from by itself.
+
+use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
+
+use super::host_data::{Data, Layout, Room};
+use super::memory::{Memory, allocate};
+use crate::backend::{Level, Place};
+use crate::error::ensure_shape;
+use crate::limits::{XYZ, check_size};
+use crate::{Device, Element, Event, Result, Source, Target};
+
+/// Page-locked host memory. Copies to and from it are faster, and return at once; its slices wait for them.
+#[doc(alias("cudaMallocHost", "cudaHostAlloc"))]
+#[derive(Debug)]
+pub struct Pinned<T: Element> {
+    memory: Memory,
+    pub(super) fence: Fence,
+    marker: PhantomData<T>,
+}
+
+/// The end of the last copy that uses some pinned memory.
+#[derive(Debug)]
+pub(super) struct Fence {
+    pub device: Device,
+    last: Mutex<Option<Event>>,
+}
+
+impl Fence {
+    /// Moves the fence behind the work queued so far. If that cannot be done, it waits for the work.
+    pub fn advance(&self) -> Result<()> {
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        *last = self.device.record().ok();
+        if last.is_none() { self.device.synchronize() } else { Ok(()) }
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.last.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map_or(Ok(()), Event::synchronize)
+    }
+}
+
+impl<T: Element> Pinned<T> {
+    /// `length` zeros, for copies to and from storage on `device`.
+    pub fn zeroed(device: &Device, length: usize) -> Result<Self> {
+        let (what, size) = ("pinned memory", [length, 1, 1]);
+        check_size(what, XYZ, size, [usize::MAX; 3])?;
+        ensure_shape!(
+            size_of::<T>() > 0 && align_of::<T>() <= 256,
+            "an element has at least 1 byte, and an alignment of at most 256"
+        );
+        let bytes = length as u128 * size_of::<T>() as u128;
+        // It is the host's memory that must hold it.
+        let (allocation, address) =
+            allocate(&Device::cpu(), what, bytes, || device.0.backend.allocate(bytes as usize, true))?;
+        let level = Level { place: Place::Linear { address, pitch: [0; 2], on_host: true }, size };
+        let fence = Fence { device: device.clone(), last: Mutex::default() };
+        Ok(Self { memory: Memory::new(device, Some(allocation), 0, vec![level]), fence, marker: PhantomData })
+    }
+
+    /// The number of elements.
+    pub fn size(&self) -> usize {
+        self.memory.size()[0]
+    }
+
+    /// Waits for the copies that use this memory, and gives its elements.
+    pub fn as_slice(&self) -> Result<&[T]> {
+        self.fence.wait()?;
+        // SAFETY: no copy is writing them, and another would need `&mut self`.
+        Ok(unsafe { &*self.elements() })
+    }
+
+    /// Waits for the copies that use this memory, and gives its elements to change.
+    pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
+        self.fence.wait()?;
+        // SAFETY: no copy uses them, and another would need a borrow of `self`.
+        Ok(unsafe { &mut *self.elements() })
+    }
+
+    pub(super) fn elements(&self) -> *mut [T] {
+        std::ptr::slice_from_raw_parts_mut(self.memory.address() as *mut T, self.size())
+    }
+}
+
+impl<'a, T: Element> From<&'a Pinned<T>> for Source<'a, T> {
+    fn from(pinned: &'a Pinned<T>) -> Self {
+        Self { data: Data::Pinned(pinned), layout: Layout::Dense }
+    }
+}
+
+impl<'a, T: Element> From<&'a mut Pinned<T>> for Target<'a, T> {
+    fn from(pinned: &'a mut Pinned<T>) -> Self {
+        Self { room: Room::Pinned(pinned), layout: Layout::Dense }
+    }
+}

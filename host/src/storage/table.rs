@@ -1,0 +1,42 @@
+//! Tables of handles.
+
+use std::marker::PhantomData;
+
+use cutex_device::__private::{FromRaw, RawHandle};
+
+use super::memory::Memory;
+use crate::backend::Place;
+use crate::limits::{AXIS, XYZ, check_size};
+use crate::{Device, Error, Handle, Result, Table};
+
+/// Textures or surfaces of one type in device memory, among which a thread chooses at run time. It borrows their
+/// storage for as long as it is used.
+#[derive(Debug)]
+pub struct HandleTable<H: Handle> {
+    memory: Memory,
+    marker: PhantomData<H>,
+}
+
+impl<H: Handle> HandleTable<H> {
+    /// A table of these handles, which are all of `device`.
+    pub fn new(device: &Device, handles: &[H]) -> Result<Self> {
+        const { assert!(size_of::<H>() == size_of::<RawHandle>()) };
+        check_size("a table", XYZ, [handles.len(), 1, 1], [AXIS; 3])?;
+        if let Some(index) = handles.iter().position(|handle| handle.raw().owner != device.0.owner) {
+            return Err(Error::OtherDevice { what: format!("handle {index} of the table") });
+        }
+        let memory = Memory::buffer(device, 1, size_of::<H>(), [handles.len(), 1, 1])?;
+        let from = Place::Linear { address: handles.as_ptr() as u64, pitch: [0; 2], on_host: true };
+        // SAFETY: both sides have this many bytes, and the wait comes before the borrow ends.
+        let queued =
+            unsafe { device.0.backend.copy(from, memory.levels[0].place, [size_of_val(handles), 1, 1]) };
+        device.0.backend.wait().and(queued)?;
+        Ok(Self { memory, marker: PhantomData })
+    }
+
+    /// The handle that a kernel takes.
+    pub fn table(&self) -> Table<'_, H> {
+        // SAFETY: the memory holds handles of this type and device, whose borrows `H` carries.
+        unsafe { Table::from_raw(self.memory.view()) }
+    }
+}

@@ -1,0 +1,55 @@
+//! CUDA C++ kernels, other libraries' memory, and their streams.
+
+#[cfg(not(feature = "cuda"))]
+pub const TESTS: &[crate::support::Test] = &[];
+#[cfg(feature = "cuda")]
+pub use with_cuda::TESTS;
+
+#[cfg(feature = "cuda")]
+mod with_cuda {
+    use cutex::*;
+    use cutex_test_kernels::handles;
+
+    use crate::support::{assert_fails, tests};
+
+    /// `nvcc --ptx -arch=sm_75` of `../witness/foreign.cu`.
+    const PTX: &str = include_str!("../witness/foreign.ptx");
+
+    tests! {
+        [gpu] fn a_cuda_cpp_kernel_takes_our_texture_and_surface(device) {
+            let (image, mut copy) = (Array2d::from_slice(device, [3, 1], &[0f32, 2.0, 6.0])?, Array2d::<f32>::zeroed(device, [3, 1])?);
+            let sums = Buffer1d::<f32>::zeroed(device, 3)?;
+            let (texture, surface) = (image.texture(Sampler::linear())?.cuda_object().unwrap(), copy.surface()?.cuda_object().unwrap());
+            // SAFETY: the kernel reads the texture, and writes three elements of storage that is ours alone.
+            unsafe {
+                let module = ForeignModule::load(device, PTX)?;
+                let kernel = module.kernel("shift")?.with_shared_memory(60_000)?;
+                kernel.launch([1, 1, 1], [3, 1, 1], &[&texture, &surface, &sums.address(), &0.5f32])?;
+                assert_fails(kernel.launch([1, 1, 1], [3, 1, 1], &[&texture, &0.5f32]), &["[8, 8, 8, 4] bytes", "[8, 4]"]);
+                assert_fails(module.kernel("shfit"), &["shfit", "only [\"shift\"]"]);
+                assert_fails(ForeignModule::load(&Device::cpu(), PTX), &["CPU device cannot run PTX"]);
+            }
+            assert_eq!((copy.to_vec()?, sums.to_vec()?), (vec![1.0, 4.0, 6.0], vec![1.5, 4.5, 6.5]));
+        }
+
+        [gpu] fn the_driver_refuses_bad_ptx_with_its_log(device) {
+            // SAFETY: it is only compiled.
+            assert_fails(unsafe { ForeignModule::load(device, &PTX.replace("ret;", "retire;")) }, &["cuModuleLoadDataEx", "retire"]);
+        }
+
+        [gpu] fn a_device_adopts_a_context_a_stream_and_memory(owner) {
+            let mut memory = Buffer1d::zeroed(owner, 4)?;
+            handles::count_up(owner, 4, memory.out())?;
+            // SAFETY: `owner` and `memory` outlive what is made here, and share its stream.
+            let (device, borrowed) = unsafe {
+                let device = Device::from_raw(owner.cuda_context().unwrap(), owner.cuda_stream().unwrap())?;
+                (device.clone(), Buffer2d::<f32>::from_raw(&device, memory.address(), [4, 1], [4, 32])?)
+            };
+            let mut out = Buffer2d::zeroed(&device, [4, 1])?;
+            handles::shift(&device, [4, 1], borrowed.texture(Sampler::linear())?, [0.5, 0.0], out.out())?;
+            assert_eq!(out.to_vec()?, [0.5, 1.5, 2.5, 3.0]);
+            drop((borrowed, out, device));
+            assert_eq!(memory.to_vec()?, [0.0, 1.0, 2.0, 3.0]);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! What a launch checks, and how its failures come back.
+
+use cutex::*;
+use cutex_test_kernels::{handles, memory};
+
+use crate::support::{assert_fails, tests, upload};
+
+/// A kernel as the host knows it, in a module whose PTX has a kernel of that name with other arguments.
+mod stale {
+    use cutex_device::{Out1d, Thread1d, kernel};
+
+    #[kernel]
+    pub fn count_up(at: Thread1d, out: Out1d<u32>) {
+        out.set(at, at.position());
+    }
+}
+
+/// The kernels of this crate, which is no kernel crate, are given PTX of another version.
+// SAFETY: this PTX is meant to be refused, and does nothing.
+pub static MODULE: Module = unsafe {
+    Module::new(
+        "stale",
+        ".version 6.3\n.target sm_75\n.address_size 64\n.entry devices__launches__count_up(.param .align 8 .b8 p[64]) {\n// cutex signature 1\nret; }",
+    )
+};
+
+tests! {
+    fn arguments_are_checked(device) {
+        let mut out = Buffer1d::zeroed(device, 8)?;
+        assert_fails(handles::count_up(device, 9, out.out()), &["`count_up`", "`out`", "[8]", "[9]"]);
+        assert_fails(handles::count_up(device, 0, out.out()), &["`count_up`", "along x is 0"]);
+        assert_fails(handles::count_up(device, (1 << 32) + 8, out.out()), &["4294967304", "limit"]);
+        let mut tall = Buffer2d::zeroed(device, [1, 600_000])?;
+        assert_fails(memory::look_up(device, tall.size(), out.slice(), tall.out()), &["along y is 600000", "524280"]);
+        let elsewhere = Array1d::<f32>::zeroed(&Device::open(device.choice())?, 8)?;
+        let foreign = elsewhere.texture(Sampler::point())?;
+        assert_fails(handles::double(device, 8, foreign, out.out()), &["`density`", "`double`", "another device"]);
+        assert_fails(HandleTable::new(device, &[foreign]), &["handle 0", "another device"]);
+        assert_eq!(out.to_vec()?, [0.0; 8]);
+    }
+
+    fn a_failed_bounds_check_names_the_kernel_and_the_device_goes_on(device) {
+        let (table, mut out) = (upload(device, &[1f32; 6])?, Buffer2d::zeroed(device, [4, 3])?);
+        let outcome = memory::look_up(device, [4, 3], table.slice(), out.out()).and_then(|()| out.to_vec());
+        let on_cpu = ["`look_up` panicked", "thread at [3, 2]", "index [6]", "size [6]"];
+        assert_fails(outcome, if device.is_gpu() { &on_cpu[..1] } else { &on_cpu });
+        assert_eq!(device.synchronize().is_err(), device.is_gpu());
+        device.recover()?;
+        memory::look_up(device, [4, 3], upload(device, &[2f32; 7])?.slice(), out.out())?;
+        assert_eq!(out.to_vec()?, [2.0; 12]);
+    }
+
+    fn a_panic_in_a_helper_before_a_barrier_names_the_kernel(device) {
+        let mut out = Buffer1d::zeroed(device, 100)?;
+        let outcome = memory::superstitious(device, 100, out.out()).and_then(|()| device.synchronize());
+        let on_cpu = ["`superstitious` panicked", "thread at [13]", "unlucky number 13"];
+        assert_fails(outcome, if device.is_gpu() { &on_cpu[..1] } else { &on_cpu });
+    }
+
+    [gpu] fn stale_ptx_is_refused(device) {
+        assert_fails(device.load(&MODULE), &["stale", "`count_up` has other arguments"]);
+        assert_fails(stale::count_up(device, 1, Buffer1d::zeroed(device, 1)?.out()), &["stale"]);
+    }
+
+    [gpu] fn a_gpu_handle_on_the_host_panics(device) {
+        let buffer = upload(device, &[1f32])?;
+        let (texture, slice) = (buffer.texture()?, buffer.slice());
+        assert!(std::panic::catch_unwind(|| texture.fetch(0)).is_err() && std::panic::catch_unwind(|| slice.read(0)).is_err());
+    }
+
+    fn events_time_the_work_between_them(device) {
+        let (image, mut out) = (Array1d::<f32>::zeroed(device, 64)?, Buffer1d::zeroed(device, 64)?);
+        let start = device.record()?;
+        memory::dawdle(device, 64, image.texture(Sampler::point())?, 1000, out.out())?;
+        let end = device.record()?;
+        assert!(!end.elapsed_since(&start)?.is_zero() && start.elapsed_since(&end)?.is_zero());
+        assert_fails(end.elapsed_since(&Device::cpu().record()?), &["another device"]);
+    }
+
+    [cpu] fn only_auto_falls_back(_device) {
+        assert_fails(Device::open("CUDA:99".parse()?), &["CUDA is not available"]);
+        assert_fails("gpu".parse::<DeviceChoice>(), &["\"gpu\"", "cuda:N"]);
+        let best = Device::best();
+        assert_eq!((best.is_gpu(), best.fallback_reason().is_none()), (Device::cuda_count() > 0, Device::cuda_count() > 0));
+    }
+}

@@ -1,0 +1,95 @@
+//! Results that CUDA C++ got from real hardware.
+
+use cutex::*;
+use cutex_tests::case::{Address, Operation};
+use cutex_tests::witness;
+
+use crate::support::{Npz, Result, tests, upload};
+
+/// How far a level of detail from gradients lies from that of CUDA C++, in 1/256 of a level (docs/sampling.md).
+const GRADIENT_BOUND: f32 = 3.0;
+
+fn sample_as_recorded(device: &Device, npz: &mut Npz, name: &str) -> Result<Vec<f32>> {
+    let ["result", rank, format, space, address, filter] = name.split('.').collect::<Vec<_>>()[..] else {
+        panic!("{name}")
+    };
+    let coordinates = upload(device, &npz.get::<f32>(&format!("coords.{rank}.{space}"))?.1)?;
+    let mut out = Buffer1d::zeroed(device, npz.get::<f32>(name)?.1.len())?;
+    let sampler = Sampler::with_filter(if filter == "linear" { Filter::Linear } else { Filter::Point });
+    let sampler = if address == "border" { sampler.address(Border) } else { sampler };
+    let normalized = match address {
+        "wrap" => sampler.normalized().address(Wrap),
+        "mirror" => sampler.normalized().address(Mirror),
+        _ => sampler.normalized(),
+    };
+    macro_rules! sample {
+        ($texel:ty) => {
+            match rank {
+                "1d" => sample!($texel, D1),
+                "2d" => sample!($texel, D2),
+                _ => sample!($texel, D3),
+            }
+        };
+        ($texel:ty, $kind:ty) => {{
+            let (size, texels) = npz.get(&format!("texels.{rank}.{format}"))?;
+            let array =
+                Array::<$kind, <$texel as Texel>::Stored>::from_slice(device, <$kind>::trim(size), &texels)?;
+            match space {
+                "texel" => {
+                    cutex_ops::sample(array.texture_as::<$texel, _>(sampler)?, &coordinates, &mut out)?
+                }
+                _ => cutex_ops::sample(array.texture_as::<$texel, _>(normalized)?, &coordinates, &mut out)?,
+            }
+        }};
+    }
+    match format {
+        "f32" | "f32wide" => sample!(f32),
+        "f16" => sample!(f16),
+        "unorm8" => sample!(Norm<u8>),
+        "snorm8" => sample!(Norm<i8>),
+        "unorm16" => sample!(Norm<u16>),
+        _ => sample!(Norm<i16>),
+    }
+    Ok(out.to_vec()?)
+}
+
+tests! {
+    fn every_recorded_sample_matches_bit_for_bit(device) {
+        let other = std::env::var_os("CUTEX_RECORDING").map(std::fs::read).transpose()?;
+        let mut npz = Npz::new(other.as_deref().unwrap_or(include_bytes!("../data/h200.npz")))?;
+        // CUDA C++ mixes half the border into all of these. `one_axis_with_a_border` has the right values.
+        let names: Vec<_> = npz.names("result.").into_iter().filter(|name| !(name.contains(".1d.") && name.ends_with("border.linear"))).collect();
+        assert_eq!(names.len(), 238);
+        for name in names {
+            let (actual, expected) = (sample_as_recorded(device, &mut npz, &name)?, npz.get::<f32>(&name)?.1);
+            let wrong = actual.iter().zip(&expected).filter(|(a, b)| a.to_bits() != b.to_bits()).count();
+            assert_eq!(wrong, 0, "{name}");
+        }
+    }
+
+    fn one_axis_with_a_border(device) {
+        let (row, mut out) = (Array1d::from_slice(device, 4, &[1f32, 2.0, 3.0, 4.0])?, Buffer1d::zeroed(device, 4)?);
+        cutex_ops::sample(row.texture(Sampler::linear().border(10))?, &upload(device, &[1.5, 0.0, 3.75, -1.0])?, &mut out)?;
+        assert_eq!(out.to_vec()?, [2.0, 5.5, 5.5, 10.0]);
+    }
+
+    fn the_witness_agrees_on_every_kind_and_operation(device) {
+        let (header, answers) = include_bytes!("../data/witness.bin").split_at(72);
+        assert_eq!(header[..8], witness::encode(witness::cases())[..8], "the cases have changed: run `cargo xtask record`");
+        let answers: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(answers);
+        assert_eq!(answers.len(), witness::CASES as usize * witness::QUERIES);
+        let (mut wrong, mut bordered) = (Vec::new(), 0);
+        for (case, expected) in witness::cases().zip(answers.chunks(witness::QUERIES)) {
+            bordered += usize::from(case.setup.sampler.address[0] == Address::Border);
+            let differs = |(actual, expected): &(&[u32; 4], &[u32; 4])| match case.setup.operation {
+                Operation::Gradients => (f32::from_bits(actual[0]) - f32::from_bits(expected[0])).abs() * 256.0 > GRADIENT_BOUND,
+                _ => actual != expected,
+            };
+            if let Some((index, pair)) = case.run(device)?.iter().zip(expected).enumerate().find(|(_, pair)| differs(pair)) {
+                wrong.push(format!("{:?}\n{:?}: {pair:08x?}", case.setup, case.queries[index]));
+            }
+        }
+        assert!(bordered > 100);
+        assert!(wrong.is_empty(), "{} cases differ:\n{}", wrong.len(), wrong[..wrong.len().min(20)].join("\n"));
+    }
+}

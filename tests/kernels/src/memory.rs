@@ -1,0 +1,50 @@
+//! Loads, stores, and kernels that fail.
+
+use bytemuck::{Pod, Zeroable};
+use cutex_device::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, KernelArg, Pod, Zeroable)]
+#[repr(C)]
+pub struct Record {
+    pub id: u32,
+    pub weights: [f32; 5],
+}
+
+#[kernel(for T in [u8, u16, [u8; 3], f32, [u16; 3], f64, [f32; 3], [f32; 4], Record, [u32; 8]])]
+pub fn mirror<T: Element>(at: Thread3d, input: Slice3d<T>, out: Out3d<T>) {
+    let [x, y, z] = at.position();
+    out.set(at, input.read([input.size()[0] - 1 - x, y, z]));
+}
+
+/// # Safety
+///
+/// No two elements of `to` are equal.
+#[kernel]
+pub unsafe fn permute(at: Thread1d, to: Slice1d<u32>, out: Scatter<D1, u32>) {
+    // SAFETY: the host promises that the targets differ.
+    unsafe { out.write(to.read(at), out.read(to.read(at)) + at.position()) }
+}
+
+#[kernel]
+pub fn look_up(at: Thread2d, table: Slice1d<f32>, out: Out2d<f32>) {
+    let [x, y] = at.position();
+    out.set(at, table.read(x * y));
+}
+
+#[inline(never)]
+fn checked(value: u32) -> u32 {
+    assert!(value != 13, "unlucky number {value}");
+    value
+}
+
+#[kernel(block = 64)]
+pub fn superstitious(mut block: Block1d, out: Out1d<u32>) {
+    block.each(|tile| _ = checked(tile.position(0)));
+    block.each(|tile| tile.first().into_iter().for_each(|at| out.set(at, 1)));
+}
+
+/// Takes long enough that the host has moved on while it runs.
+#[kernel]
+pub fn dawdle(at: Thread1d, image: Texture1d<f32>, rounds: u32, out: Out1d<f32>) {
+    out.set(at, (0..rounds).fold(0.0, |sum, _| sum + image.sample(at.center() + sum * 0.0)));
+}

@@ -1,0 +1,142 @@
+//! What a case is. The numbers of the enums are those that `witness/witness.cu` reads.
+
+use cutex_test_kernels::probe::Query;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Geometry {
+    D1,
+    D2,
+    D3,
+    Layered1d,
+    Layered2d,
+    Cube,
+    LayeredCube,
+}
+
+impl Geometry {
+    /// The axes that are filtered.
+    pub fn axes(self) -> usize {
+        match self {
+            Self::D1 | Self::Layered1d => 1,
+            Self::D3 => 3,
+            _ => 2,
+        }
+    }
+
+    /// The axes in memory.
+    pub fn rank(self) -> usize {
+        self.axes() + usize::from(!matches!(self, Self::D1 | Self::D2 | Self::D3))
+    }
+
+    pub fn is_cube(self) -> bool {
+        matches!(self, Self::Cube | Self::LayeredCube)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Number {
+    Unsigned,
+    Signed,
+    Float,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reading {
+    Plain,
+    Norm,
+    Srgb,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Format {
+    pub number: Number,
+    pub reading: Reading,
+    pub channel_bytes: usize,
+    pub channels: usize,
+}
+
+impl Format {
+    pub fn is_filterable(self) -> bool {
+        self.number == Number::Float || self.reading != Reading::Plain
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Storage {
+    Array,
+    Mipmap,
+    Pitched,
+    Linear,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    Sample,
+    Fetch,
+    Gather,
+    Lod,
+    Gradients,
+    /// Writes at the first half of the queries, then reads at all.
+    Surface,
+}
+
+/// In the order of CUDA's own enum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Address {
+    Wrap,
+    Clamp,
+    Mirror,
+    Border,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub linear: bool,
+    pub normalized: bool,
+    pub seamless: bool,
+    pub address: [Address; 3],
+    pub border: [f64; 4],
+    pub mip_linear: bool,
+    pub bias: f32,
+    pub range: [f32; 2],
+}
+
+/// All of a case but its data.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    pub seed: u64,
+    pub geometry: Geometry,
+    pub format: Format,
+    pub storage: Storage,
+    pub operation: Operation,
+    pub size: [usize; 3],
+    pub levels: usize,
+    /// The channel to gather.
+    pub channel: usize,
+    pub sampler: Settings,
+}
+
+impl Setup {
+    pub fn level_size(&self, level: usize) -> [usize; 3] {
+        [0, 1, 2].map(|axis| {
+            if axis < self.geometry.axes() { (self.size[axis] >> level).max(1) } else { self.size[axis] }
+        })
+    }
+}
+
+pub struct Case {
+    pub setup: Setup,
+    /// The bytes of each level.
+    pub levels: Vec<Vec<u8>>,
+    pub queries: Vec<Query>,
+}
+
+/// What the cases are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// To compare cutex's devices.
+    Devices,
+    /// To compare with CUDA C++, whose directions and gradients go through approximate instructions. Directions
+    /// get a largest component that is a power of two, and gradients a mipmap whose level `n` holds `n`.
+    Witness,
+}

@@ -1,0 +1,8 @@
+//! Seeded cases that cover the whole texture unit. They run on cutex's devices, and in a CUDA C++ witness.
+
+#![allow(missing_docs)]
+
+pub mod case;
+mod draw;
+pub mod run;
+pub mod witness;

@@ -1,0 +1,22 @@
+//! `cargo xtask bench`.
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::Compiler;
+use crate::bundle::{Bundle, build};
+
+pub fn run(compilers: &[Compiler]) -> Result<()> {
+    let bundle = Bundle::new("bench")?;
+    for compiler in compilers {
+        let label = compiler.to_possible_value().unwrap_or_default();
+        for (_, path) in build("--release --package cutex-bench", *compiler)? {
+            bundle.add(path, &format!("bench-{}", label.get_name()))?;
+        }
+    }
+    for file in ["run.sh", "peers.cu", "twins.cu"] {
+        bundle.add(format!("bench/{file}"), file)?;
+    }
+    bundle.announce();
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! `cargo xtask build-ptx`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+use cutex_build::__private::{Build, global_reference};
+
+use crate::shell::{Run, root, target};
+use crate::{Compiler, cuda_builder, tools};
+
+pub fn run(check: bool, compiler: Compiler) -> Result<()> {
+    if compiler == Compiler::CudaBuilder {
+        let module = cuda_builder::build(&["kernels-gpu"])?.join("cutex-kernels.ptx");
+        println!("wrote {}", module.display());
+        return if check { verify(&module) } else { Ok(()) };
+    }
+    let committed = root().join("kernels-gpu/cutex-kernels.ptx");
+    let build = Build {
+        manifest: &root().join("kernels-gpu/Cargo.toml"),
+        features: None,
+        target_dir: &target().join("cutex-ptx"),
+        rust_src: &tools::rust_src()?,
+    };
+    let ptx = build.run()?.ptx;
+    let fresh = fs::read_to_string(&committed).is_ok_and(|text| text == ptx);
+    if check {
+        verify(&committed)?;
+        ensure!(fresh, "{} is stale: run `cargo xtask build-ptx`", committed.display());
+    } else if !fresh {
+        fs::write(&committed, &ptx)?;
+    }
+    println!("{} is up to date, with {} kernels", committed.display(), ptx.matches(".entry ").count());
+    Ok(())
+}
+
+/// Fails on a global reference, and on what ptxas rejects for the oldest or the measured architecture.
+fn verify(module: &Path) -> Result<()> {
+    let text = fs::read_to_string(module).with_context(|| format!("cannot read {}", module.display()))?;
+    if let Some(line) = global_reference(&text) {
+        bail!("{} has a global texture or surface reference: {line}", module.display());
+    }
+    let (ptxas, scratch) = (tools::ptxas()?, tempfile::tempdir()?);
+    for architecture in ["sm_75", "sm_90"] {
+        Command::new(&ptxas)
+            .args(["--gpu-name", architecture, "--output-file"])
+            .arg(scratch.path().join("cubin"))
+            .arg(module)
+            .run()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! Folders under `dist` that run on a GPU machine without Rust.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::shell::{Run, cargo_with_ptx, root};
+use crate::{Compiler, cuda_builder};
+
+pub struct Bundle(pub PathBuf);
+
+impl Bundle {
+    /// An empty `dist/NAME`.
+    pub fn new(name: &str) -> Result<Self> {
+        let folder = root().join("dist").join(name);
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        fs::create_dir_all(&folder)?;
+        Ok(Self(folder))
+    }
+
+    /// Copies a file in, under `name`. A relative path starts at the repository's root.
+    pub fn add(&self, file: impl AsRef<Path>, name: &str) -> Result<()> {
+        let file = root().join(file);
+        fs::copy(&file, self.0.join(name)).with_context(|| format!("cannot copy {}", file.display()))?;
+        Ok(())
+    }
+
+    pub fn announce(&self) {
+        println!("copy {} to a machine with a GPU, and run its run.sh", self.0.display());
+    }
+}
+
+/// Builds targets of the workspace with one compiler's PTX, and gives each program's name and path.
+pub fn build(profile_and_targets: &str, compiler: Compiler) -> Result<Vec<(String, PathBuf)>> {
+    let mut cargo = cargo_with_ptx(&format!(
+        "build {profile_and_targets} --all-features --message-format json-render-diagnostics"
+    ))?;
+    if compiler == Compiler::CudaBuilder {
+        cargo.env("CUTEX_PTX_DIR", cuda_builder::build(&cuda_builder::kernel_crates()?)?);
+    }
+    let messages = cargo.stdout(Stdio::piped()).read()?;
+    let program = |message: Value| {
+        Some((message["target"]["name"].as_str()?.to_owned(), message["executable"].as_str()?.into()))
+    };
+    Ok(messages.lines().filter_map(|line| program(serde_json::from_str(line).ok()?)).collect())
+}

@@ -1,0 +1,20 @@
+//! `cargo xtask gpu-tests`.
+
+use anyhow::Result;
+
+use crate::Compiler;
+use crate::bundle::{Bundle, build};
+
+pub fn run(compiler: Compiler) -> Result<()> {
+    let programs = build("--workspace --exclude xtask --bins --test devices", compiler)?;
+    let bundle =
+        Bundle::new(if compiler == Compiler::Rustc { "gpu-tests" } else { "gpu-tests-cuda-builder" })?;
+    for (name, path) in
+        programs.iter().filter(|(name, _)| !["cutex-bench", "witness-cases"].contains(&name.as_str()))
+    {
+        bundle.add(path, name)?;
+    }
+    bundle.add("tests/run.sh", "run.sh")?;
+    bundle.announce();
+    Ok(())
+}

@@ -1,0 +1,72 @@
+//! The repository's own commands: `cargo xtask VERB`.
+
+mod bench;
+mod build_ptx;
+mod bundle;
+mod cuda_builder;
+mod gpu_tests;
+mod outside;
+mod record;
+mod shell;
+mod test;
+mod tools;
+
+use clap::{Parser, ValueEnum};
+
+/// What turns the kernel crates into PTX.
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum Compiler {
+    /// rustc's own NVPTX back end
+    #[default]
+    Rustc,
+    /// rust-cuda, which you have installed (docs/compilers.md)
+    CudaBuilder,
+}
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Verb {
+    /// Build kernels-gpu into its one PTX module
+    BuildPtx {
+        /// Write nothing; fail if the committed module is stale, has a global reference, or is rejected by ptxas
+        #[arg(long)]
+        check: bool,
+        #[arg(long, value_enum, default_value_t)]
+        compiler: Compiler,
+    },
+    /// Run the tests, on the CPU and on a GPU if there is one
+    Test,
+    /// Run rustfmt, clippy and rustdoc on all code, with warnings denied
+    Lint,
+    /// Build the tests into dist/gpu-tests, for a GPU machine that has no Rust
+    GpuTests {
+        #[arg(long, value_enum, default_value_t)]
+        compiler: Compiler,
+    },
+    /// Build the benchmarks into dist/bench, for a GPU machine that has no Rust
+    Bench {
+        /// Repeat it for a row for each compiler
+        #[arg(long, value_enum, default_values_t = [Compiler::Rustc])]
+        compiler: Vec<Compiler>,
+    },
+    /// Build dist/record, which records the hardware's results through CUDA C++
+    Record,
+    /// Use the packaged crates from outside the checkout: `cutex new`, and `cargo install --git`
+    Outside {
+        /// The `bin` folder of another Rust toolchain to build the starter with as well
+        #[arg(long, value_name = "DIR")]
+        also_with: Option<std::path::PathBuf>,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Verb::parse() {
+        Verb::BuildPtx { check, compiler } => build_ptx::run(check, compiler),
+        Verb::Test => test::run(),
+        Verb::Lint => test::lint(),
+        Verb::GpuTests { compiler } => gpu_tests::run(compiler),
+        Verb::Bench { compiler } => bench::run(&compiler),
+        Verb::Record => record::run(),
+        Verb::Outside { also_with } => outside::run(also_with.as_deref()),
+    }
+}

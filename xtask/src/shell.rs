@@ -1,0 +1,57 @@
+//! Paths in the repository, and commands.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."))
+}
+
+pub fn target() -> PathBuf {
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+/// Cargo in the repository, with words split at spaces.
+pub fn cargo(words: &str) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.current_dir(root()).args(words.split_whitespace());
+    command
+}
+
+/// [`cargo`], for a build that compiles kernel crates to PTX.
+pub fn cargo_with_ptx(words: &str) -> Result<Command> {
+    let mut command = cargo(words);
+    if let Some(folder) = crate::tools::provided_rust_src()? {
+        command.env("CUTEX_RUST_SRC", folder);
+    }
+    Ok(command)
+}
+
+pub trait Run {
+    /// Runs to the end, and fails if the program does.
+    fn run(&mut self) -> Result<()>;
+    /// Likewise, and gives its standard output.
+    fn read(&mut self) -> Result<String>;
+}
+
+impl Run for Command {
+    fn run(&mut self) -> Result<()> {
+        self.stdout(Stdio::inherit()).read().map(drop)
+    }
+
+    fn read(&mut self) -> Result<String> {
+        let words: Vec<_> = [self.get_program()]
+            .into_iter()
+            .chain(self.get_args())
+            .map(|word| word.to_string_lossy())
+            .collect();
+        let line = words.join(" ");
+        let output =
+            self.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run `{line}`"))?;
+        ensure!(output.status.success(), "`{line}` failed");
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}

@@ -1,0 +1,29 @@
+//! `cargo xtask test` and `cargo xtask lint`.
+
+use anyhow::Result;
+
+use crate::shell::{Run, cargo, cargo_with_ptx};
+
+/// Only on Linux does the `cuda` feature build without a CUDA toolkit.
+const FEATURES: &str = if cfg!(target_os = "linux") { "--all-features" } else { "" };
+
+pub fn run() -> Result<()> {
+    // The tests run the `cutex` program, which Cargo does not build for another package's tests.
+    cargo_with_ptx(&format!("build --workspace --exclude xtask --all-targets {FEATURES}"))?.run()?;
+    cargo_with_ptx(&format!("test --workspace --exclude xtask {FEATURES}"))?.run()
+}
+
+pub fn lint() -> Result<()> {
+    cargo("fmt --all --check").run()?;
+    cargo_with_ptx(&format!("clippy --workspace --all-targets {FEATURES} -- --deny warnings"))?.run()?;
+    cargo("clippy --package cutex-cli -- --deny warnings").run()?;
+    // The GPU's half of the device crate, and the kernels as the GPU's compiler sees them.
+    cargo("clippy --package cutex-kernels --target nvptx64-nvidia-cuda -Zbuild-std=core -- --deny warnings")
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("RUSTFLAGS", "-Zcrate-attr=feature(abi_ptx)")
+        .env("__CARGO_TESTS_ONLY_SRC_ROOT", crate::tools::rust_src()?)
+        .run()?;
+    cargo_with_ptx(&format!("doc --workspace --lib --no-deps {FEATURES}"))?
+        .env("RUSTDOCFLAGS", "--deny warnings")
+        .run()
+}
