@@ -46,10 +46,15 @@ pub(crate) fn fold_coordinate(mode: Mode, x: f64, size: u32) -> Option<f64> {
         Mode::Reflect => (2.0 * length, 1.0),
         Mode::GridWrap => (length, 0.0),
     };
-    let turn = x - period * floor(x / period) as f64;
+    let turn = x - period * (x / period) as i64 as f64;
     // Which side of a fold a coordinate is left on decides the ties of order 0.
-    let beyond = if x < 0.0 { turn > last } else { turn >= length };
-    let folded = if beyond && mode != Mode::GridWrap { period - shift - turn } else { turn };
+    let folded = if x < 0.0 {
+        if mode == Mode::GridWrap || turn < -last - shift { turn + period } else { -turn - shift }
+    } else if turn >= length {
+        period - turn - shift
+    } else {
+        turn
+    };
     // Far coordinates round too coarsely to land within the period.
     Some(folded.max(-1.0).min(length))
 }

@@ -50,6 +50,20 @@ impl Shell {
 }
 
 tests! {
+    /// Each checks its own result, and takes the GPU if it sees one.
+    [programs] fn the_examples_run(device) {
+        let shell = Shell::new(device)?;
+        for name in ["two-libraries", "projections", "microstructure", "particles", "tutorial"] {
+            let mut command = Command::new(program(name));
+            if !device.is_gpu() {
+                command.env("CUDA_VISIBLE_DEVICES", "");
+            }
+            let output = command.current_dir(&shell.0).output()?;
+            assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains(&format!("on {}", shell.1)), "{output:?}");
+            assert!(fs::metadata(shell.path(&format!("{name}.png")))?.len() > 5000);
+        }
+    }
+
     [programs] fn info_names_the_device(device) {
         let shell = Shell::new(device)?;
         shell.run("info", 0, &[&format!("* {}", device.choice()), "16384 x 16384 x 16384"]);

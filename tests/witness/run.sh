@@ -5,5 +5,6 @@ here=$(dirname "$0")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 nvcc -O2 -arch=native -o "$scratch/witness" "$here/witness.cu"
-"$scratch/witness" "$here/cases.bin" "$scratch/witness.bin"
+"$here/witness-cases" "$scratch/cases.bin"
+"$scratch/witness" "$scratch/cases.bin" "$scratch/witness.bin"
 mv "$scratch/witness.bin" "${1:-witness.bin}"

@@ -45,8 +45,7 @@ struct Query {
 __device__ uint4 fetch(const Header &h, cudaTextureObject_t t, Query q) {
   uint4 r;
   if (h.storage == Linear) return tex1Dfetch<uint4>(t, q.i);
-  if (h.geometry == D1) FETCH("1d", "%5");
-  else if (h.geometry == D2) FETCH("2d", "%5, %6");
+  if (h.geometry == D1 || h.geometry == D2) FETCH("2d", "%5, %6");
   else if (h.geometry == D3) FETCH("3d", "%5, %6, %7, %7");
   else if (h.geometry == Layered1d) FETCH("a1d", "%6, %5");
   else FETCH("a2d", "%7, %5, %6, %6");
@@ -138,7 +137,7 @@ static cudaResourceDesc store(const Header &h, FILE *in, std::vector<cudaArray_t
   }
   bool layered = h.geometry == Layered1d || h.geometry == Layered2d || h.geometry == LayeredCube;
   unsigned flags = layered * cudaArrayLayered | (h.geometry >= Cube) * cudaArrayCubemap | (h.operation == Surface) * cudaArraySurfaceLoadStore;
-  if (h.operation == Gather && std::max(h.size[0], h.size[1]) <= 32768) flags |= cudaArrayTextureGather;
+  if (h.operation == Gather && std::max(h.size[0], h.size[1]) <= 16384) flags |= cudaArrayTextureGather;
   cudaExtent extent{h.size[0], axes(h) > 1 ? h.size[1] : 0, h.geometry == Layered1d ? h.size[1] : h.geometry >= D3 ? h.size[2] : 0};
   levels.resize(h.levels);
   if (h.storage == Mipmap) {

@@ -1,3 +1,181 @@
-pub fn run(_: Option<&std::path::Path>) -> anyhow::Result<()> {
+//! `cargo xtask outside`: cutex as its users get it, away from this checkout's configuration.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::bundle::Bundle;
+use crate::shell::{Run, cargo, cargo_with_ptx, root, target};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const PACKAGES: [&str; 8] = [
+    "cutex",
+    "cutex-build",
+    "cutex-cli",
+    "cutex-device",
+    "cutex-kernels",
+    "cutex-macros",
+    "cutex-model",
+    "cutex-ops",
+];
+
+pub fn run(also_with: Option<&Path>) -> Result<()> {
+    let scratch = tempfile::Builder::new().prefix("cutex outside ").tempdir()?;
+    let outside =
+        Outside { folder: scratch.path().into(), target: target().join("outside"), toolchain: None };
+    let program = outside.install()?;
+    let starter = outside.starter(&program)?;
+    starter.check_build_script()?;
+
+    let bundle = Bundle::new("starter")?;
+    bundle.add(starter.target.join("debug/starter"), "starter")?;
+    if let Some(toolchain) = also_with {
+        let other =
+            Outside { toolchain: Some(toolchain.into()), target: target().join("outside-other"), ..starter };
+        other.cargo("run --features cuda")?.run()?;
+        bundle.add(other.target.join("debug/starter"), "starter-other-toolchain")?;
+    }
+    println!("all is well outside the checkout; {} has the starter, to run on a GPU", bundle.0.display());
     Ok(())
+}
+
+struct Outside {
+    folder: PathBuf,
+    target: PathBuf,
+    toolchain: Option<PathBuf>,
+}
+
+impl Outside {
+    fn cargo(&self, words: &str) -> Result<Command> {
+        let mut command = cargo_with_ptx(words)?;
+        if let Some(bin) = &self.toolchain {
+            let path = env::join_paths(
+                [bin.clone()].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())),
+            )?;
+            command = Command::new(bin.join("cargo"));
+            command
+                .args(words.split_whitespace())
+                .env("PATH", path)
+                .env_remove("CARGO")
+                .env_remove("CUTEX_RUST_SRC");
+        }
+        command
+            .current_dir(&self.folder)
+            .env("CARGO_TARGET_DIR", &self.target)
+            .env_remove("CUDA_LIBRARY_PATH");
+        Ok(command)
+    }
+
+    /// Installs the committed `cutex` from its git URL, without and then with the `cuda` feature.
+    fn install(&self) -> Result<PathBuf> {
+        let program = self.folder.join("bin/cutex");
+        for features in ["", "cuda"] {
+            let mut install = self.cargo("install --locked --debug --force cutex-cli --root . --features")?;
+            install.arg(features).arg("--git").arg(format!("file://{}", root().display()));
+            if !features.is_empty() {
+                // The README's one line of set-up.
+                install.env("CUDA_LIBRARY_PATH", "/usr");
+            }
+            install.run()?;
+            let picture = self.folder.join(format!("rotated-{features}.png"));
+            Command::new(&program)
+                .arg("warp")
+                .arg(root().join("assets/sample.png"))
+                .args(["--rotate", "30", "-o"])
+                .arg(&picture)
+                .run()?;
+            ensure!(fs::metadata(picture)?.len() > 10_000, "the warped picture is all but empty");
+        }
+        Ok(program)
+    }
+
+    /// Writes the starter, points it at the packaged crates, and runs it on the CPU.
+    fn starter(&self, program: &Path) -> Result<Self> {
+        cargo("package --no-verify --allow-dirty")
+            .args(PACKAGES.iter().flat_map(|package| ["--package", package]))
+            .run()?;
+        let mut patches = String::from("\n[patch.crates-io]\n");
+        for package in PACKAGES {
+            Command::new("tar")
+                .current_dir(&self.folder)
+                .arg("-xzmf")
+                .arg(target().join(format!("package/{package}-{VERSION}.crate")))
+                .run()?;
+            if !["cutex-cli", "cutex-kernels", "cutex-ops"].contains(&package) {
+                patches += &format!("{package} = {{ path = \"../{package}-{VERSION}\" }}\n");
+            }
+        }
+        let starter =
+            Self { folder: self.folder.join("starter"), target: self.target.clone(), toolchain: None };
+        Command::new(program).arg("new").arg(&starter.folder).run()?;
+        let manifest = starter.folder.join("Cargo.toml");
+        let by_version = |line: &str| match line.split_once(" = { path = \"/") {
+            Some((package, _)) => format!("{package} = \"{VERSION}\"\n"),
+            None => format!("{line}\n"),
+        };
+        fs::write(
+            &manifest,
+            fs::read_to_string(&manifest)?.lines().map(by_version).collect::<String>() + &patches,
+        )?;
+        // A build for the CPU must not so much as look for the compiler's sources.
+        starter.cargo("run")?.env("CUTEX_RUST_SRC", "/nowhere").run()?;
+        ensure!(
+            fs::metadata(starter.folder.join("swirl.png"))?.len() > 10_000,
+            "the starter's picture is all but empty"
+        );
+        Ok(starter)
+    }
+
+    /// Builds with the `cuda` feature, and gives whether that worked and what Cargo said.
+    fn build(&self) -> Result<(bool, String)> {
+        let output = self.cargo("build --features cuda")?.output()?;
+        Ok((output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned()))
+    }
+
+    /// The PTX follows the kernel's sources and dependencies, and nothing else.
+    fn check_build_script(&self) -> Result<()> {
+        let embeds = |text: &str| -> Result<bool> {
+            Ok(String::from_utf8_lossy(&fs::read(self.target.join("debug/starter"))?).contains(text))
+        };
+        let append = |file: &str, text: &str| -> Result<String> {
+            let before = fs::read_to_string(self.folder.join(file)).context(file.to_owned())?;
+            fs::write(self.folder.join(file), before.clone() + text)?;
+            Ok(before)
+        };
+        self.cargo("run --features cuda")?.run()?;
+        ensure!(embeds(".entry starter_kernels__lib__swirl(")?, "the starter has no PTX");
+        ensure!(!self.build()?.1.contains("Compiling"), "a second build compiled again");
+        append("src/main.rs", "// A change to the host alone.\n")?;
+        ensure!(!self.build()?.1.contains("starter-kernels"), "a change to the host rebuilt the kernels");
+
+        // A kernel in a module of its own, which calls another crate.
+        self.cargo("new --quiet --lib --vcs none helper")?.run()?;
+        self.cargo("add --quiet --package starter-kernels --path helper")?.run()?;
+        append("kernels/src/lib.rs", "\npub mod extra;\n")?;
+        let kernel = "use cutex_device::*;\n#[kernel]\npub fn swirl(at: Thread1d, out: Out1d<u32>) { out.set(at, helper::magic()); }\n";
+        fs::write(self.folder.join("kernels/src/extra.rs"), kernel)?;
+        for magic in ["123454321", "987656789"] {
+            fs::write(
+                self.folder.join("helper/src/lib.rs"),
+                format!("#![no_std]\npub fn magic() -> u32 {{ {magic} }}\n"),
+            )?;
+            let (built, said) = self.build()?;
+            ensure!(built && embeds(&format!(", {magic};"))?, "the PTX did not follow a dependency:\n{said}");
+        }
+
+        let before =
+            append("kernels/src/extra.rs", "#[cfg(target_arch = \"nvptx64\")]\nconst WRONG: u32 = 0.5;\n")?;
+        let (built, said) = self.build()?;
+        ensure!(
+            !built && said.contains("error[E0308]") && said.contains("extra.rs:5"),
+            "rustc's diagnostic did not come through:\n{said}"
+        );
+        fs::write(self.folder.join("kernels/src/extra.rs"), before)?;
+
+        self.cargo("clippy --workspace --features cuda -- --deny warnings")?.run()?;
+        self.cargo("doc --workspace --no-deps --features cuda")?.run()?;
+        self.cargo("build --features cuda")?.run()
+    }
 }

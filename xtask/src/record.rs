@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 
-use crate::bundle::Bundle;
-use crate::shell::{Run, cargo_with_ptx};
+use crate::Compiler;
+use crate::bundle::{Bundle, build};
+use crate::gpu_tests::TARGETS;
 
 pub fn run() -> Result<()> {
     let bundle = Bundle::new("record")?;
-    cargo_with_ptx("run --package cutex-tests --all-features --bin witness-cases --")?
-        .arg(bundle.0.join("cases.bin"))
-        .run()?;
+    for (name, path) in build(TARGETS, Compiler::Rustc)?.iter().filter(|(name, _)| name == "witness-cases") {
+        bundle.add(path, name)?;
+    }
     bundle.add("tests/witness/witness.cu", "witness.cu")?;
     bundle.add("tests/witness/run.sh", "run.sh")?;
     bundle.announce();

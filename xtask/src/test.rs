@@ -1,8 +1,11 @@
 //! `cargo xtask test` and `cargo xtask lint`.
 
+use std::fs;
+use std::process::Command;
+
 use anyhow::Result;
 
-use crate::shell::{Run, cargo, cargo_with_ptx};
+use crate::shell::{Run, cargo, cargo_with_ptx, root};
 
 /// Only on Linux does the `cuda` feature build without a CUDA toolkit.
 const FEATURES: &str = if cfg!(target_os = "linux") { "--all-features" } else { "" };
@@ -15,6 +18,20 @@ pub fn run() -> Result<()> {
 
 pub fn lint() -> Result<()> {
     cargo("fmt --all --check").run()?;
+    // No package of the workspace holds these. `cargo xtask outside` runs clippy on the starter.
+    let mut rustfmt = Command::new("rustfmt");
+    for folder in [
+        "crates/cutex-cli/starter",
+        "rust-cuda/builder/src",
+        "rust-cuda/example",
+        "rust-cuda/example/src",
+        "rust-cuda/example/kernels/src",
+        "tests/ui",
+    ] {
+        let files = fs::read_dir(root().join(folder))?.flatten().map(|entry| entry.path());
+        rustfmt.args(files.filter(|file| file.extension().is_some_and(|extension| extension == "rs")));
+    }
+    rustfmt.args(["--check", "--edition", "2024"]).run()?;
     cargo_with_ptx(&format!("clippy --workspace --all-targets {FEATURES} -- --deny warnings"))?.run()?;
     cargo("clippy --package cutex-cli -- --deny warnings").run()?;
     // The GPU's half of the device crate, and the kernels as the GPU's compiler sees them.

@@ -2,6 +2,8 @@
 
 use core::marker::PhantomData;
 
+use cutex_model::Shape;
+
 use crate::arch::texture as unit;
 use crate::handle::{RawHandle, handle};
 use crate::kind::onto_cube;
@@ -68,8 +70,13 @@ impl<K: Flat, T: Texel, C: Coordinates> Texture<'_, K, T, C> {
     /// The texel at an integer index. It ignores the sampler, and gives zeros out of range.
     #[inline(always)]
     pub fn fetch(self, index: impl Index<K::Rank>) -> T::Value {
-        // SAFETY: the handle is a live texture of this type.
-        T::value(unsafe { unit::fetch::<K, T>(&self.raw, index.xyz()) })
+        // SAFETY: the handle is a live texture of this type, and to the hardware a 1D array is a 2D one with one row.
+        T::value(unsafe {
+            match K::SHAPE {
+                Shape::D1 => unit::fetch::<D2, T>(&self.raw, index.xyz()),
+                _ => unit::fetch::<K, T>(&self.raw, index.xyz()),
+            }
+        })
     }
 }
 

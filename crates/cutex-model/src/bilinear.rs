@@ -1,58 +1,99 @@
-//! A short cut for the commonest sample: linear filtering of `f32` texels, away from the edges.
+//! A short cut for the commonest sample: linear filtering of `f32` texels at texel coordinates, away from the edges.
+//!
+//! It is `blend` for one plane of ordinary numbers, with the four taps side by side in an SSE2 register. Other
+//! processors take the long way, to the same bits.
 
-use crate::Level;
-use crate::blend::two_to;
-use crate::footprint::quad_weights;
+#![allow(unsafe_code, reason = "the intrinsics only compute, and every x86-64 processor has them")]
 
-/// What [`Unit::sample`](crate::Unit::sample) gives for one plane of `channels` `f32` channels, at texel
-/// coordinates. `None` leaves the sample to it: at an edge, and where a value is extreme or not finite.
-#[inline(always)]
-pub fn bilinear_f32(level: &Level<'_>, channels: usize, [x, y]: [f32; 2], plane: u32) -> Option<[u32; 4]> {
-    let [width, height, planes] = level.size;
-    let inside = |x: f32, size: u32| x >= 0.5 && x < size as f32 - 0.5 - 1.0 / 128.0;
-    if !(inside(x, width) && inside(y, height) && plane < planes) {
-        return None;
-    }
-    let steps = |x: f32| crate::coordinate::steps((x * 512.0) as i32) as u32;
-    let (x, y) = (steps(x), steps(y));
-    let weights = quad_weights(x & 255, y & 255, 256);
+use core::arch::x86_64::*;
 
-    let texel = 4 * channels;
-    let start =
-        (x >> 8) as usize * texel + (y >> 8) as usize * level.pitch[0] + plane as usize * level.pitch[1];
-    let upper = level.bytes.get(start..start + 2 * texel)?;
-    let lower = level.bytes.get(start + level.pitch[0]..start + level.pitch[0] + 2 * texel)?;
-    let word = |row: &[u8], at: usize| u32::from_le_bytes([row[at], row[at + 1], row[at + 2], row[at + 3]]);
+use crate::{Filter, SamplerState};
 
-    let mut lanes = [0; 4];
-    for (c, lane) in lanes.iter_mut().enumerate().take(channels) {
-        let taps =
-            [word(upper, 4 * c), word(upper, 4 * c + texel), word(lower, 4 * c), word(lower, 4 * c + texel)];
-        *lane = blend(taps, weights)?;
-    }
-    Some(lanes)
+const EXPONENT: i32 = 0x7f80_0000;
+/// From this exponent on, subnormal taps are cut to nothing and no result is subnormal.
+const ORDINARY: i32 = 40 << 23;
+
+/// The part of a level in which a linear sample touches no edge.
+#[derive(Clone, Copy, Debug)]
+pub struct Interior {
+    /// From the centre of the first texel to that of the last, in half steps of 1/256.
+    span: [u32; 2],
 }
 
-#[inline(always)]
-fn blend(taps: [u32; 4], weights: [u32; 4]) -> Option<u32> {
-    let (mut weighted, mut any) = (0, 0);
-    for i in 0..4 {
-        let field = taps[i] >> 23 & 255;
-        any = any.max(field);
-        weighted = weighted.max(if weights[i] == 0 { 0 } else { field });
+/// The four texels of a sample in the [`Interior`].
+pub struct Cell {
+    /// The index of the first. It is never the last of its row or column.
+    pub first: [u32; 2],
+    /// The weight of each, in 16 bits.
+    weights: u64,
+}
+
+impl Interior {
+    /// It is empty unless the sampler is linear.
+    pub fn new(size: [u32; 3], sampler: &SamplerState) -> Self {
+        let along = |axis: usize| {
+            if sampler.filter == Filter::Linear {
+                (size[axis] - 1).saturating_mul(512).min(1 << 30)
+            } else {
+                0
+            }
+        };
+        Self { span: [along(0), along(1)] }
     }
-    // Above this exponent field, subnormal taps are cut to nothing and no result is subnormal.
-    const ORDINARY: u32 = 40;
-    if any == 255 || weighted < ORDINARY {
-        return (taps == [0; 4]).then_some(0);
+
+    /// The cell of a coordinate, if it lies within.
+    #[inline(always)]
+    pub fn cell(&self, [x, y]: [f32; 2]) -> Option<Cell> {
+        // A coordinate that is huge or NaN becomes i32::MIN. Like a negative one, it wraps to beyond the span.
+        // SAFETY: the target has SSE2.
+        let from_centre = |x: f32| unsafe { _mm_cvttss_si32(_mm_set_ss(x * 512.0)) }.wrapping_sub(255) as u32;
+        let (x, y) = (from_centre(x), from_centre(y));
+        if x >= self.span[0] || y >= self.span[1] {
+            return None;
+        }
+        // With all 256 to share, `quad_weights` comes to `[256 - a - b, a, b, 0] + last * [1, -1, -1, 1]`.
+        let (a, b) = (u64::from(x >> 1 & 255), u64::from(y >> 1 & 255));
+        let last = (a * b + 128) >> 8;
+        let weights =
+            (256 + (a << 16 | b << 32) - a - b).wrapping_add(last * (1 + (1 << 48) - (1 << 16) - (1 << 32)));
+        Some(Cell { first: [x >> 9, y >> 9], weights })
     }
-    let exponent = weighted as i32 - 126;
-    let scale = f32::from_bits(((127 + 28 - exponent) as u32) << 23);
-    let mut sum = 0;
-    for i in 0..4 {
-        sum += i64::from((f32::from_bits(taps[i]) * scale) as i32) * i64::from(weights[i]);
+}
+
+impl Cell {
+    /// What [`Unit::sample`](crate::Unit::sample) gives for one channel of the four texels, row by row. `None`
+    /// leaves the sample to it, because a value is tiny or not finite.
+    #[inline(always)]
+    pub fn blend(&self, [a, b, c, d]: [i32; 4]) -> Option<u32> {
+        // SAFETY: the target has SSE2.
+        unsafe {
+            let (taps, zero) = (_mm_setr_epi32(a, b, c, d), _mm_setzero_si128());
+            let weights = _mm_unpacklo_epi16(_mm_cvtsi64_si128(self.weights as i64), zero);
+            // Each tap's exponent, as a power of two, and the largest of those with weight in every lane.
+            let powers = _mm_and_si128(taps, _mm_set1_epi32(EXPONENT));
+            let largest = _mm_andnot_si128(_mm_cmpeq_epi32(weights, zero), powers);
+            let largest = _mm_max_epi16(largest, _mm_shuffle_epi32::<0b01_00_11_10>(largest));
+            let largest = _mm_max_epi16(largest, _mm_shuffle_epi32::<0b10_11_00_01>(largest));
+            let not_finite = _mm_cmpeq_epi32(powers, _mm_set1_epi32(EXPONENT));
+            if _mm_movemask_epi8(_mm_or_si128(not_finite, _mm_cmplt_epi32(largest, _mm_set1_epi32(ORDINARY))))
+                != 0
+            {
+                core::hint::cold_path();
+                return (_mm_movemask_epi8(_mm_cmpeq_epi32(taps, zero)) == 0xffff).then_some(0);
+            }
+
+            // 2^27 / largest makes integers of the 28 bits that the taps keep.
+            let scale = _mm_castsi128_ps(_mm_sub_epi32(_mm_set1_epi32((2 * 127 + 27) << 23), largest));
+            let cut = _mm_cvttps_epi32(_mm_mul_ps(_mm_castsi128_ps(taps), scale));
+            let high = |pair: __m128i| _mm_cvtepi32_pd(_mm_unpackhi_epi64(pair, pair));
+            let sums = _mm_add_pd(
+                _mm_mul_pd(_mm_cvtepi32_pd(cut), _mm_cvtepi32_pd(weights)),
+                _mm_mul_pd(high(cut), high(weights)),
+            );
+            let sum = _mm_cvtsd_f64(_mm_add_sd(sums, _mm_unpackhi_pd(sums, sums)));
+            // The sum has at most 36 bits, so it is exact, and the nudge only moves ties away from zero.
+            const NUDGED: f64 = (1.0 + 1.0 / (1u64 << 40) as f64) / (1u64 << (27 + 8)) as f64;
+            Some(((sum * (f64::from(_mm_cvtss_f32(_mm_castsi128_ps(largest))) * NUDGED)) as f32).to_bits())
+        }
     }
-    // Rounds an f64 to 24 bits, with ties away from zero.
-    let rounded = f64::from_bits(((sum as f64).to_bits() + (1 << 28)) & !((1 << 29) - 1));
-    Some(((rounded * two_to(exponent - 36)) as f32).to_bits())
 }

@@ -97,7 +97,7 @@ fn flush(value: f32) -> f32 {
 }
 
 #[inline(always)]
-pub(crate) fn two_to(power: i32) -> f64 {
+fn two_to(power: i32) -> f64 {
     f64::from_bits(((power + 1023) as u64) << 52)
 }
 
@@ -131,11 +131,11 @@ impl Partial {
 }
 
 fn blend_floats<F: Float>(levels: &[Planes], channel: usize) -> u32 {
-    let (mut special, mut all_negative) = (0.0, true);
+    let (mut special, mut all_minus_zero) = (0.0, true);
     for tap in taps(levels) {
         let value = F::split(tap.stored[channel]).0;
         special += if value.is_finite() { 0.0 } else { value };
-        all_negative &= value.is_sign_negative();
+        all_minus_zero &= value == 0.0 && value.is_sign_negative();
     }
     if special != 0.0 {
         return if special.is_nan() { F::NAN } else { special.to_bits() };
@@ -153,7 +153,7 @@ fn blend_floats<F: Float>(levels: &[Planes], channel: usize) -> u32 {
         total = Partial { sum, exponent };
     }
     if total.sum == 0 {
-        return u32::from(all_negative) << 31;
+        return u32::from(all_minus_zero) << 31;
     }
 
     // One rounding, with ties away from zero.

@@ -5,12 +5,13 @@ use crate::{Address, Shape};
 /// Positions count in half steps of the filter's 8-bit fraction: 2^9 to a texel.
 const POSITION_BITS: u32 = 9;
 
-/// The fractional bits that a normalized coordinate keeps. Larger textures get more, on all their axes.
+/// The fractional bits that a normalized coordinate keeps in a level of this size: more in larger ones, on all axes.
 #[inline(always)]
-pub(crate) fn normalized_bits(shape: Shape, size: [u32; 3]) -> u32 {
+pub(crate) fn normalized_bits(shape: Shape, mipmapped: bool, size: [u32; 3]) -> u32 {
     let widest = if shape.axes() == 1 { size[0] } else { size[0].max(size[1]) };
-    let deep = shape == Shape::D3 && size[2] > 2560;
-    21 + u32::from(widest > 8192 || deep) + u32::from(widest > 65536)
+    let deep = shape == Shape::D3 && size[2] > 2300;
+    let plain = !mipmapped && matches!(shape, Shape::D1 | Shape::D2);
+    21 + u32::from(widest > 8192 || deep) + u32::from(widest > if plain { 65536 } else { 16384 })
 }
 
 /// NaN and subnormal coordinates act as 0.

@@ -8,8 +8,8 @@
 pub(crate) struct Tap {
     pub stored: [u32; 4],
     pub weight: u32,
-    /// Whether its weight was above 0 before rounding. A NaN, an infinity or a sign counts even if the
-    /// weight then rounds to 0.
+    /// Whether its weight was above 0 before the rounding within its plane. A NaN, an infinity or a zero's sign
+    /// counts even if the weight then rounds to 0.
     pub live: bool,
 }
 
@@ -33,15 +33,21 @@ impl Planes {
     }
 
     /// Shares `weight` among the corners `[x, y, z]`, each 0 or 1, of a cell. `fraction` is in 1/256.
+    /// At the corner of a seamless cube, all taps are live.
     #[inline(always)]
-    pub fn cell(fraction: [u32; 3], weight: u32, read: impl Fn([usize; 3]) -> [u32; 4]) -> Self {
+    pub fn cell(
+        fraction: [u32; 3],
+        weight: u32,
+        all_live: bool,
+        read: impl Fn([usize; 3]) -> [u32; 4],
+    ) -> Self {
         let [a, b, c] = fraction;
         let near = share(weight, 256 - c);
         let mut planes = Self { count: 1 + usize::from(c != 0), ..Self::default() };
         for (z, plane_weight) in [near, weight - near].into_iter().enumerate().take(planes.count) {
             for (corner, weight) in quad_weights(a, b, plane_weight).into_iter().enumerate() {
                 let [x, y] = [corner & 1, corner >> 1];
-                if (x == 0 || a != 0) && (y == 0 || b != 0) {
+                if all_live || (plane_weight != 0 && (x == 0 || a != 0) && (y == 0 || b != 0)) {
                     planes.quads[z][corner] = Tap { stored: read([x, y, z]), weight, live: true };
                 }
             }
@@ -72,7 +78,7 @@ fn share(weight: u32, fraction: u32) -> u32 {
 
 /// Splits `weight` over a quad, for the fractions `a` along x and `b` along y.
 #[inline(always)]
-pub(crate) fn quad_weights(a: u32, b: u32, weight: u32) -> [u32; 4] {
+fn quad_weights(a: u32, b: u32, weight: u32) -> [u32; 4] {
     let right = share(weight, a);
     let left = weight - right;
     let (first, last) = (share(left, 256 - b), share(right, b));

@@ -70,6 +70,9 @@ impl Level<'_> {
     /// A read by integer index. It ignores the sampler, and gives zeros outside the level.
     #[inline(always)]
     pub fn fetch(&self, format: Format, index: [i32; 3]) -> [u32; 4] {
-        self.stored(format, index).map_or([0; 4], |stored| format.decode(stored))
+        match self.stored(format, index) {
+            Some(stored) => format.decode(stored),
+            None => [0; 4],
+        }
     }
 }

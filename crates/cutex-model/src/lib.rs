@@ -4,8 +4,9 @@
 //! drives. Its items are shared between those crates and are no part of their stable interface.
 
 #![no_std]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+#[cfg(target_arch = "x86_64")]
 mod bilinear;
 mod blend;
 mod coordinate;
@@ -17,9 +18,11 @@ mod sampler;
 mod srgb;
 mod unit;
 
+#[cfg(target_arch = "x86_64")]
+#[doc(hidden)]
+pub use bilinear::Interior;
 #[doc(hidden)]
 pub use {
-    bilinear::bilinear_f32,
     format::{Channel, Format},
     level::{Level, Shape},
     sampler::{Address, Filter, SamplerState},

@@ -14,8 +14,8 @@ pub struct Unit<'a> {
     pub format: Format,
     /// The texture's geometry.
     pub shape: Shape,
-    /// The size of level 0.
-    pub size: [u32; 3],
+    /// Whether it is a mipmap, even one of a single level.
+    pub mipmapped: bool,
     /// The sampler.
     pub sampler: &'a SamplerState,
 }
@@ -82,23 +82,24 @@ impl Unit<'_> {
     /// A layer past the end is the last one.
     #[inline(always)]
     fn locate(&self, level: &Level<'_>, coordinate: [f32; 3], layer: u32) -> Place {
-        let bits = normalized_bits(self.shape, self.size);
+        let bits = normalized_bits(self.shape, self.mipmapped, level.size);
         if self.shape.is_cube() {
             let (face, [s, t]) = cube::project(coordinate);
             let first = 6 * layer.min(level.size[2] / 6 - 1) as i32;
             let side = level.size[0];
             return [face_position(s, side, bits), face_position(t, side, bits), first + face as i32];
         }
-        let along = |axis: usize| {
-            if axis >= self.shape.axes() {
+        let mut place = [0; 3];
+        for axis in 0..3 {
+            place[axis] = if axis >= self.shape.axes() {
                 layer.min(level.size[axis] - 1) as i32
             } else if self.sampler.normalized {
                 normalized_position(coordinate[axis], level.size[axis], self.sampler.address[axis], bits)
             } else {
                 texel_position(coordinate[axis])
-            }
-        };
-        [along(0), along(1), along(2)]
+            };
+        }
+        place
     }
 
     #[inline(always)]
@@ -126,7 +127,7 @@ impl Unit<'_> {
         if self.sampler.seamless {
             return self.seamless_planes(level, first, fraction, weight);
         }
-        Planes::cell(fraction, weight, |[x, y, z]| {
+        Planes::cell(fraction, weight, false, |[x, y, z]| {
             self.read(level, [first[0] + x as i32, first[1] + y as i32, first[2] + z as i32])
         })
     }
@@ -136,11 +137,12 @@ impl Unit<'_> {
         let find = |x: usize, y: usize| {
             cube::across_edge(face as usize, [first[0] + x as i32, first[1] + y as i32], level.size[0])
         };
-        let mut planes = Planes::cell(fraction, weight, |[x, y, _]| {
+        let corner = (0..4).find(|corner| find(corner & 1, corner >> 1).is_none());
+        let mut planes = Planes::cell(fraction, weight, corner.is_some(), |[x, y, _]| {
             find(x, y)
                 .map_or([0; 4], |(other, [x, y])| self.read(level, [x, y, first[2] - face + other as i32]))
         });
-        if let Some(corner) = (0..4).find(|corner| find(corner & 1, corner >> 1).is_none()) {
+        if let Some(corner) = corner {
             planes.spread_corner(corner);
         }
         planes

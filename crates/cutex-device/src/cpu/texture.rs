@@ -2,7 +2,7 @@
 
 use std::vec::Vec;
 
-use cutex_model::{Filter, Level, SamplerState, Shape, Unit, bilinear_f32};
+use cutex_model::{Level, SamplerState, Shape, Unit};
 
 use crate::handle::RawHandle;
 use crate::{Coordinates, Kind, Texel};
@@ -19,15 +19,51 @@ pub struct RawLevel {
 
 /// What a texture or surface object points to on the CPU.
 #[derive(Debug)]
-#[allow(missing_docs)]
 pub struct Descriptor {
-    pub sampler: SamplerState,
-    pub first: RawLevel,
+    sampler: SamplerState,
+    pub(super) first: RawLevel,
     /// The levels after the first.
-    pub smaller: Vec<RawLevel>,
+    smaller: Vec<RawLevel>,
+    #[cfg(target_arch = "x86_64")]
+    interior: cutex_model::Interior,
 }
 
 impl Descriptor {
+    /// `levels` is not empty.
+    pub fn new(sampler: SamplerState, levels: &[RawLevel]) -> Self {
+        Self {
+            #[cfg(target_arch = "x86_64")]
+            interior: cutex_model::Interior::new(levels[0].size, &sampler),
+            sampler,
+            first: levels[0],
+            smaller: levels[1..].to_vec(),
+        }
+    }
+
+    /// The model's short cut for planes of `f32`.
+    ///
+    /// # Safety
+    ///
+    /// The descriptor is that of a live texture with this many `f32` channels, and with this plane.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    unsafe fn bilinear(&self, channels: usize, place: [f32; 2], plane: u32) -> Option<[u32; 4]> {
+        let (cell, [row_pitch, plane_pitch]) = (self.interior.cell(place)?, self.first.pitch);
+        let start =
+            self.first.address as usize + cell.first[1] as usize * row_pitch + plane as usize * plane_pitch;
+        let mut lanes = [0; 4];
+        for (c, lane) in lanes.iter_mut().enumerate().take(channels) {
+            // SAFETY: the cell's four texels exist, and nothing writes them.
+            let tap = |x: usize, y: usize| unsafe {
+                ((start + y * row_pitch) as *const i32)
+                    .add((cell.first[0] as usize + x) * channels + c)
+                    .read()
+            };
+            *lane = cell.blend([tap(0, 0), tap(1, 0), tap(0, 1), tap(1, 1)])?;
+        }
+        Some(lanes)
+    }
+
     /// # Safety
     ///
     /// `object` is one of the objects of `raw`, which is a live handle.
@@ -39,8 +75,8 @@ impl Descriptor {
     }
 
     #[inline(always)]
-    fn unit<T: Texel>(&self, shape: Shape) -> Unit<'_> {
-        Unit { format: T::FORMAT, shape, size: self.first.size, sampler: &self.sampler }
+    fn unit<T: Texel>(&self, shape: Shape, mipmapped: bool) -> Unit<'_> {
+        Unit { format: T::FORMAT, shape, mipmapped, sampler: &self.sampler }
     }
 
     /// # Safety
@@ -70,14 +106,31 @@ pub(crate) unsafe fn sample<K: Kind, T: Texel, C: Coordinates>(
     // SAFETY: as the caller promises.
     let level = unsafe { texture.level(0) };
     let planar = matches!(K::SHAPE, Shape::D2 | Shape::Layered2d) && !C::NORMALIZED;
-    if planar
-        && T::FORMAT.channel == cutex_model::Channel::F32
-        && texture.sampler.filter == Filter::Linear
-        && let Some(lanes) = bilinear_f32(&level, T::FORMAT.channels, [place[0], place[1]], layer)
-    {
-        return lanes;
+    if !planar || T::FORMAT.channel != cutex_model::Channel::F32 {
+        return texture.unit::<T>(K::SHAPE, false).sample(&level, place, layer);
     }
-    texture.unit::<T>(K::SHAPE).sample(&level, place, layer)
+    #[cfg(target_arch = "x86_64")]
+    {
+        let plane = if K::SHAPE.is_layered() { layer.min(level.size[2] - 1) } else { 0 };
+        // SAFETY: the format is checked above, and the plane exists.
+        if let Some(lanes) = unsafe { texture.bilinear(T::FORMAT.channels, [place[0], place[1]], plane) } {
+            return lanes;
+        }
+        core::hint::cold_path();
+    }
+    // SAFETY: as the caller promises.
+    unsafe { sample_plane::<K, T>(texture, place[0], place[1], layer) }
+}
+
+/// Stands apart, so that the loop around the short cut keeps its values in registers.
+///
+/// # Safety
+///
+/// The descriptor is that of a live texture of this type.
+#[inline(never)]
+unsafe fn sample_plane<K: Kind, T: Texel>(texture: &Descriptor, x: f32, y: f32, layer: u32) -> [u32; 4] {
+    // SAFETY: as the caller promises.
+    texture.unit::<T>(K::SHAPE, false).sample(&unsafe { texture.level(0) }, [x, y, 0.0], layer)
 }
 
 /// # Safety
@@ -94,7 +147,7 @@ pub(crate) unsafe fn sample_lod<K: Kind, T: Texel>(
     let texture = unsafe { Descriptor::of(raw, raw.object) };
     // SAFETY: as the caller promises.
     let level = |index| unsafe { texture.level(index) };
-    texture.unit::<T>(K::SHAPE).sample_level(raw.levels as u32, &level, place, layer, lod)
+    texture.unit::<T>(K::SHAPE, true).sample_level(raw.levels as u32, &level, place, layer, lod)
 }
 
 /// # Safety
@@ -115,5 +168,5 @@ pub(crate) unsafe fn gather<T: Texel, const CHANNEL: usize>(raw: &RawHandle, pla
     // SAFETY: as the caller promises.
     let texture = unsafe { Descriptor::of(raw, raw.object) };
     // SAFETY: as the caller promises.
-    texture.unit::<T>(Shape::D2).gather(&unsafe { texture.level(0) }, place, CHANNEL)
+    texture.unit::<T>(Shape::D2, false).gather(&unsafe { texture.level(0) }, place, CHANNEL)
 }

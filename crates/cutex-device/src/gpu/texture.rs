@@ -90,7 +90,7 @@ pub(crate) unsafe fn sample_lod<K: Kind, T: Texel>(
 
 /// # Safety
 ///
-/// `raw` is a live texture of this type, and no cubemap.
+/// `raw` is a live texture of this type, and no cubemap. With one axis, it is over linear memory.
 #[inline(always)]
 pub(crate) unsafe fn fetch<K: Kind, T: Texel>(raw: &RawHandle, index: [u32; 3]) -> [u32; 4] {
     let layer = if K::SHAPE.axes() == 1 { index[1] } else { index[2] };

@@ -36,12 +36,14 @@ impl Backend for Cpu {
 
     fn allocate_array(&self, spec: &ArraySpec<'_>) -> Fallible<(Allocation, Vec<Place>)> {
         let texel = spec.format.bytes();
-        let bytes = |size: &[usize; 3]| size.iter().product::<usize>() * texel;
+        // Rows a large power of two apart would all fall into one set of the cache.
+        let row = |width: usize| width * texel + if (width * texel).is_multiple_of(1024) { 64 } else { 0 };
+        let bytes = |size: &[usize; 3]| row(size[0]) * size[1] * size[2];
         Ok(memory::allocate(spec.sizes.iter().map(bytes).sum()).map(|(allocation, mut next)| {
             let places = spec.sizes.iter().map(|size| {
                 let address = next;
                 next += bytes(size) as u64;
-                Place::Linear { address, pitch: [size[0] * texel, size[0] * size[1] * texel], on_host: false }
+                Place::Linear { address, pitch: [row(size[0]), row(size[0]) * size[1]], on_host: false }
             });
             (allocation, places.collect())
         }))
@@ -74,11 +76,8 @@ impl Backend for Cpu {
                 size[0] * resource.format.bytes() + (size[1] - 1) * pitch[0] + (size[2] - 1) * pitch[1];
             RawLevel { address, bytes, size: size.map(|length| length as u32), pitch }
         };
-        let descriptor = Descriptor {
-            sampler: sampler.copied().unwrap_or(SamplerState::POINT),
-            first: raw(&resource.levels[0]),
-            smaller: resource.levels[1..].iter().map(raw).collect(),
-        };
+        let levels: Vec<_> = resource.levels.iter().map(raw).collect();
+        let descriptor = Descriptor::new(sampler.copied().unwrap_or(SamplerState::POINT), &levels);
         Ok(Box::into_raw(Box::new(descriptor)) as u64)
     }
 

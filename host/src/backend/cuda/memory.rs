@@ -10,6 +10,10 @@ use super::context::{Queue, call, through_cust};
 use crate::backend::{Allocation, ArraySpec, Fallible, Place};
 use crate::{Error, Result};
 
+/// Past this size the flag for gathering changes how finely normalized coordinates are cut, so an array would
+/// sample unlike a pitched buffer. The hardware gathers without it too.
+const GATHER_FLAG_LIMIT: usize = 16_384;
+
 fn fallible<T>(result: Result<T>) -> Fallible<T> {
     match result {
         Err(Error::Driver { code, .. }) if code == sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32 => Ok(None),
@@ -53,7 +57,7 @@ pub fn array_format(channel: Channel) -> CUarray_format {
     }
 }
 
-pub fn allocate_array(spec: &ArraySpec<'_>, gather_limit: usize) -> Fallible<(Allocation, Vec<Place>)> {
+pub fn allocate_array(spec: &ArraySpec<'_>) -> Fallible<(Allocation, Vec<Place>)> {
     let ([x, y, z], shape) = (spec.sizes[0], spec.shape);
     // The driver wants 0 along unused axes, and layers along z.
     let (height, depth) = match shape {
@@ -66,7 +70,10 @@ pub fn allocate_array(spec: &ArraySpec<'_>, gather_limit: usize) -> Fallible<(Al
         (shape.is_layered(), sys::CUDA_ARRAY3D_LAYERED),
         (shape.is_cube(), sys::CUDA_ARRAY3D_CUBEMAP),
         (spec.surface, sys::CUDA_ARRAY3D_SURFACE_LDST),
-        (shape == Shape::D2 && !spec.mipmapped && x.max(y) <= gather_limit, sys::CUDA_ARRAY3D_TEXTURE_GATHER),
+        (
+            shape == Shape::D2 && !spec.mipmapped && x.max(y) <= GATHER_FLAG_LIMIT,
+            sys::CUDA_ARRAY3D_TEXTURE_GATHER,
+        ),
     ];
     let descriptor = sys::CUDA_ARRAY3D_DESCRIPTOR {
         Width: x,

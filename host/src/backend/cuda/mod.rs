@@ -26,7 +26,6 @@ use crate::{Module, Result};
 
 pub struct Cuda {
     modules: RwLock<module::Loaded>,
-    gather_limit: usize,
     shared_limit: usize,
     queue: Queue,
 }
@@ -39,7 +38,7 @@ impl Backend for Cuda {
 
     fn allocate_array(&self, spec: &ArraySpec<'_>) -> Fallible<(Allocation, Vec<Place>)> {
         let _current = self.queue.enter()?;
-        memory::allocate_array(spec, self.gather_limit)
+        memory::allocate_array(spec)
     }
 
     unsafe fn free(&self, allocation: Allocation) {

@@ -100,7 +100,6 @@ fn describe(queue: Queue) -> Result<(Box<dyn Backend>, Description)> {
         pitch: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH)?,
         shared_memory: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
     };
-    let gather_limit = get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH)?;
     let description = Description {
         choice: DeviceChoice::Cuda(device.as_raw() as usize),
         name,
@@ -111,5 +110,5 @@ fn describe(queue: Queue) -> Result<(Box<dyn Backend>, Description)> {
     };
     drop(current);
     let shared_limit = description.limits.shared_memory;
-    Ok((Box::new(Cuda { modules: Default::default(), gather_limit, shared_limit, queue }), description))
+    Ok((Box::new(Cuda { modules: Default::default(), shared_limit, queue }), description))
 }

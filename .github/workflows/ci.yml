@@ -1,0 +1,39 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  cpu:
+    runs-on: ubuntu-22.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # `cargo install --git` cannot read a shallow clone.
+          fetch-depth: 0
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install
+      - run: bash .ci/run
+      - run: cargo xtask gpu-tests && tar -C dist -czf gpu-tests.tar.gz gpu-tests
+      - uses: actions/upload-artifact@v4
+        with:
+          name: gpu-tests
+          path: gpu-tests.tar.gz
+
+  # The runner needs an NVIDIA driver and compute-sanitizer, and no Rust. Code from forks never reaches it.
+  gpu:
+    needs: cpu
+    if: github.event_name == 'push' || github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: [self-hosted, linux, gpu]
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: gpu-tests
+      - run: rm -rf gpu-tests && tar -xzf gpu-tests.tar.gz
+      - run: gpu-tests/run.sh
+      - run: gpu-tests/run.sh --sanitize

@@ -1,0 +1,113 @@
+//! How two rivals are timed, checked and reported.
+
+use std::ffi::c_void;
+
+use anyhow::{Context, Result, ensure};
+use cutex::Device;
+use libloading::Library;
+use rand::{Rng, SeedableRng};
+
+/// Rounds in which the rivals take turns. The first warms up, and the median of the others counts.
+const ROUNDS: usize = 16;
+
+pub struct Harness {
+    pub device: Device,
+    library: Library,
+    compiler: String,
+}
+
+pub enum Target {
+    /// The peer's time over ours is at least this.
+    Faster(f64),
+    /// Our time over the peer's is at most this.
+    Within(f64),
+}
+
+impl Harness {
+    pub fn new(device: Device, library: &str, compiler: String) -> Result<Self> {
+        // SAFETY: it is the library that run.sh has just built.
+        Ok(Self { device, library: unsafe { Library::new(library) }?, compiler })
+    }
+
+    /// A call of a peer on our stream.
+    ///
+    /// # Safety
+    ///
+    /// `job` is the struct that the function takes, and what it names outlives the calls.
+    pub unsafe fn peer<J>(&self, name: &'static str, job: J) -> Result<impl FnMut() -> Result<()>> {
+        // SAFETY: every peer has this type.
+        let function = unsafe {
+            self.library.get::<unsafe extern "C" fn(*mut c_void, *const c_void) -> i32>(name.as_bytes())
+        }?;
+        let stream = self.device.cuda_stream().context("the peers need a GPU")?;
+        Ok(move || {
+            // SAFETY: as the caller promises.
+            let status = unsafe { function(stream, (&raw const job).cast()) };
+            ensure!(status == 0, "{name} failed with the status {status}");
+            Ok(())
+        })
+    }
+
+    /// The seconds for one call of each, by the device's clock around `calls` of them in a row.
+    pub fn race(
+        &self,
+        calls: usize,
+        mut ours: impl FnMut() -> Result<()>,
+        mut peer: impl FnMut() -> Result<()>,
+    ) -> Result<[f64; 2]> {
+        let mut times = [Vec::new(), Vec::new()];
+        for _ in 0..ROUNDS {
+            for (times, work) in
+                times.iter_mut().zip([&mut ours as &mut dyn FnMut() -> Result<()>, &mut peer])
+            {
+                let start = self.device.record()?;
+                (0..calls).try_for_each(|_| work())?;
+                times.push(self.device.record()?.elapsed_since(&start)?.as_secs_f64() / calls as f64);
+            }
+        }
+        Ok(times.map(|times| median(times[1..].to_vec())))
+    }
+
+    pub fn report(&self, name: &str, peer: &str, [ours, theirs]: [f64; 2], target: Target) {
+        let (ratio, bound, met) = match target {
+            Target::Faster(least) => (
+                format!("{:.2} x as fast", theirs / ours),
+                format!("at least {least}"),
+                theirs / ours >= least,
+            ),
+            Target::Within(most) => {
+                (format!("{:.3} x the time", ours / theirs), format!("at most {most}"), ours / theirs <= most)
+            }
+        };
+        let [ours, theirs] = [ours, theirs].map(|seconds| format!("{:.2} us", seconds * 1e6));
+        println!(
+            "| {name} | {} | {ours} | {peer} | {theirs} | {ratio} | {bound}: {} |",
+            self.compiler,
+            if met { "met" } else { "MISSED" }
+        );
+    }
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// Values in `0..1`.
+pub fn random(count: usize) -> Vec<f32> {
+    rand_pcg::Pcg64::seed_from_u64(1).random_iter().take(count).collect()
+}
+
+/// Fails unless the values agree, and are not mostly zeros.
+pub fn check(name: &str, pairs: impl Iterator<Item = (f32, f32)>, tolerance: f32) -> Result<()> {
+    let (mut count, mut filled) = (0usize, 0);
+    for (ours, theirs) in pairs {
+        ensure!(
+            (ours - theirs).abs() <= tolerance * theirs.abs().max(1.0),
+            "{name}: value {count} is {ours}, and the peer's is {theirs}"
+        );
+        (count, filled) = (count + 1, filled + usize::from(ours != 0.0));
+    }
+    ensure!(filled > count / 4, "{name}: the output is mostly zeros");
+    Ok(())
+}

@@ -1,0 +1,25 @@
+//! Times cutex beside its peers. Usage: `cutex-bench [PEERS_LIBRARY LABEL]`; without them, only the CPU's row.
+
+mod cpu;
+mod harness;
+mod peers;
+mod twins;
+
+use anyhow::Result;
+use cutex::Device;
+
+use crate::harness::Harness;
+
+fn main() -> Result<()> {
+    let mut arguments = std::env::args().skip(1);
+    let Some(library) = arguments.next() else { return cpu::bilinear(None) };
+    let harness = Harness::new(Device::cuda(0)?, &library, arguments.next().unwrap_or_default())?;
+    println!("\nOn {}\n", harness.device.name());
+    println!(
+        "| Benchmark | Compiler | cutex | Peer | Peer's time | Ratio | Target |\n|---|---|---|---|---|---|---|"
+    );
+    peers::rotation(&harness)?;
+    peers::launch(&harness)?;
+    twins::all(&harness)?;
+    cpu::bilinear(Some(&harness.device))
+}

@@ -1,0 +1,45 @@
+//! Usage: `cutex-cuda-builder OUT CRATE..` writes `OUT/PACKAGE.ptx` for each kernel crate's folder.
+//!
+//! Each is linked with `cuda_std`, through a crate that this writes under `OUT`. So no crate of the workspace
+//! depends on rust-cuda.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use cuda_builder::{CudaBuilder, NvvmArch};
+
+const LIBRARY: &str = "#![no_std]\nextern crate cuda_std;\nextern crate kernels;\n";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut arguments = env::args_os().skip(1).map(PathBuf::from);
+    let out = arguments.next().ok_or("usage: cutex-cuda-builder OUT CRATE..")?;
+    for folder in arguments {
+        let manifest = fs::read_to_string(folder.join("Cargo.toml"))?;
+        let name = manifest.lines().find_map(|line| line.strip_prefix("name = \"")?.strip_suffix('"'));
+        let name = name.ok_or_else(|| format!("{} names no package", folder.display()))?;
+        CudaBuilder::new(link_crate(&out, name, &folder)?)
+            .arch(NvvmArch::Compute75)
+            .generate_line_info(false)
+            // Both would make the GPU's arithmetic differ from the CPU's.
+            .fma_contraction(false)
+            .override_libm(false)
+            .copy_to(out.join(format!("{name}.ptx")))
+            .build()
+            .map_err(|error| format!("{name}: {error}"))?;
+    }
+    Ok(())
+}
+
+fn link_crate(out: &Path, name: &str, kernels: &Path) -> std::io::Result<PathBuf> {
+    let folder = out.join("link").join(name);
+    fs::create_dir_all(folder.join("src"))?;
+    let path = kernels.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+    let manifest = format!(
+        "[package]\nname = \"{name}-module\"\nedition = \"2024\"\n\n[lib]\ncrate-type = [\"cdylib\", \"rlib\"]\n\n\
+         [dependencies]\ncuda_std = \"0.2.2\"\nkernels = {{ package = \"{name}\", path = \"{path}\" }}\n\n[workspace]\n"
+    );
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    fs::write(folder.join("src/lib.rs"), LIBRARY)?;
+    Ok(folder)
+}

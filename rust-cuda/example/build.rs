@@ -1,0 +1,10 @@
+//! Builds the kernels as any rust-cuda project does.
+
+use std::path::Path;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=kernels");
+    let ptx = Path::new(&std::env::var("OUT_DIR")?).join("kernels.ptx");
+    cuda_builder::CudaBuilder::new("kernels").copy_to(ptx).build().map_err(|error| error.to_string())?;
+    Ok(())
+}

@@ -1,0 +1,7 @@
+use cutex::*;
+
+fn main() -> Result<()> {
+    let device = Device::cpu();
+    Array2d::<u32>::zeroed(&device, [4, 4])?.texture(Sampler::linear())?;
+    Ok(())
+}
