@@ -4,7 +4,7 @@
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure, with the numbers that caused it. After any but [`Driver`](Self::Driver) the device still works.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum Error {
@@ -77,6 +77,13 @@ pub enum Error {
     #[error("{call} failed: {description} (CUDA error {code})")]
     #[non_exhaustive]
     Driver { call: &'static str, code: u32, description: String },
+}
+
+/// The message, so that `unwrap` and a `main` that returns the error show it.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }
 
 /// Returns an [`Error::Shape`] unless a condition holds.

@@ -115,6 +115,7 @@ tests! {
         shell.run("warp in.npy --rotate 0 -o out.npy", 0, &["2 x 3 int16"]);
         assert_eq!(shell.load::<i16>("out.npy")?, ([3, 2, 1], vec![1, -2, 3, 4, 5, 6]));
         shell.run("warp in.npy --rotate 0 -o out.png", 0, &["-2 to 6 became 0 to 65535"]);
+        shell.run("warp in.npy --rotate 0 --shape 1,1 --order 0 -o out.png", 0, &["0 to 5 became"]);
     }
 
     [programs] fn sample_gives_the_recorded_bits(device) {
@@ -126,6 +127,8 @@ tests! {
             shell.run(&format!("sample t.npy c.npy -o out.npy --filter {filter} --address {address}{flag}"), 0, &["2000 samples"]);
             assert_same_bits(&shell.load::<f32>("out.npy")?.1, &npz.get(&format!("result.{rank}.{format}.{space}.{address}.{filter}"))?.1);
         }
+        fs::write(shell.path("rgb.png"), include_bytes!("../../assets/sample.png"))?;
+        shell.run("sample rgb.png c.npy -o out.npy", 1, &["3 channels"]);
         shell.run("sample t.npy c.npy -o out.npy --address wrap", 2, &["--normalized"]);
         npz.extract("coords.2d.texel", &shell.path("c.npy"))?;
         shell.run("sample t.npy c.npy -o out.npy", 1, &["2000 x 2", "N x 3"]);
@@ -135,6 +138,7 @@ tests! {
         let shell = Shell::new(device)?;
         let header = |descr: &str, shape: &str| format!("'descr': '{descr}', 'fortran_order': False, 'shape': ({shape})");
         shell.npy("ok.npy", &header("|u1", "2, 2"), &[0; 4])?;
+        shell.npy("labels.npy", &header("<i4", "1, 1"), &123_456_789i32.to_le_bytes())?;
         shell.npy("none.npy", &header("<f4", "0, 5"), &[])?;
         shell.npy("short.npy", &header("<f4", "100000, 100000"), &[0; 4])?;
         shell.npy("absurd.npy", &header("<f4", "9999999999, 9999999999, 99"), &[])?;
@@ -153,11 +157,13 @@ tests! {
             ("short.npy --rotate 1", 1, &["cut short", "40000000000 bytes"]),
             ("absurd.npy --rotate 1", 1, &["no file can hold"]),
             ("complex.npy --rotate 1", 1, &["complex numbers"]),
-            ("wide.npy --rotate 1", 1, &["131073", "limit is 131072"]),
+            ("wide.npy --rotate 1", 1, &["131073", "limit is 131072", "--exact"]),
             ("ok.npy --rotate 1 --shape 0,4", 1, &["empty", "0 rows"]),
             ("ok.npy --zoom 1e8", 1, &["out of memory"]),
             ("ok.npy --zoom 1e30", 1, &["too large"]),
-            ("ok.npy --zoom -1", 1, &["above 0"]),
+            ("ok.npy --rotate 1 --shape 3,3,3", 2, &["ROWS,COLUMNS"]),
+("labels.npy --rotate 0 --order 0", 1, &["123456789 would change"]),
+            ("ok.npy --zoom -1", 2, &["above 0"]),
             ("ok.npy --matrix ok.npy", 1, &["2 x 2", "3 x 3"]),
             ("ok.npy --rotate nan", 2, &["finite"]),
             ("ok.npy --rotate 1 --zoom 2", 2, &["--zoom"]),
@@ -166,7 +172,8 @@ tests! {
         }
         shell.run("warp ok.npy --rotate 1 -o no/out.png", 1, &["no folder no"]);
         shell.run("warp ok.npy --rotate 1 -o out.bmp", 1, &[".png or .npy"]);
+        shell.run("new typo/..", 1, &["cannot find"]);
         shell.run("new .", 1, &["not an empty folder"]);
-        assert_eq!((fs::read_to_string(shell.path("out.png"))?.as_str(), fs::read_dir(&shell.0)?.count()), ("earlier", 9));
+        assert_eq!((fs::read_to_string(shell.path("out.png"))?.as_str(), fs::read_dir(&shell.0)?.count()), ("earlier", 10));
     }
 }

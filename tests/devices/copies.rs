@@ -163,6 +163,7 @@ tests! {
         assert_fails(image.region([usize::MAX, 0], [2, 1]), &["along x"]);
         assert_fails(image.copy_from(&Buffer2d::zeroed(device, [2, 3])?), &["[2, 3]", "[3, 2]"]);
         assert_fails(image.copy_from(&Buffer2d::zeroed(&Device::cpu(), [3, 2])?), &["another device"]);
+        assert_fails(image.copy_from(&Array1d::zeroed(device, 6)?), &["[6]", "[3, 2]"]);
         assert_fails(image.texture(Sampler::point().border(300)), &["300", "0 to 255"]);
         assert_fails(image.texture(Sampler::point().border(0.5)), &["not an integer"]);
         assert_fails(image.texture_as::<Norm<u8>, _>(Sampler::linear().border(-1)), &["-1", "0 to 1"]);

@@ -15,12 +15,27 @@ mod stale {
     }
 }
 
+/// A kernel that launches another, with an output that it has too.
+mod reentrant {
+    use std::cell::Cell;
+
+    use cutex_device::{Out1d, Thread1d, kernel};
+
+    thread_local!(pub static KEPT: Cell<Option<(cutex::Device, Out1d<'static, f32>)>> = const { Cell::new(None) });
+
+    #[kernel]
+    pub fn again(_at: Thread1d, _out: Out1d<f32>) {
+        let (device, out) = KEPT.take().unwrap();
+        cutex_test_kernels::handles::count_up(&device, 1, out).unwrap();
+    }
+}
+
 /// The kernels of this crate, which is no kernel crate, are given PTX of another version.
 // SAFETY: this PTX is meant to be refused, and does nothing.
 pub static MODULE: Module = unsafe {
     Module::new(
         "stale",
-        ".version 6.3\n.target sm_75\n.address_size 64\n.entry devices__launches__count_up(.param .align 8 .b8 p[64]) {\n// cutex signature 1\nret; }",
+        ".version 6.3\n.target sm_75\n.address_size 64\n.entry devices__launches__again() { ret; }\n.entry devices__launches__count_up(.param .align 8 .b8 p[64]) {\n// cutex signature 1\nret; }",
     )
 };
 
@@ -39,7 +54,24 @@ tests! {
         assert_eq!(out.to_vec()?, [0.0; 8]);
     }
 
-    fn a_failed_bounds_check_names_the_kernel_and_the_device_goes_on(device) {
+    fn a_load_stays_behind_its_check(device) {
+        let mut out = Buffer1d::zeroed(device, 1)?;
+        memory::guarded_in_a_loop(device, 1, upload(device, &[1])?.slice(), 1 << 30, 5, out.out())?;
+        assert_eq!(out.to_vec()?, [10]);
+    }
+
+    [cpu] fn a_copy_of_an_output_cannot_join_a_second_launch(_device) {
+        let (device, pool) = (Device::cpu(), rayon::ThreadPoolBuilder::new().num_threads(1).build()?);
+        let buffer = Box::leak(Box::new(Buffer1d::zeroed(&device, 1)?));
+        let outcome = pool.install(|| {
+            let out = buffer.out();
+            reentrant::KEPT.set(Some((device.clone(), out)));
+            reentrant::again(&device, 1, out)
+        });
+        assert_fails(outcome, &["`out` belongs to a launch that is still running"]);
+    }
+
+    [own] fn a_failed_bounds_check_names_the_kernel_and_the_device_goes_on(device) {
         let (table, mut out) = (upload(device, &[1f32; 6])?, Buffer2d::zeroed(device, [4, 3])?);
         let outcome = memory::look_up(device, [4, 3], table.slice(), out.out()).and_then(|()| out.to_vec());
         let on_cpu = ["`look_up` panicked", "thread at [3, 2]", "index [6]", "size [6]"];
@@ -50,7 +82,7 @@ tests! {
         assert_eq!(out.to_vec()?, [2.0; 12]);
     }
 
-    fn a_panic_in_a_helper_before_a_barrier_names_the_kernel(device) {
+    [own] fn a_panic_in_a_helper_before_a_barrier_names_the_kernel(device) {
         let mut out = Buffer1d::zeroed(device, 100)?;
         let outcome = memory::superstitious(device, 100, out.out()).and_then(|()| device.synchronize());
         let on_cpu = ["`superstitious` panicked", "thread at [13]", "unlucky number 13"];
@@ -58,7 +90,7 @@ tests! {
     }
 
     [gpu] fn stale_ptx_is_refused(device) {
-        assert_fails(device.load(&MODULE), &["stale", "`count_up` has other arguments"]);
+        assert_fails(device.load(&MODULE), &["its PTX is stale", "has other arguments"]);
         assert_fails(stale::count_up(device, 1, Buffer1d::zeroed(device, 1)?.out()), &["stale"]);
     }
 

@@ -21,11 +21,16 @@ mod recorded;
 mod support;
 mod warp;
 
+use std::sync::OnceLock;
+
 use cutex::{Device, DeviceChoice};
 use libtest_mimic::{Arguments, Trial};
 
 // `#[kernel]` looks for it at the root.
 use crate::launches::MODULE;
+
+/// Each `Device` loads its own modules, which is slow under the sanitizer.
+static SHARED: [OnceLock<cutex::Result<Device>>; 2] = [const { OnceLock::new() }; 2];
 
 fn main() {
     let files = [
@@ -53,7 +58,13 @@ fn main() {
             }
             let name = format!("{}::{label}", test.name.trim_start_matches("devices::"));
             let trial = Trial::test(name, move || {
-                (test.body)(&Device::open(choice)?).map_err(|error| format!("{error:#}").into())
+                let own = test.marks.contains(&"own") || test.marks.contains(&"alone");
+                let device = if own {
+                    Device::open(choice)
+                } else {
+                    SHARED[usize::from(label == "cuda")].get_or_init(|| Device::open(choice)).clone()
+                };
+                (test.body)(&device?).map_err(|error| format!("{error:#}").into())
             });
             let no_programs = test.marks.contains(&"programs")
                 && !support::program("cutex").is_file()

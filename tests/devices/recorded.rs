@@ -1,13 +1,27 @@
 //! Results that CUDA C++ got from real hardware.
 
 use cutex::*;
-use cutex_tests::case::{Address, Operation};
+use cutex_test_kernels::probe::Query;
+use cutex_tests::case::Operation;
 use cutex_tests::witness;
 
 use crate::support::{Npz, Result, tests, upload};
 
 /// How far a level of detail from gradients lies from that of CUDA C++, in 1/256 of a level (docs/sampling.md).
 const GRADIENT_BOUND: f32 = 3.0;
+
+/// Whether a cubemap's gradients stay on the face of its direction, which is one whose largest component is 1.
+fn on_one_face(query: &Query) -> bool {
+    let stays = |step: [f32; 3]| {
+        let moved = [0, 1, 2].map(|axis| query.place[axis] + step[axis]);
+        let outward = (0..3)
+            .filter(|&axis| query.place[axis].abs() == 1.0)
+            .map(|axis| moved[axis] * query.place[axis])
+            .sum::<f32>();
+        moved.iter().all(|component| component.abs() <= outward)
+    };
+    stays(query.dx) && stays(query.dy)
+}
 
 fn sample_as_recorded(device: &Device, npz: &mut Npz, name: &str) -> Result<Vec<f32>> {
     let ["result", rank, format, space, address, filter] = name.split('.').collect::<Vec<_>>()[..] else {
@@ -78,18 +92,23 @@ tests! {
         assert_eq!(header[..8], witness::encode(witness::cases())[..8], "the cases have changed: run `cargo xtask record`");
         let answers: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(answers);
         assert_eq!(answers.len(), witness::CASES as usize * witness::QUERIES);
-        let (mut wrong, mut bordered) = (Vec::new(), 0);
+        let (mut wrong, mut gradients) = (Vec::new(), 0);
         for (case, expected) in witness::cases().zip(answers.chunks(witness::QUERIES)) {
-            bordered += usize::from(case.setup.sampler.address[0] == Address::Border);
-            let differs = |(actual, expected): &(&[u32; 4], &[u32; 4])| match case.setup.operation {
-                Operation::Gradients => (f32::from_bits(actual[0]) - f32::from_bits(expected[0])).abs() * 256.0 > GRADIENT_BOUND,
-                _ => actual != expected,
-            };
-            if let Some((index, pair)) = case.run(device)?.iter().zip(expected).enumerate().find(|(_, pair)| differs(pair)) {
-                wrong.push(format!("{:?}\n{:?}: {pair:08x?}", case.setup, case.queries[index]));
+            for ((actual, expected), query) in case.run(device)?.iter().zip(expected).zip(&case.queries) {
+                let agrees = match case.setup.operation {
+                    Operation::Gradients if case.setup.geometry.is_cube() && !on_one_face(query) => continue,
+                    Operation::Gradients => {
+                        gradients += 1;
+                        (f32::from_bits(actual[0]) - f32::from_bits(expected[0])).abs() * 256.0 <= GRADIENT_BOUND
+                    }
+                    _ => actual == expected,
+                };
+                if !agrees {
+                    wrong.push(format!("{:?}\n{query:?}: {actual:08x?} is not {expected:08x?}", case.setup));
+                }
             }
         }
-        assert!(bordered > 100);
-        assert!(wrong.is_empty(), "{} cases differ:\n{}", wrong.len(), wrong[..wrong.len().min(20)].join("\n"));
+        assert!(wrong.is_empty(), "{} answers differ:\n{}", wrong.len(), wrong[..wrong.len().min(20)].join("\n"));
+        assert!(gradients > 1500);
     }
 }

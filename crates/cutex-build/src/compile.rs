@@ -89,7 +89,8 @@ impl Build<'_> {
         let output = self.command().stderr(Stdio::inherit()).output().doing("run cargo")?;
         if !output.status.success() {
             return Err(Error(format!(
-                "{} does not compile for the GPU; the compiler's reasons are above. A kernel crate and its dependencies are `#![no_std]`.",
+                "{} does not compile for the GPU; the compiler's reasons are above. If it compiles for the CPU, it uses \
+                 something that `core` lacks: for `x.sqrt()` and the like, call `cutex_device::math`.",
                 self.manifest.display()
             )));
         }

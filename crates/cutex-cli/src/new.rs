@@ -29,9 +29,18 @@ const FILES: [(&str, &str); 8] = [
 
 pub fn run(args: &Args) -> Result<String> {
     let (dir, shown) = (std::path::absolute(&args.dir)?, args.dir.display());
-    let vacant = fs::read_dir(&dir).map_or(!dir.exists(), |mut entries| entries.next().is_none());
+    // Only the last step may be new. Otherwise `typo/../old` would look vacant, and lead into `old`.
+    let in_parent = |error| {
+        dir.parent()
+            .zip(dir.file_name())
+            .map_or(Err(error), |(parent, name)| Ok(fs::canonicalize(parent)?.join(name)))
+    };
+    let dir = fs::canonicalize(&dir)
+        .or_else(in_parent)
+        .with_context(|| format!("cannot find the folder that is to hold {shown}"))?;
+    let vacant = fs::read_dir(&dir)
+        .map_or(fs::symlink_metadata(&dir).is_err(), |mut entries| entries.next().is_none());
     ensure!(vacant, "{shown} exists, and is not an empty folder");
-    let dir = fs::canonicalize(&dir).unwrap_or(dir);
     let name =
         package_name(&dir.file_name().with_context(|| format!("{shown} has no name"))?.to_string_lossy());
     let checkout = match &args.cutex {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use bytemuck::Pod;
 use clap::{ArgGroup, ValueEnum};
 use cutex::{Buffer2d, Device, DeviceChoice};
@@ -24,14 +24,14 @@ pub struct Args {
     #[arg(long, value_name = "DEG", group = "transform", allow_hyphen_values = true, value_parser = finite)]
     rotate: Option<f64>,
     /// Scale by a factor
-    #[arg(long, value_name = "F", group = "transform", allow_hyphen_values = true, value_parser = finite)]
+    #[arg(long, value_name = "F", group = "transform", allow_hyphen_values = true, value_parser = positive)]
     zoom: Option<f64>,
     /// The 3 x 3 or 2 x 3 matrix (npy or text) from output [row, column, 1] to input [row, column]
     #[arg(long, value_name = "FILE", group = "transform")]
     matrix: Option<PathBuf>,
     /// The output's rows and columns
-    #[arg(long, value_name = "N,N", value_delimiter = ',')]
-    shape: Option<Vec<usize>>,
+    #[arg(long, value_name = "N,N", value_parser = rows_and_columns)]
+    shape: Option<[usize; 2]>,
     /// The degree of the spline
     #[arg(long, value_enum, default_value = "1")]
     order: Order,
@@ -68,6 +68,17 @@ fn finite(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or("expected a finite number")
 }
 
+fn positive(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok().filter(|&value| value > 0.0).ok_or("expected a number above 0")
+}
+
+fn rows_and_columns(text: &str) -> Result<[usize; 2], &'static str> {
+    let numbers: Option<Vec<_>> = text.split([',', 'x']).map(|number| number.trim().parse().ok()).collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or("a picture's shape is two whole numbers: ROWS,COLUMNS")
+}
+
 /// A warp of one picture. Sizes have x first.
 struct Job {
     device: Device,
@@ -101,7 +112,20 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
         Values::U8(values) => job.by_channels(values)?.into(),
         Values::U16(values) => job.by_channels(values)?.into(),
         Values::F32(values) => job.by_channels(values)?.into(),
-        other => other.like(&job.by_channels(&other.to_f32()?)?),
+        other => {
+            // Order 0 is for labels, which must come through unchanged.
+            let is_label = |value: &f64| {
+                args.order == Order::Nearest
+                    && !other.type_name().starts_with("float")
+                    && f64::from(*value as f32) != *value
+            };
+            if let Some(label) = other.iter().find(is_label) {
+                bail!(
+                    "the value {label} would change in float32, in which cutex computes: number the labels from 0"
+                );
+            }
+            other.like(&job.by_channels(&other.to_f32()?)?)
+        }
     };
     let result = HostArray { shape: [&[new_size[1], new_size[0]], &input.shape[2..]].concat(), values };
     if let Some(note) = output.write(&result)? {
@@ -125,15 +149,8 @@ impl Args {
     /// The transform, and the output's size.
     fn transform(&self, size: [usize; 2]) -> Result<(Affine2d, [usize; 2])> {
         let zoom = self.zoom.unwrap_or(1.0);
-        ensure!(zoom > 0.0, "--zoom is {zoom}, and must be above 0");
         let zoomed = size.map(|length| (length as f64 * zoom).round_ties_even() as usize);
-        let new_size = match self.shape.as_deref() {
-            None => zoomed,
-            Some(&[rows, columns]) => [columns, rows],
-            Some(other) => {
-                bail!("--shape has {} numbers, and a picture takes two: ROWS,COLUMNS", other.len())
-            }
-        };
+        let new_size = self.shape.map_or(zoomed, |[rows, columns]| [columns, rows]);
         let empty = [new_size, zoomed].into_iter().find(|size| size.contains(&0));
         if let Some([columns, rows]) = empty {
             bail!("the output would be empty: {rows} rows of {columns} columns");
@@ -212,7 +229,12 @@ impl Job {
     fn warp<C: Pod, P: Pixel>(&self, values: &[C]) -> Result<Vec<C>> {
         let mut output = Buffer2d::<P>::zeroed(&self.device, self.sizes[1])?;
         let input = Buffer2d::from_slice(&self.device, self.sizes[0], bytemuck::cast_slice::<C, P>(values))?;
-        resample::warp(&input, &self.transform, &self.options, &mut output)?;
+        resample::warp(&input, &self.transform, &self.options, &mut output).map_err(|error| match error {
+            cutex_ops::Error::Device(cutex::Error::TooLarge { .. }) => {
+                anyhow!("{error}; --exact needs no texture")
+            }
+            other => other.into(),
+        })?;
         Ok(bytemuck::cast_vec(output.to_vec()?))
     }
 }

@@ -188,7 +188,7 @@ pub unsafe fn launch<D: Rank, L: Launcher, A: Arguments>(
         arguments.check(&mut Check { owner: device.owner(), extent: narrow, launch, problem: None }, 0);
     let parameters = Parameters { extent: narrow, arguments };
     // SAFETY: the caller vouches for the types, and the check is above.
-    unsafe {
+    let outcome = unsafe {
         device.submit(&Submission {
             kernel,
             extent,
@@ -196,5 +196,7 @@ pub unsafe fn launch<D: Rank, L: Launcher, A: Arguments>(
             parameters: (&raw const parameters).cast(),
             launch,
         })
-    }
+    };
+    crate::cpu::release_outputs(launch);
+    outcome
 }

@@ -110,6 +110,8 @@ pub use cutex_macros::KernelArg;
 /// | `min_blocks = 2` | Limits registers so that this many blocks fit on a multiprocessor | none |
 /// | `for T in [f32, [f32; 4]]` | The types to compile a generic kernel for; `for (T, U) in [(..), ..]` for several | |
 ///
+/// Two kernels in one source file cannot have one name, even in different inline modules.
+///
 /// A generic kernel `blur` comes with a trait `BlurType`, which the listed types implement.
 pub use cutex_macros::kernel;
 

@@ -87,21 +87,23 @@ impl<K: Kind, T: Texel> MipmapTexture<'_, K, T> {
                 |axis: usize| if axis < K::SHAPE.axes() { step[axis] * size[axis] as f32 } else { 0.0 };
             return [along(0), along(1), along(2)];
         }
-        // The step's shadow on the face, in which its part along the face's normal vanishes.
-        let ([x, y, z], factor) = onto_cube(place);
-        let outward = if z.abs() == 1.0 {
-            step[2] * z
-        } else if y.abs() == 1.0 {
-            step[1] * y
-        } else {
-            step[0] * x
+        // The way along the cube's surface from one direction to the other, unfolded if it crosses an edge.
+        let (from, factor) = onto_cube(place);
+        let to = onto_cube([
+            fma(step[0], factor, from[0]),
+            fma(step[1], factor, from[1]),
+            fma(step[2], factor, from[2]),
+        ])
+        .0;
+        let normal =
+            |axis: usize| from[axis].abs() == 1.0 && (axis + 1..3).all(|later| from[later].abs() != 1.0);
+        let outward = |axis: usize| if normal(axis) { to[axis] * from[axis] } else { 0.0 };
+        let beyond = 1.0 - (outward(0) + outward(1) + outward(2));
+        let along = |axis: usize| {
+            let unfolded = if to[axis].abs() == 1.0 { fma(to[axis], beyond, to[axis]) } else { to[axis] };
+            if normal(axis) { 0.0 } else { (unfolded - from[axis]) * (0.5 * size[0] as f32) }
         };
-        let scale = factor * 0.5 * size[0] as f32;
-        [
-            fma(-x, outward, step[0]) * scale,
-            fma(-y, outward, step[1]) * scale,
-            fma(-z, outward, step[2]) * scale,
-        ]
+        [along(0), along(1), along(2)]
     }
 }
 

@@ -48,7 +48,7 @@ pub trait Storable: Texel<Stored = Self> + Element {}
 /// A [`Texel`] whose reads give floats, so that the hardware can blend them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` texels are read as integers, which cannot be filtered",
-    note = "use `Sampler::point()`, or read 8- and 16-bit integers as fractions with `texture_as::<Norm<_>, _>`",
+    note = "use `Sampler::point()`, or read 8- and 16-bit integers as fractions (`Norm<_>`) with `texture_as` in place of `texture`",
     note = "to filter 32-bit integers, store them as f32"
 )]
 pub trait Filterable: Texel<Value: Floats, Scalar = f32> {}

@@ -128,11 +128,14 @@ impl Kernel<'_> {
     /// The PTX name: crate, file and function, so that modules may reuse a kernel's name.
     fn entry_name(&self, index: Option<usize>) -> String {
         let file = PathBuf::from(proc_macro::Span::call_site().file()).with_extension("");
-        let module = file.iter().rev().map(|part| part.to_string_lossy()).find(|part| part != "mod");
+        // What comes before `src` depends on where the compiler was started.
+        let parts: Vec<_> = file.iter().map(|part| part.to_string_lossy()).collect();
+        let start =
+            parts.iter().rposition(|part| part == "src").map_or(parts.len().saturating_sub(1), |src| src + 1);
+        let module = parts[start..].join("__");
         let krate = std::env::var("CARGO_CRATE_NAME").unwrap_or_default();
         let suffix = index.map(|index| format!("__{index}")).unwrap_or_default();
-        let name =
-            format!("{krate}__{}__{}{suffix}", module.unwrap_or_default(), self.function.sig.ident.unraw());
+        let name = format!("{krate}__{}__{}{suffix}", module, self.function.sig.ident.unraw());
         name.chars()
             .map(
                 |c| if c.is_ascii_alphanumeric() || c == '_' { c.into() } else { format!("_{:x}", c as u32) },

@@ -4,7 +4,7 @@
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation failed. Its output is then unchanged, unless the device failed.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The device refused or failed.
@@ -18,4 +18,11 @@ pub enum Error {
         /// What is wrong, with the numbers.
         reason: String,
     },
+}
+
+/// The message, so that `unwrap` and a `main` that returns the error show it.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }

@@ -5,6 +5,9 @@ use kernels::{Lens, histogram, magnify};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = Device::best();
+    if let Some(reason) = device.fallback_reason() {
+        println!("Using the CPU. {reason}");
+    }
     let size = [400, 300];
 
     // Storage owns memory on the device.

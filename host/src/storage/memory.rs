@@ -22,6 +22,8 @@ enum Object {
 pub struct Memory {
     pub device: Device,
     pub levels: Vec<Level>,
+    /// Whether it is not an array. On the CPU, arrays are linear memory too.
+    pub is_buffer: bool,
     /// Absent if the memory is someone else's.
     allocation: Option<Allocation>,
     bytes: usize,
@@ -52,7 +54,7 @@ fn product(size: [usize; 3]) -> u128 {
 impl Memory {
     pub fn new(device: &Device, allocation: Option<Allocation>, bytes: usize, levels: Vec<Level>) -> Self {
         device.0.bytes.fetch_add(bytes, Relaxed);
-        Self { device: device.clone(), levels, allocation, bytes, objects: Mutex::default() }
+        Self { device: device.clone(), levels, is_buffer: true, allocation, bytes, objects: Mutex::default() }
     }
 
     /// A zeroed buffer. With more than one axis, its rows are padded as a texture's must be.
@@ -89,7 +91,9 @@ impl Memory {
         let spec = ArraySpec { shape, format, mipmapped: levels.is_some(), surface, sizes: &sizes };
         let (allocation, places) = allocate(device, what, bytes, || device.0.backend.allocate_array(&spec))?;
         let levels = places.into_iter().zip(sizes).map(|(place, size)| Level { place, size }).collect();
-        Ok(Self::new(device, Some(allocation), bytes as usize, levels))
+        let mut memory = Self::new(device, Some(allocation), bytes as usize, levels);
+        memory.is_buffer = false;
+        Ok(memory)
     }
 
     /// Zeroes a new array. The driver has no call for it, so this copies zeros in, a slab at a time.

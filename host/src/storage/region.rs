@@ -15,6 +15,7 @@ pub struct Region<'a, D: Rank, T: Element> {
     device: &'a Device,
     place: Place,
     size: [usize; 3],
+    is_buffer: bool,
     marker: PhantomData<(D, &'a T)>,
 }
 
@@ -26,7 +27,13 @@ impl<'a, D: Rank, T: Element> Region<'a, D, T> {
     /// A whole level of storage whose rank is `D` and whose elements are `T`.
     pub(super) fn whole(memory: &'a Memory, level: usize) -> Self {
         let level = memory.levels[level];
-        Self { device: &memory.device, place: level.place, size: level.size, marker: PhantomData }
+        Self {
+            device: &memory.device,
+            place: level.place,
+            size: level.size,
+            is_buffer: memory.is_buffer,
+            marker: PhantomData,
+        }
     }
 
     /// The size in elements.
@@ -99,15 +106,12 @@ impl<'a, D: Rank, T: Element> Region<'a, D, T> {
         unsafe { self.device.0.backend.copy(from, to, in_bytes::<T>(self.size)) }
     }
 
-    /// A single row of linear memory, taken as a dense box of another size.
+    /// A 1D buffer, taken as a dense box of another size.
     fn folded(&self, size: [usize; 3]) -> Option<Place> {
         let Place::Linear { address, on_host, .. } = self.place else { return None };
         let row = size[0] * size_of::<T>();
-        (D::AXES == 1 && self.size[0] == size.iter().product::<usize>()).then_some(Place::Linear {
-            address,
-            pitch: [row, row * size[1]],
-            on_host,
-        })
+        (D::AXES == 1 && self.is_buffer && self.size[0] == size.iter().product::<usize>())
+            .then_some(Place::Linear { address, pitch: [row, row * size[1]], on_host })
     }
 }
 

@@ -31,6 +31,16 @@ pub fn look_up(at: Thread2d, table: Slice1d<f32>, out: Out2d<f32>) {
     out.set(at, table.read(x * y));
 }
 
+/// The load's address does not change in the loop, which tempts the optimizer to hoist it above its check.
+#[kernel]
+pub fn guarded_in_a_loop(at: Thread1d, values: Slice1d<u32>, index: u32, rounds: u32, out: Out1d<u32>) {
+    out.set(
+        at,
+        (0..rounds)
+            .fold(0, |sum: u32, i| values.get(index).map_or(sum + i, |value| sum.rotate_left(1) ^ value)),
+    );
+}
+
 #[inline(never)]
 fn checked(value: u32) -> u32 {
     assert!(value != 13, "unlucky number {value}");

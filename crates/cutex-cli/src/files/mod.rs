@@ -14,15 +14,26 @@ use crate::array::{HostArray, MAX_BYTES, show};
 
 /// Reads a PNG or npy file.
 pub fn read(path: &Path) -> Result<HostArray> {
-    read_or(path, |_| bail!("it is neither a PNG nor an npy file"))
+    read_with(path, png::decode, |_| bail!("it is neither a PNG nor an npy file"))
 }
 
-/// Reads a table of numbers, as npy or as text.
+/// Reads a table of numbers, as npy, as text or as a grey PNG.
 pub fn read_table(path: &Path) -> Result<HostArray> {
-    read_or(path, text::parse)
+    let grey = |bytes: &[u8]| {
+        let picture = png::decode(bytes)?;
+        ensure!(
+            picture.shape.len() == 2,
+            "it has {} channels, and only a grey picture is a table of numbers",
+            picture.shape[2]
+        );
+        Ok(picture)
+    };
+    read_with(path, grey, text::parse)
 }
 
-fn read_or(path: &Path, otherwise: impl FnOnce(&[u8]) -> Result<HostArray>) -> Result<HostArray> {
+type Decoder = fn(&[u8]) -> Result<HostArray>;
+
+fn read_with(path: &Path, png: Decoder, otherwise: Decoder) -> Result<HostArray> {
     let read = || {
         let length = fs::metadata(path)?.len();
         ensure!(
@@ -32,7 +43,7 @@ fn read_or(path: &Path, otherwise: impl FnOnce(&[u8]) -> Result<HostArray>) -> R
         let bytes = fs::read(path)?;
         let array = match &bytes[..] {
             [] => bail!("it is empty"),
-            [0x89, b'P', b'N', b'G', ..] => png::decode(&bytes),
+            [0x89, b'P', b'N', b'G', ..] => png(&bytes),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::decode(&bytes),
             _ => otherwise(&bytes),
         }?;
@@ -60,7 +71,10 @@ impl Output {
         );
         ensure!(!path.is_dir(), "cannot write {shown}: it is a folder");
         // A link stays a link.
-        let output = Self { path: fs::canonicalize(path).unwrap_or_else(|_| path.into()), is_png };
+        let dangling = |_| {
+            fs::read_link(path).map_or_else(|_| path.into(), |target| path.with_file_name("").join(target))
+        };
+        let output = Self { path: fs::canonicalize(path).unwrap_or_else(dangling), is_png };
         ensure!(
             output.folder().is_dir(),
             "cannot write {shown}: there is no folder {}",

@@ -53,7 +53,11 @@ pub fn encode(array: &HostArray, out: impl Write) -> Result<Option<String>> {
             let finite = values.iter().filter(|value| value.is_finite());
             let (low, high) =
                 finite.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-            let (low, high) = if low >= 0.0 && high <= 1.0 { (0.0, 1.0) } else { (low, high) };
+            let (low, high) = match (low, high) {
+                (0.0.., ..=1.0) => (0.0, 1.0),
+                _ if low == high => (low.min(0.0), high.max(0.0)),
+                range => range,
+            };
             let level = |value: f64| ((value - low) / (high - low) * 65535.0).round() as u16;
             let note = format!(
                 "PNG has no {}, so {low} to {high} became 0 to 65535; npy keeps the values",

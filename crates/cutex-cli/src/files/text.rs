@@ -1,7 +1,7 @@
 //! Small tables of numbers, however people type them: commas, semicolons, tabs or spaces, brackets, comments
 //! after `#`, and lines of words above the numbers.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::array::HostArray;
 
@@ -14,56 +14,71 @@ pub fn parse(bytes: &[u8]) -> Result<HostArray> {
         bytes.len()
     );
     let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\u{2212}', "-");
-    let (mut values, mut columns) = (Vec::new(), None);
+    let (mut values, mut columns, mut depth) = (Vec::new(), None, 0usize);
     for (index, line) in text.split(['\n', '\r']).enumerate() {
         let (number, line) = (index + 1, line.split('#').next().unwrap_or_default());
-        let mut line =
-            line.replace("np.array(", "").replace("array(", "").replace(['"', '\'', '[', '(', '{'], " ");
-        // Within brackets a semicolon ends a row, as in MATLAB. Without them, it sets off decimal commas.
-        if text.contains('[') {
-            line = line.replace(';', "]");
-        } else if line.contains([';', '\t'])
-            && !line.contains(", ")
-            && !line.contains('.')
-            && line.split([';', '\t']).filter(|cell| !cell.trim().is_empty()).count() > 1
-        {
-            line = line.replace(',', ".");
-        }
-        for row in line.split([']', ')', '}']) {
-            let row = row.trim_matches(|c: char| c == ',' || c == ';' || c.is_whitespace());
-            let words: Vec<_> = row
-                .split(|c: char| c == ',' || c == ';' || c.is_whitespace())
-                .filter(|word| !word.is_empty())
-                .collect();
-            let parsed: Vec<f64> = words.iter().filter_map(|word| word.parse().ok()).collect();
-            // A heading has at least as many words as numbers. A row with one slip in it has not.
-            let heading = values.is_empty()
-                && parsed.len() < words.len()
-                && (parsed.is_empty() || words[0].parse::<f64>().is_err() && 2 * parsed.len() <= words.len());
-            if words.is_empty() || heading {
+        for row in rows(line, &mut depth) {
+            let row = row.trim_matches(is_separator);
+            let words: Vec<_> = row.split(is_separator).filter(|word| !word.is_empty()).collect();
+            if words.is_empty() || (values.is_empty() && is_heading(&words)) {
                 continue;
             }
-            if let Some(word) = words.iter().find(|word| word.parse::<f64>().is_err()) {
-                bail!(
-                    "line {number} has {:?}, which is not a number",
-                    word.chars().take(40).collect::<String>()
-                );
+            for word in &words {
+                let shown = || word.chars().take(40).collect::<String>();
+                values
+                    .push(word.parse::<f64>().with_context(|| {
+                        format!("line {number} has {:?}, which is not a number", shown())
+                    })?);
             }
             ensure!(
                 !row.split([',', ';']).any(|cell| cell.trim().is_empty()),
                 "line {number} has an empty cell between its numbers"
             );
-            let expected = *columns.get_or_insert(parsed.len());
+            let expected = *columns.get_or_insert(words.len());
             ensure!(
-                parsed.len() == expected,
+                words.len() == expected,
                 "line {number} has a row of {} numbers, but the rows before have {expected}",
-                parsed.len()
+                words.len()
             );
-            values.extend(parsed);
         }
     }
     let Some(columns) = columns else { bail!("it is not an npy file, and as text it has no row of numbers") };
     Ok(HostArray { shape: vec![values.len() / columns, columns], values: values.into() })
+}
+
+fn is_separator(c: char) -> bool {
+    c == ',' || c == ';' || c.is_whitespace()
+}
+
+/// The rows on a line, without brackets and quotes. `depth` counts the brackets that are open.
+fn rows(line: &str, depth: &mut usize) -> Vec<String> {
+    let mut line = line.replace("np.array(", "(").replace("array(", "(");
+    // Outside brackets, semicolons and tabs set off decimal commas.
+    let cells = line.split([';', '\t']).filter(|cell| !cell.trim().is_empty()).count();
+    if *depth == 0 && cells > 1 && !line.contains(", ") && !line.contains(['.', '[']) {
+        line = line.replace(',', ".");
+    }
+    let mut marked = String::with_capacity(line.len());
+    for c in line.chars() {
+        *depth = (*depth + usize::from("[({".contains(c))).saturating_sub(usize::from("])}".contains(c)));
+        marked.push(match c {
+            '[' | '(' | '{' | '"' | '\'' => ' ',
+            ']' | ')' | '}' => '\n',
+            // Within brackets a semicolon ends a row, as in MATLAB.
+            ';' if *depth > 0 => '\n',
+            other => other,
+        });
+    }
+    marked.split('\n').map(String::from).collect()
+}
+
+/// A heading starts with a word, and has more words than numbers. A row with a slip in it is no heading.
+fn is_heading(cells: &[&str]) -> bool {
+    let is_word = |cell: &str| {
+        cell.parse::<f64>().is_err()
+            && !cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
+    };
+    is_word(cells[0]) && 2 * cells.iter().filter(|cell| is_word(cell)).count() > cells.len()
 }
 
 #[cfg(test)]
@@ -79,6 +94,7 @@ mod tests {
             "\u{feff}x,y\r\n1,-0.5\r\n20,4\r\n\r\n",
             "Matrix of run 7\n\na;b\n1;-0,5\n20;4;\n;;\n",
             "[[1, -0.5], [20, 4]]",
+            "# size [px]\nx [px];y [px]\n1;-0,5\n20;4",
             "array([[ 1. , -0.5],\n       [20. ,  4. ]])",
             "[1 \u{2212}0.5; 20 4] # note",
             "\"1\",\"-0.5\"\r\"20\",\"4\"",
@@ -99,6 +115,9 @@ mod tests {
         assert!(error("1 x 3\n4 5 6").contains("line 1 has \"x\""));
         assert!(error("1 2\n\n3").contains("line 3 has a row of 1"));
         assert!(error("1,,2\n3,,4").contains("line 1 has an empty cell"));
+        for slip in ["1.5x,2\n3,4", "NA,2\n3,4", "1.5f\n2"] {
+            assert!(error(slip).contains("line 1 has"));
+        }
         assert!(error("only words").contains("no row of numbers"));
     }
 }

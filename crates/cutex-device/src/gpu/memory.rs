@@ -37,10 +37,12 @@ pub(crate) unsafe fn load<T: Copy>(space: Space, address: u64) -> T {
                 asm!(concat!("ld", $space, $ty, " ", $list, ", [{at}];"), $(out(reg32) words[$i],)* at = in($class) $at, options($($option),*))
             };
         }
-        // SAFETY: as the caller promises. Read-only memory is constant for the launch, hence `nomem`.
+        // SAFETY: as the caller promises. With `nomem`, a load could be hoisted above its bounds check.
         unsafe {
             match space {
-                Space::ReadOnly => by_width!(width::<T>(), ld!(".global.nc", reg64 at, (pure nomem nostack))),
+                Space::ReadOnly => {
+                    by_width!(width::<T>(), ld!(".global.nc", reg64 at, (pure readonly nostack)))
+                }
                 Space::Global => by_width!(width::<T>(), ld!(".global", reg64 at, (readonly nostack))),
                 Space::Shared => by_width!(width::<T>(), ld!(".shared", reg32 at as u32, (readonly nostack))),
             }
