@@ -9,6 +9,9 @@ use crate::support::{Result, quick, tests};
 const CASES: u64 = 12_500;
 const QUERIES: usize = 8192;
 
+/// Seeds that show what few do: z keeps fewer bits than x and y in a wide volume.
+const RARE: [u64; 3] = [502_380, 508_755, 509_120];
+
 fn compare(seed: u64, gpu: &Device, cpu: &Device) -> Result<Option<String>> {
     let case = Case::draw(seed, QUERIES, Purpose::Devices);
     let (hardware, model) = match (case.run(gpu), case.run(cpu)) {
@@ -35,7 +38,7 @@ tests! {
     [gpu] fn the_model_equals_the_hardware(gpu) {
         let first = std::env::var("CUTEX_SEED").map_or(Ok(0), |seed| seed.parse::<u64>())?;
         let (cpu, count) = (Device::cpu(), if quick() { 400 } else { CASES });
-        let outcomes: Result<Vec<_>> = (first..first + count).into_par_iter().map(|seed| compare(seed, gpu, &cpu)).collect();
+        let outcomes: Result<Vec<_>> = (first..first + count).into_par_iter().chain(RARE).map(|seed| compare(seed, gpu, &cpu)).collect();
         let wrong: Vec<_> = outcomes?.into_iter().flatten().collect();
         assert!(wrong.is_empty(), "{} of {count} cases differ:\n{}", wrong.len(), wrong.join("\n"));
     }

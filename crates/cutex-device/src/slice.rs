@@ -43,12 +43,11 @@ impl<D: Rank, T: Element> Slice<'_, D, T> {
     /// The element at an index, or `None` out of range.
     #[inline(always)]
     pub fn get(self, index: impl Index<D>) -> Option<T> {
-        // SAFETY: the index is in range.
-        if within::<D>(index.xyz(), self.raw.size) {
-            Some(unsafe { self.read_unchecked(index) })
-        } else {
-            None
+        if !within::<D>(index.xyz(), self.raw.size) {
+            return None;
         }
+        // SAFETY: the index is in range.
+        Some(unsafe { self.read_unchecked(index) })
     }
 
     /// The element at an index, with no check.

@@ -5,10 +5,14 @@ use crate::{Address, Shape};
 /// Positions count in half steps of the filter's 8-bit fraction: 2^9 to a texel.
 const POSITION_BITS: u32 = 9;
 
-/// The fractional bits that a normalized coordinate keeps in a level of this size: more in larger ones, on all axes.
+/// The fractional bits that a normalized coordinate keeps along an axis of a level: more in larger ones.
 #[inline(always)]
-pub(crate) fn normalized_bits(shape: Shape, mipmapped: bool, size: [u32; 3]) -> u32 {
-    let widest = if shape.axes() == 1 { size[0] } else { size[0].max(size[1]) };
+pub(crate) fn normalized_bits(shape: Shape, mipmapped: bool, size: [u32; 3], axis: usize) -> u32 {
+    let widest = match (axis, shape.axes()) {
+        (2, _) => 0,
+        (_, 1) => size[0],
+        _ => size[0].max(size[1]),
+    };
     let deep = shape == Shape::D3 && size[2] > 2300;
     let plain = !mipmapped && matches!(shape, Shape::D1 | Shape::D2);
     21 + u32::from(widest > 8192 || deep) + u32::from(widest > if plain { 65536 } else { 16384 })

@@ -82,19 +82,24 @@ impl Unit<'_> {
     /// A layer past the end is the last one.
     #[inline(always)]
     fn locate(&self, level: &Level<'_>, coordinate: [f32; 3], layer: u32) -> Place {
-        let bits = normalized_bits(self.shape, self.mipmapped, level.size);
+        let bits = |axis| normalized_bits(self.shape, self.mipmapped, level.size, axis);
         if self.shape.is_cube() {
             let (face, [s, t]) = cube::project(coordinate);
             let first = 6 * layer.min(level.size[2] / 6 - 1) as i32;
             let side = level.size[0];
-            return [face_position(s, side, bits), face_position(t, side, bits), first + face as i32];
+            return [face_position(s, side, bits(0)), face_position(t, side, bits(1)), first + face as i32];
         }
         let mut place = [0; 3];
         for axis in 0..3 {
             place[axis] = if axis >= self.shape.axes() {
                 layer.min(level.size[axis] - 1) as i32
             } else if self.sampler.normalized {
-                normalized_position(coordinate[axis], level.size[axis], self.sampler.address[axis], bits)
+                normalized_position(
+                    coordinate[axis],
+                    level.size[axis],
+                    self.sampler.address[axis],
+                    bits(axis),
+                )
             } else {
                 texel_position(coordinate[axis])
             };

@@ -9,7 +9,7 @@ use std::{env, fs};
 
 use cuda_builder::{CudaBuilder, NvvmArch};
 
-const LIBRARY: &str = "#![no_std]\nextern crate cuda_std;\nextern crate kernels;\n";
+const LIBRARY: &str = "extern crate cuda_std;\nextern crate kernels;\n";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = env::args_os().skip(1).map(PathBuf::from);
