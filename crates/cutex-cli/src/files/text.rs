@@ -7,6 +7,9 @@ use crate::array::HostArray;
 
 const MAX_BYTES: usize = 1 << 30;
 
+/// These follow a `#`, and are no comments.
+const SPREADSHEET_ERRORS: [&str; 8] = ["DIV/0!", "N/A", "NAME?", "NULL!", "NUM!", "REF!", "SPILL!", "VALUE!"];
+
 pub fn parse(bytes: &[u8]) -> Result<HostArray> {
     ensure!(
         bytes.len() <= MAX_BYTES,
@@ -16,7 +19,10 @@ pub fn parse(bytes: &[u8]) -> Result<HostArray> {
     let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\u{2212}', "-");
     let (mut values, mut columns, mut depth) = (Vec::new(), None, 0usize);
     for (index, line) in text.split(['\n', '\r']).enumerate() {
-        let (number, line) = (index + 1, line.split('#').next().unwrap_or_default());
+        let (number, (line, comment)) = (index + 1, line.split_once('#').unwrap_or((line, "")));
+        if let Some(error) = SPREADSHEET_ERRORS.iter().find(|error| comment.starts_with(**error)) {
+            bail!("line {number} has the spreadsheet error #{error}");
+        }
         for row in rows(line, &mut depth) {
             let row = row.trim_matches(is_separator);
             let words: Vec<_> = row.split(is_separator).filter(|word| !word.is_empty()).collect();
@@ -25,10 +31,11 @@ pub fn parse(bytes: &[u8]) -> Result<HostArray> {
             }
             for word in &words {
                 let shown = || word.chars().take(40).collect::<String>();
-                values
-                    .push(word.parse::<f64>().with_context(|| {
-                        format!("line {number} has {:?}, which is not a number", shown())
-                    })?);
+                values.push(
+                    word.parse::<f64>()
+                        .ok()
+                        .with_context(|| format!("line {number} has {:?}, which is not a number", shown()))?,
+                );
             }
             ensure!(
                 !row.split([',', ';']).any(|cell| cell.trim().is_empty()),
@@ -118,6 +125,7 @@ mod tests {
         for slip in ["1.5x,2\n3,4", "NA,2\n3,4", "1.5f\n2"] {
             assert!(error(slip).contains("line 1 has"));
         }
+        assert!(error("#N/A,2\n3,4").contains("line 1 has the spreadsheet error #N/A"));
         assert!(error("only words").contains("no row of numbers"));
     }
 }
