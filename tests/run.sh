@@ -11,8 +11,8 @@ if [[ ${1:-} != --sanitize ]]; then
   exec "$here/devices" "$@"
 fi
 for tool in memcheck racecheck; do
-  # One test has the driver refuse an allocation, and one its PTX, which the sanitizer would report.
-  # The tests take turns, because racecheck loses track of launches from many threads.
-  CUTEX_QUICK=1 compute-sanitizer --tool "$tool" --error-exitcode 1 --target-processes all \
+  # One test has the driver refuse an allocation and one its PTX, which the sanitizer would report.
+  # The tests and their cases take turns, because racecheck loses track of launches from many threads.
+  CUTEX_QUICK=1 RAYON_NUM_THREADS=1 compute-sanitizer --tool "$tool" --error-exitcode 1 --target-processes all \
     "$here/devices" --test-threads 1 --skip driver_refuses ::cuda
 done
