@@ -203,7 +203,7 @@ pub struct Parameters<A> {
 /// `Parameters`, as an entry declares them: its types may be ones that only generic code can name.
 #[derive(Clone, Copy)]
 #[repr(C, align(8))]
-pub struct Words<const BYTES: usize>([core::mem::MaybeUninit<u8>; BYTES]);
+pub struct Words<const COUNT: usize>([core::mem::MaybeUninit<u64>; COUNT]);
 
 /// An argument, and those after it.
 #[derive(Clone, Copy)]

@@ -39,7 +39,11 @@ fn link_crate(out: &Path, name: &str, kernels: &Path) -> std::io::Result<PathBuf
         "[package]\nname = \"{name}-module\"\nedition = \"2024\"\n\n[lib]\ncrate-type = [\"cdylib\", \"rlib\"]\n\n\
          [dependencies]\ncuda_std = \"0.2.2\"\nkernels = {{ package = \"{name}\", path = \"{path}\" }}\n\n[workspace]\n"
     );
-    fs::write(folder.join("Cargo.toml"), manifest)?;
-    fs::write(folder.join("src/lib.rs"), LIBRARY)?;
+    for (file, text) in [("Cargo.toml", manifest.as_str()), ("src/lib.rs", LIBRARY)] {
+        // An untouched file spares Cargo the link.
+        if fs::read_to_string(folder.join(file)).ok().as_deref() != Some(text) {
+            fs::write(folder.join(file), text)?;
+        }
+    }
     Ok(folder)
 }

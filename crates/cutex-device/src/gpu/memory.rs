@@ -7,7 +7,8 @@ use crate::view::Space;
 
 /// The widest access that divides an element. Buffers and shared memory are aligned to it.
 const fn width<T>() -> usize {
-    1 << (size_of::<T>() | 16).trailing_zeros()
+    // As a constant: at run time, rust-cuda gets this count of zeros wrong.
+    const { 1 << (size_of::<T>() | 16).trailing_zeros() }
 }
 
 /// One access of `$width` bytes, with `$make` as the macro that writes the instruction.

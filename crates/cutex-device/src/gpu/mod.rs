@@ -41,7 +41,7 @@ macro_rules! __entry {
         #[unsafe(no_mangle)]
         #[allow(improper_ctypes_definitions, non_snake_case)]
         pub unsafe extern "ptx-kernel" fn $name(
-            parameters: $crate::__private::Words<{ <$instance as $crate::__private::Instance>::BYTES }>,
+            parameters: $crate::__private::Words<{ <$instance as $crate::__private::Instance>::BYTES / 8 }>,
         ) {
             unsafe { <$instance as $crate::__private::Instance>::run((&raw const parameters).cast()) }
         }
@@ -58,7 +58,7 @@ macro_rules! __entry {
         #[nvvm_internal::kernel]
         #[allow(improper_ctypes_definitions, non_snake_case)]
         pub unsafe extern "C" fn $name(
-            parameters: $crate::__private::Words<{ <$instance as $crate::__private::Instance>::BYTES }>,
+            parameters: $crate::__private::Words<{ <$instance as $crate::__private::Instance>::BYTES / 8 }>,
         ) {
             unsafe { <$instance as $crate::__private::Instance>::run((&raw const parameters).cast()) }
         }
