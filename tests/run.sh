@@ -10,9 +10,11 @@ export CUTEX_REQUIRE_GPU=1 CUTEX_PROGRAMS=$here
 if [[ ${1:-} != --sanitize ]]; then
   exec "$here/devices" "$@"
 fi
-for tool in memcheck racecheck; do
-  # One test has the driver refuse an allocation and one its PTX, which the sanitizer would report.
-  # The tests and their cases take turns, because racecheck loses track of launches from many threads.
-  CUTEX_QUICK=1 RAYON_NUM_THREADS=1 compute-sanitizer --tool "$tool" --error-exitcode 1 --target-processes all \
-    "$here/devices" --test-threads 1 --skip driver_refuses ::cuda
-done
+sanitize() {
+  # Two tests have the driver refuse a call on purpose, which the sanitizer would report.
+  CUTEX_QUICK=1 RAYON_NUM_THREADS=1 compute-sanitizer --tool "$1" --error-exitcode 1 --target-processes all \
+    "$here/devices" --test-threads 1 --skip driver_refuses "${@:2}" ::cuda
+}
+sanitize memcheck
+# racecheck loses track of launches that several host threads make at once. That test has no shared memory.
+sanitize racecheck --skip host_threads
