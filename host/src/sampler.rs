@@ -222,6 +222,7 @@ impl<F, C> Sampler<F, C> {
 }
 
 impl Settings {
+    #[inline]
     fn state(
         &self,
         format: Format,

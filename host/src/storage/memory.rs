@@ -28,6 +28,8 @@ pub struct Memory {
     allocation: Option<Allocation>,
     bytes: usize,
     objects: Mutex<HashMap<Object, u64>>,
+    /// The texture that was last asked for. A loop of launches asks for it again, and need not hash.
+    last: Mutex<Option<(Format, SamplerState, RawHandle)>>,
 }
 
 /// Runs an allocation of `bytes`, unless the device cannot have them, and names the numbers if it fails.
@@ -54,7 +56,15 @@ fn product(size: [usize; 3]) -> u128 {
 impl Memory {
     pub fn new(device: &Device, allocation: Option<Allocation>, bytes: usize, levels: Vec<Level>) -> Self {
         device.0.bytes.fetch_add(bytes, Relaxed);
-        Self { device: device.clone(), levels, is_buffer: true, allocation, bytes, objects: Mutex::default() }
+        Self {
+            device: device.clone(),
+            levels,
+            is_buffer: true,
+            allocation,
+            bytes,
+            objects: Mutex::default(),
+            last: Mutex::default(),
+        }
     }
 
     /// A zeroed buffer. With more than one axis, its rows are padded as a texture's must be.
@@ -150,15 +160,21 @@ impl Memory {
         sampler: SamplerState,
         both_filters: bool,
     ) -> Result<RawHandle> {
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((.., handle)) = last.as_ref().filter(|last| last.0 == format && last.1 == sampler) {
+            return Ok(*handle);
+        }
         let with =
             |filter| self.object(shape, format, Object::Texture(format, SamplerState { filter, ..sampler }));
         let object = with(sampler.filter)?;
         let other = |filter| if both_filters && filter != sampler.filter { with(filter) } else { Ok(object) };
-        Ok(RawHandle {
+        let handle = RawHandle {
             point: other(Filter::Point)?,
             linear: other(Filter::Linear)?,
             ..self.handle(object, 0)
-        })
+        };
+        *last = Some((format, sampler, handle));
+        Ok(handle)
     }
 
     /// The fields of the handle of a level's surface.
