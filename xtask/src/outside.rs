@@ -68,12 +68,26 @@ impl Outside {
         Ok(command)
     }
 
-    /// Installs the committed `cutex` from its git URL, without and then with the `cuda` feature.
+    /// The last commit, as a repository of its own: Cargo cannot install from a shallow clone.
+    fn repository(&self) -> Result<PathBuf> {
+        let (archive, source) = (self.folder.join("source.tar"), self.folder.join("source"));
+        Command::new("git").current_dir(root()).args(["archive", "HEAD", "--output"]).arg(&archive).run()?;
+        fs::create_dir(&source)?;
+        Command::new("tar").current_dir(&source).arg("-xf").arg(&archive).run()?;
+        let commit =
+            "-c user.name=cutex -c user.email=cutex@invalid commit --quiet --no-gpg-sign --message cutex";
+        for words in ["init --quiet", "add --all --force", commit] {
+            Command::new("git").current_dir(&source).args(words.split(' ')).run()?;
+        }
+        Ok(source)
+    }
+
+    /// Installs the committed `cutex` from a git URL, without and then with the `cuda` feature.
     fn install(&self) -> Result<PathBuf> {
-        let program = self.folder.join("bin/cutex");
+        let (program, repository) = (self.folder.join("bin/cutex"), self.repository()?);
         for features in ["", "cuda"] {
             let mut install = self.cargo("install --locked --debug --force cutex-cli --root . --features")?;
-            install.arg(features).arg("--git").arg(format!("file://{}", root().display()));
+            install.arg(features).arg("--git").arg(format!("file://{}", repository.display()));
             if !features.is_empty() {
                 // The README's one line of set-up.
                 install.env("CUDA_LIBRARY_PATH", "/usr");
