@@ -11,8 +11,8 @@ if [[ ${1:-} != --sanitize ]]; then
   exec "$here/devices" "$@"
 fi
 sanitize() {
-  # Two tests have the driver refuse a call on purpose, which the sanitizer would report. The huge ones, and the one of a tenth of
-  # the memory, have more launches than it can follow in minutes.
+  # Some tests have the driver refuse a call on purpose, which the sanitizer would report. The huge ones, and the one
+  # of a tenth of the memory, have more launches than it can follow in minutes.
   CUTEX_QUICK=1 RAYON_NUM_THREADS=1 compute-sanitizer --tool "$1" --error-exitcode 1 --target-processes all \
     "$here/devices" --test-threads 1 --skip driver_refuses --skip huge --skip a_tenth "${@:2}" ::cuda
 }

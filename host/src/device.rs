@@ -10,8 +10,8 @@ use crate::{DeviceChoice, Error, Limits, Module, Result};
 /// A GPU or the CPU, with one queue of work.
 ///
 /// Work runs in the order that it is given. On a GPU, copies within the device and all but a kernel's first
-/// launch return at once, and downloads wait. Clones share the queue and may go to other threads. Opening a device again gives a separate
-/// queue, and the storage of one is refused by the other.
+/// launch return at once, and downloads wait. Clones share the queue and may go to other threads. Opening a device
+/// again gives a separate queue, and the storage of one is refused by the other.
 #[derive(Clone)]
 pub struct Device(pub(crate) Arc<Inner>);
 

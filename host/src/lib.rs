@@ -5,20 +5,46 @@
 //! `cutex-device` crate, and are launched as functions: `kernel(&device, extent, handles..)`.
 //!
 //! ```
-//! use cutex::{Array2d, Device, Sampler};
+//! # static MODULE: cutex::Module = unsafe { cutex::Module::new("example", "") };
+//! use cutex::{Array2d, Buffer2d, Device, Sampler};
+//! use cutex_device::{Out2d, Texture2d, Thread2d, kernel};
 //!
-//! let device = Device::cpu(); // or `Device::best()`
-//! let image = Array2d::from_slice(&device, [2, 1], &[0.0f32, 1.0])?;
-//! let texture = image.texture(Sampler::linear())?;
-//! // A handle goes to a kernel. On the CPU device it works in host code too, with the hardware's 8-bit weights.
-//! assert_eq!(texture.sample([0.8, 0.5]), 77.0 / 256.0);
-//! # Ok::<(), cutex::Error>(())
+//! // This belongs in a kernel crate. The command `cutex new DIR` writes a project that has one.
+//! #[kernel]
+//! pub fn shift(at: Thread2d, image: Texture2d<f32>, by: f32, out: Out2d<f32>) {
+//!     let [x, y] = at.center();
+//!     out.set(at, image.sample([x + by, y]));
+//! }
+//!
+//! fn main() -> cutex::Result<()> {
+//!     let (device, size) = (Device::cpu(), [2, 1]); // `Device::best()` takes a GPU if there is one
+//!     let image = Array2d::from_slice(&device, size, &[0.0f32, 1.0])?;
+//!     let mut out = Buffer2d::zeroed(&device, size)?;
+//!     shift(&device, size, image.texture(Sampler::linear())?, 0.3, out.out())?;
+//!     // Every device has the hardware's weights, in steps of 1/256.
+//!     assert_eq!(out.to_vec()?, [77.0 / 256.0, 1.0]);
+//!     Ok(())
+//! }
 //! ```
+//!
+//! Sizes, indices and coordinates have x first, and x runs fastest in memory. Work is queued in order, and a download
+//! waits for it. Every call checks its arguments before the driver sees them, and its [`Error`] has the numbers that
+//! were wrong. The CPU device keeps a GPU's [`Limits`], so what passes there passes on a GPU.
+//!
+//! | To | Take |
+//! |---|---|
+//! | sample, with a [`Sampler`] | [`Array::texture`], [`Mipmap::texture`], or `texture` of a [`Buffer2d`] |
+//! | read by index | [`Buffer::slice`], or `texture` of a [`Buffer1d`] |
+//! | write | [`Buffer::out`], [`Buffer::atomics`], [`Array::surface`] |
+//! | choose a texture at run time | [`HandleTable`] |
+//! | copy a part, or without waiting | [`Region`], [`Source::strided`], [`Pinned`] |
+//! | time work | [`Event`] |
+//! | work beside other CUDA code | [`Buffer::from_raw`], [`Device::cuda_stream`], [`Handle::cuda_object`] |
 //!
 //! | Feature | Gives |
 //! |---|---|
-//! | `cuda` | NVIDIA GPUs. Without it there is only the CPU device |
-//! | `ndarray` | Uploads from, and downloads to, `ndarray` views |
+//! | `cuda` | NVIDIA GPUs, and `ForeignModule` for PTX from nvcc. Without it there is only the CPU device |
+//! | `ndarray` | Uploads from, and downloads to, the views of `ndarray` 0.17 |
 
 mod backend;
 mod choice;
@@ -35,11 +61,13 @@ mod sampler;
 mod storage;
 
 pub use choice::DeviceChoice;
+#[doc(inline)]
 pub use cutex_device::{
-    Atomic, Atomics, Coordinates, Cube, D1, D2, D3, Element, Filterable, Flat, Handle, KernelArg, Kind,
-    Layered1d, Layered2d, LayeredCube, LinearTexture, MipmapTexture, Module, Norm, Normalized, Out, Rank,
-    Scatter, Slice, Srgb, Storable, Surface, Table, Texel, Texels, Texture, f16,
+    Atomic, Atomics, Coordinates, Cube, D1, D2, D3, Element, Filterable, Flat, Handle, Kind, Layered1d,
+    Layered2d, LayeredCube, LinearTexture, MipmapTexture, Module, Norm, Normalized, Out, Rank, Scatter,
+    Slice, Srgb, Storable, Surface, Table, Texel, Texels, Texture, f16,
 };
+#[doc(inline)]
 pub use cutex_model::Filter;
 pub use device::{Device, Usage};
 pub use error::{Error, Result};
@@ -48,9 +76,9 @@ pub use event::Event;
 pub use foreign::{ForeignArg, ForeignKernel, ForeignModule};
 pub use limits::Limits;
 pub use sampler::{
-    AddressMode, Axis, Border, Clamp, Color, Filtered, Mirror, Sampler, Suits, Unfiltered, Wrap,
+    AddressMode, Axis, Border, BorderColor, Clamp, FilterFor, Filtered, Mirror, Sampler, Unfiltered, Wrap,
 };
-pub use storage::array::{Addresses, Array, Array1d, Array2d, Array3d, ArrayCube};
+pub use storage::array::{Array, Array1d, Array2d, Array3d, ArrayCube, CoordinatesFor};
 pub use storage::buffer::{Buffer, Buffer1d, Buffer2d, Buffer3d};
 pub use storage::host_data::{Source, Target};
 pub use storage::mipmap::Mipmap;

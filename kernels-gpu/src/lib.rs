@@ -1,4 +1,5 @@
-//! The kernels that cutex ships. Use them through `cutex-ops`: the items here are no part of the stable interface.
+//! The kernels that cutex ships. Use them through `cutex-ops`, which has the items that show here. The hidden
+//! ones are no part of the stable interface.
 
 #![no_std]
 
@@ -11,3 +12,6 @@ pub mod sample;
 #[doc(hidden)]
 pub mod tomo;
 mod tools;
+
+#[doc(inline)]
+pub use resample::edge::Mode;

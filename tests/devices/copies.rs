@@ -179,6 +179,50 @@ tests! {
         assert_fails(Buffer1d::<f32>::zeroed(device, 6)?.slice_as::<[f32; 4]>(), &["24 bytes", "16-byte"]);
     }
 
+    /// Whatever the numbers, a copy is refused and changes nothing, or moves just the elements that they name.
+    fn random_regions_and_strides_are_refused_or_exact(device) {
+        let mut rng = rand_pcg::Pcg64::seed_from_u64(3);
+        let (mut number, mut done) = (|most: usize| match rng.random_range(0..40) {
+            0 => usize::MAX - rng.random_range(0..3),
+            1 => 1 << rng.random_range(30..64),
+            _ => rng.random_range(0..=most),
+        }, 0);
+        for round in 0..40 {
+            let whole = [0; 3].map(|_| 4 + number(3) % 4);
+            let mut model = random_bits::<u16>(whole.iter().product(), round);
+            let (mut buffer, mut array) = (Buffer3d::from_slice(device, whole, &model)?, Array3d::from_slice(device, whole, &model)?);
+            for _ in 0..100 {
+                let (origin, size, strides) = ([0; 3].map(|_| number(3)), [0; 3].map(|_| number(4)), [number(8), number(50)]);
+                let data = random_bits::<u16>(number(150) % 200, round);
+                let [x, y, z] = size.map(|length| length as u128);
+                let (row, plane) = (strides[0] as u128, strides[1] as u128);
+                let fits = (0..3).all(|axis| size[axis] > 0 && origin[axis] as u128 + size[axis] as u128 <= whole[axis] as u128)
+                    && (y == 1 || row >= x)
+                    && (z == 1 || plane >= row * (y - 1) + x)
+                    && plane * (z - 1) + row * (y - 1) + x <= data.len() as u128;
+                for region in [buffer.region_mut(origin, size), array.region_mut(origin, size)] {
+                    let outcome = region.and_then(|mut region| region.upload(Source::strided(&data, strides[0], strides[1])));
+                    assert_eq!(outcome.is_ok(), fits, "{whole:?} {origin:?} {size:?} {strides:?} {}", data.len());
+                }
+                if fits {
+                    let places = indices(origin, size, [whole[0], whole[0] * whole[1]]);
+                    places.zip(indices([0; 3], size, strides)).for_each(|(to, from)| model[to] = data[from]);
+                    done += 1;
+                }
+            }
+            assert_eq!((&buffer.to_vec()?, &array.to_vec()?), (&model, &model));
+        }
+        assert!(done > 100, "only {done} copies fitted");
+    }
+
+    [gpu] fn a_gpu_has_the_cpu_devices_limits_and_takes_huge_texels_at_them(device) {
+        if device.compute_capability() == Some((9, 0)) {
+            assert_eq!(device.limits(), Device::cpu().limits());
+        }
+        let length = device.limits().linear_texture;
+        assert_eq!(Buffer1d::<[f32; 4]>::zeroed(device, length)?.texture()?.size() as usize, length);
+    }
+
     fn the_largest_textures_over_buffers(device) {
         let mut buffer = Buffer1d::<u8>::zeroed(device, device.limits().linear_texture)?;
         buffer.region_mut(buffer.size() - 1, 1)?.upload(&[255])?;

@@ -23,8 +23,8 @@ fn check<K, F, C>(
 ) -> Result<()>
 where
     K: Probed + Flat,
-    F: Suits<f32> + Copy,
-    C: Addresses<K>,
+    F: FilterFor<f32> + Copy,
+    C: CoordinatesFor<K>,
     (K, C): probe::FiltersType,
 {
     let (axes, texels) = (K::Vector::AXES, random(size.iter().product(), 1));

@@ -37,6 +37,48 @@ mod with_cuda {
             assert_fails(unsafe { ForeignModule::load(device, &PTX.replace("ret;", "retire;")) }, &["cuModuleLoadDataEx", "retire"]);
         }
 
+        /// The fault ends CUDA for the process, so the test runs itself again in another.
+        [gpu] fn after_a_fault_the_driver_refuses_all_work_and_says_so(device) {
+            if std::env::var_os("CUTEX_FAULT").is_none() {
+                let mut again = std::process::Command::new(std::env::current_exe()?);
+                let output = again.arg("after_a_fault").env("CUTEX_FAULT", "1").output()?;
+                let said = String::from_utf8_lossy(&output.stdout);
+                assert!(output.status.success() && said.contains("1 passed"), "{said}");
+                return Ok(());
+            }
+            let (image, mut copy) = (Array2d::<f32>::zeroed(device, [3, 1])?, Array2d::<f32>::zeroed(device, [3, 1])?);
+            let (texture, surface) = (image.texture(Sampler::linear())?.cuda_object().unwrap(), copy.surface()?.cuda_object().unwrap());
+            let mut pinned = Pinned::<f32>::zeroed(device, 3)?;
+            // SAFETY: nothing lies at the address 16, so the write is a fault and no more.
+            unsafe {
+                let module = ForeignModule::load(device, PTX)?;
+                module.kernel("shift")?.with_shared_memory(60_000)?.launch([1, 1, 1], [3, 1, 1], &[&texture, &surface, &16u64, &0.5f32])?;
+            }
+            let words = ["CUDA error 700", "started again"];
+            assert_fails(device.synchronize(), &words);
+            assert_fails(device.recover(), &words);
+            assert_fails(copy.to_vec(), &words);
+            assert_fails(copy.download(&mut pinned), &words);
+            assert_fails(Buffer1d::<f32>::zeroed(device, 1), &words);
+        }
+
+        [gpu] fn a_device_keeps_out_of_its_callers_context_and_streams(device) {
+            // SAFETY: the context outlives the call, which refuses the stream.
+            assert_fails(unsafe { Device::from_raw(device.cuda_context().unwrap(), 2 as _) }, &["per-thread stream"]);
+            unsafe extern "C" {
+                fn cuCtxGetCurrent(context: *mut usize) -> u32;
+            }
+            let current = std::thread::spawn(|| -> cutex::Result<usize> {
+                let device = Device::cuda(0)?;
+                handles::count_up(&device, 4, Buffer1d::zeroed(&device, 4)?.out())?;
+                let mut context = 1;
+                // SAFETY: it only writes the pointer.
+                assert_eq!(unsafe { cuCtxGetCurrent(&mut context) }, 0);
+                Ok(context)
+            });
+            assert_eq!(current.join().unwrap()?, 0);
+        }
+
         [gpu] fn a_device_adopts_a_context_a_stream_and_memory(owner) {
             let mut memory = Buffer1d::zeroed(owner, 4)?;
             handles::count_up(owner, 4, memory.out())?;

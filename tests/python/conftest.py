@@ -52,13 +52,13 @@ class Cutex:
         assert all(part in message for part in parts), message
         assert set(os.listdir()) == before
 
-    def peak_memory(self, line):
+    def peak_memory(self, line, error=""):
         """In bytes. A small parent starts it, since a child inherits the high-water mark."""
         script = "import os,sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
         done = subprocess.run(
             ["python3", "-S", "-c", script, *self.command(line)], capture_output=True, text=True, check=True
         )
-        assert "error" not in done.stderr, done.stderr
+        assert error in done.stderr and ("error" in done.stderr) == bool(error), done.stderr
         return int(done.stdout.split()[-1]) * 1024
 
 

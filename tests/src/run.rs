@@ -44,7 +44,7 @@ impl Case {
 /// A texel's format, and the sampler that suits it.
 pub trait Described: Texel {
     const DESCRIPTION: Format;
-    type Filter: Suits<Self> + Start;
+    type Filter: FilterFor<Self> + Start;
 }
 
 pub trait Start: Sized {

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::shell::{Run, cargo, root, target};
+use crate::shell::{Run, metadata, root, target};
 
 const MISSING: &str = "cuda_builder could not build the module. It needs the rust-cuda toolchain, which the package \
     registries do not have. Install it as its guide says (https://rust-gpu.github.io/rust-cuda/guide/getting_started.html), \
@@ -15,7 +15,7 @@ const MISSING: &str = "cuda_builder could not build the module. It needs the rus
 
 /// The folders of the workspace's kernel crates.
 pub fn kernel_crates() -> Result<Vec<PathBuf>> {
-    let metadata: Value = serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
+    let metadata = metadata()?;
     let embeds = |package: &&Value| {
         let mut dependencies = package["dependencies"].as_array().into_iter().flatten();
         dependencies.any(|dependency| dependency["name"] == "cutex-build" && dependency["kind"] == "build")

@@ -1,10 +1,12 @@
 //! The repository's own commands: `cargo xtask VERB`.
 
+mod api;
 mod bench;
 mod build_ptx;
 mod bundle;
 mod cuda_builder;
 mod gpu_tests;
+mod lint;
 mod outside;
 mod record;
 mod shell;
@@ -36,8 +38,10 @@ enum Verb {
     },
     /// Run the tests, on the CPU and on a GPU if there is one
     Test,
-    /// Run rustfmt, clippy and rustdoc on all code, with warnings denied
+    /// Run rustfmt, clippy and rustdoc on all code, with warnings denied, and check the listings of the public API
     Lint,
+    /// Renew the listings of the public API and of the command's flags
+    Api,
     /// Build the tests into dist/gpu-tests, for a GPU machine that has no Rust
     GpuTests {
         #[arg(long, value_enum, default_value_t)]
@@ -63,7 +67,8 @@ fn main() -> anyhow::Result<()> {
     match Verb::parse() {
         Verb::BuildPtx { check, compiler } => build_ptx::run(check, compiler),
         Verb::Test => test::run(),
-        Verb::Lint => test::lint(),
+        Verb::Lint => lint::run(),
+        Verb::Api => api::renew(),
         Verb::GpuTests { compiler } => gpu_tests::run(compiler),
         Verb::Bench { compiler } => bench::run(&compiler),
         Verb::Record => record::run(),

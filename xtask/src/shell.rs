@@ -30,6 +30,23 @@ pub fn cargo_with_ptx(words: &str) -> Result<Command> {
     Ok(command)
 }
 
+/// Where [`unstable_cargo`] works. Build scripts watch its variables, so in the usual folder all would be built again.
+pub fn unstable_target() -> PathBuf {
+    target().join("unstable")
+}
+
+/// [`cargo`], with unstable options allowed.
+pub fn unstable_cargo(words: &str) -> Command {
+    let mut command = cargo(words);
+    command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_DIR", unstable_target());
+    command
+}
+
+/// What Cargo knows of the workspace's own packages.
+pub fn metadata() -> Result<serde_json::Value> {
+    Ok(serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?)
+}
+
 pub trait Run {
     /// Runs to the end, and fails if the program does.
     fn run(&mut self) -> Result<()>;

@@ -1,46 +1,16 @@
-//! `cargo xtask test` and `cargo xtask lint`.
-
-use std::fs;
-use std::process::Command;
+//! `cargo xtask test`.
 
 use anyhow::Result;
 
-use crate::shell::{Run, cargo, cargo_with_ptx, root};
+use crate::shell::{Run, cargo_with_ptx};
 
 /// Only on Linux does the `cuda` feature build without a CUDA toolkit.
-const FEATURES: &str = if cfg!(target_os = "linux") { "--all-features" } else { "" };
+pub const FEATURES: &str = if cfg!(target_os = "linux") { "--all-features" } else { "" };
+/// With the same packages each time, Cargo picks the same features and builds nothing again.
+pub const PACKAGES: &str = "--workspace --exclude xtask";
 
 pub fn run() -> Result<()> {
     // The tests run the `cutex` program, which Cargo does not build for another package's tests.
-    cargo_with_ptx(&format!("build --workspace --exclude xtask --all-targets {FEATURES}"))?.run()?;
-    cargo_with_ptx(&format!("test --workspace --exclude xtask {FEATURES}"))?.run()
-}
-
-pub fn lint() -> Result<()> {
-    cargo("fmt --all --check").run()?;
-    // No package of the workspace holds these. `cargo xtask outside` runs clippy on the starter.
-    let mut rustfmt = Command::new("rustfmt");
-    for folder in [
-        "crates/cutex-cli/starter",
-        "rust-cuda/builder/src",
-        "rust-cuda/example",
-        "rust-cuda/example/src",
-        "rust-cuda/example/kernels/src",
-        "tests/ui",
-    ] {
-        let files = fs::read_dir(root().join(folder))?.flatten().map(|entry| entry.path());
-        rustfmt.args(files.filter(|file| file.extension().is_some_and(|extension| extension == "rs")));
-    }
-    rustfmt.args(["--check", "--edition", "2024"]).run()?;
-    cargo_with_ptx(&format!("clippy --workspace --all-targets {FEATURES} -- --deny warnings"))?.run()?;
-    cargo("clippy --package cutex-cli -- --deny warnings").run()?;
-    // The GPU's half of the device crate, and the kernels as the GPU's compiler sees them.
-    cargo("clippy --package cutex-kernels --target nvptx64-nvidia-cuda -Zbuild-std=core -- --deny warnings")
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("RUSTFLAGS", "-Zcrate-attr=feature(abi_ptx)")
-        .env("__CARGO_TESTS_ONLY_SRC_ROOT", crate::tools::rust_src()?)
-        .run()?;
-    cargo_with_ptx(&format!("doc --workspace --lib --no-deps {FEATURES}"))?
-        .env("RUSTDOCFLAGS", "--deny warnings")
-        .run()
+    cargo_with_ptx(&format!("build {PACKAGES} {FEATURES} --all-targets"))?.run()?;
+    cargo_with_ptx(&format!("test {PACKAGES} {FEATURES}"))?.run()
 }

@@ -3,6 +3,8 @@
 mod args;
 mod files;
 mod info;
+#[cfg(test)]
+mod listing;
 mod new;
 mod number;
 mod sample;

@@ -1,5 +1,6 @@
 //! Kernels whose threads work together, phase by phase.
 
+use core::fmt;
 use core::marker::PhantomData;
 
 use crate::arch::thread::{Slots, phase};
@@ -13,7 +14,9 @@ use crate::{D1, D2, D3, Rank, Role, Tile};
 /// between them belongs to the block as a whole. It steers (loops, sizes, offsets) and may read textures and
 /// slices, but must not write anything: the CPU runs it once, and the GPU once in every thread.
 ///
-/// ```ignore
+/// ```
+/// # use cutex_device::*;
+/// # static MODULE: Module = unsafe { Module::new("example", "") };
 /// #[kernel(block = 256)]
 /// pub fn reverse(mut block: Block1d, #[shared] row: Shared<f32, 256>, input: Slice1d<f32>, out: Out1d<f32>) {
 ///     block.each(|tile| row.write(tile.local(), input.read(tile.position(0))));
@@ -23,6 +26,7 @@ use crate::{D1, D2, D3, Rank, Role, Tile};
 ///         }
 ///     });
 /// }
+/// # fn main() {}
 /// ```
 pub struct Block<'a, D: Rank> {
     cursor: Cursor<'a>,
@@ -84,6 +88,18 @@ impl<'a, D: Rank> Block<'a, D> {
     #[inline(always)]
     pub fn extent(&self) -> D::Of<u32> {
         D::trim(self.cursor.extent)
+    }
+}
+
+impl<D: Rank> fmt::Debug for Block<'_, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Block").field("index", &&self.cursor.block[..D::AXES]).finish_non_exhaustive()
+    }
+}
+
+impl<T> fmt::Debug for PerThread<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PerThread").finish_non_exhaustive()
     }
 }
 

@@ -40,7 +40,7 @@ pub trait Flat: Kind {}
 macro_rules! markers {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $name {}
         impl Sealed for $name {}
     )*};

@@ -112,7 +112,7 @@ pub struct Submission {
     pub launch: u64,
 }
 
-/// Where kernels are launched: a `cutex::Device`, or a reference to one.
+/// Where kernels are launched: a `cutex::Device`, or a reference to one. Only cutex implements it.
 #[diagnostic::on_unimplemented(
     message = "kernels are launched on a `cutex::Device`, not on `{Self}`",
     note = "a launch reads `kernel(&device, extent, arguments..)`"

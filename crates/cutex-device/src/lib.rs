@@ -1,11 +1,12 @@
 //! What a cutex kernel sees: typed textures and surfaces, its place in a launch, outputs, shared memory and
 //! maths. A kernel is plain `no_std` Rust that is compiled once for the GPU and once for the CPU.
 //!
-//! ```ignore
-//! #![no_std]
-//! use cutex_device::{Out2d, Texture2d, Thread2d, kernel};
+//! Kernels live in a crate of their own. Its root says `#![no_std]` and [`cutex_device::module!();`](module), and its
+//! build script calls `cutex_build::embed()`. The command `cutex new DIR` writes a project that is set up so.
 //!
-//! cutex_device::module!();
+//! ```
+//! # static MODULE: cutex_device::Module = unsafe { cutex_device::Module::new("example", "") };
+//! use cutex_device::{Out2d, Texture2d, Thread2d, kernel};
 //!
 //! /// Moves an image by a fraction of a pixel.
 //! #[kernel]
@@ -13,10 +14,11 @@
 //!     let [x, y] = at.center();
 //!     out.set(at, image.sample([x - by[0], y - by[1]]));
 //! }
+//! # fn main() {}
 //! ```
 //!
-//! The host, through the `cutex` crate, calls `shift(&device, [width, height], texture, by, buffer.out())`.
-//! `cutex new DIR` writes a project that is set up for this.
+//! The host, through the `cutex` crate, calls `shift(&device, [width, height], texture, by, buffer.out())`. Sizes,
+//! indices and coordinates have x first.
 //!
 //! | To | Take |
 //! |---|---|
@@ -25,6 +27,7 @@
 //! | read by index | [`Slice`], [`LinearTexture`], [`Texture::fetch`] |
 //! | write | [`Out`], [`Surface`], [`Atomics`], [`Scatter`] |
 //! | share within a block | [`Shared`] |
+//! | compute | [`math`], and [`Floats`] for any number of channels |
 //! | group arguments | a struct with [`#[derive(KernelArg)]`](macro@KernelArg) |
 
 #![no_std]

@@ -15,6 +15,13 @@ pub struct LinearTexture<'a, T: Texel> {
     marker: PhantomData<&'a T>,
 }
 
+#[diagnostic::on_unimplemented(
+    message = "a texture over a 1D buffer cannot be sampled: the hardware does not filter linear memory",
+    label = "it takes integer indices only",
+    note = "call `fetch`, or copy the data into a `cutex::Array1d`, whose textures take a sampler"
+)]
+pub trait LinearCoordinate {}
+
 handle!(LinearTexture<T: Texel>, texel::signature::<T>());
 
 impl<T: Texel> LinearTexture<'_, T> {
@@ -24,6 +31,12 @@ impl<T: Texel> LinearTexture<'_, T> {
     pub fn fetch(self, index: impl Index<D1>) -> T::Value {
         // SAFETY: the handle is a live texture of this format over linear memory.
         T::value(unsafe { arch::texture::fetch::<D1, T>(&self.raw, index.xyz()) })
+    }
+
+    /// It cannot be called, and is here for the compiler to say why.
+    #[doc(hidden)]
+    pub fn sample(self, _: impl LinearCoordinate) -> T::Value {
+        unreachable!("no type is a `LinearCoordinate`")
     }
 
     /// The number of texels.

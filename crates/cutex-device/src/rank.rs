@@ -33,7 +33,7 @@ pub trait Index<D: Rank>: Sealed + Copy {
 macro_rules! rank {
     ($(#[$doc:meta])* $name:ident, $axes:literal, $of:ty, $shape:tt, [$($axis:ident),*], [$($absent:tt),*]) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $name {}
         impl Sealed for $name {}
 

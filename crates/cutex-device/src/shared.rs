@@ -1,5 +1,6 @@
 //! Memory that the threads of a block share.
 
+use core::fmt;
 use core::marker::PhantomData;
 
 use crate::arch::memory::{load, store};
@@ -20,6 +21,12 @@ pub struct Shared<'a, T: Element, const N: usize> {
     start: u64,
     scope: Scope<'a>,
     marker: PhantomData<*mut T>,
+}
+
+impl<T: Element, const N: usize> fmt::Debug for Shared<'_, T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shared").field("size", &N).finish_non_exhaustive()
+    }
 }
 
 /// How `#[kernel]` lays out shared memory.

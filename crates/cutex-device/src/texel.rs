@@ -55,13 +55,13 @@ pub trait Filterable: Texel<Value: Floats, Scalar = f32> {}
 
 /// Reads 8- or 16-bit integers as fractions of their largest value.
 #[doc(alias = "cudaReadModeNormalizedFloat")]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Norm<T>(PhantomData<T>);
 
 /// Reads `u8` channels as sRGB, and gives linear light. The last of 2 or 4 channels is alpha, and is read as
 /// [`Norm`].
 #[doc(alias = "sRGB")]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Srgb<T>(PhantomData<T>);
 
 impl<T> Sealed for Norm<T> {}

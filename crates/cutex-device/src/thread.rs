@@ -1,5 +1,6 @@
 //! A kernel's place in its launch.
 
+use core::fmt;
 use core::marker::PhantomData;
 
 use crate::arch::thread::Scope;
@@ -61,6 +62,12 @@ impl<'a, D: Rank> Thread<'a, D> {
     #[inline(always)]
     pub fn extent(self) -> D::Of<u32> {
         D::trim(self.extent)
+    }
+}
+
+impl<D: Rank> fmt::Debug for Thread<'_, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Thread").field("position", &&self.position[..D::AXES]).finish_non_exhaustive()
     }
 }
 
@@ -161,6 +168,13 @@ impl<'a, D: Rank> Tile<'a, D> {
     #[inline(always)]
     pub fn extent(self) -> D::Of<u32> {
         D::trim(self.cursor.extent)
+    }
+}
+
+impl<D: Rank> fmt::Debug for Tile<'_, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let position = self.cursor.position([0; 3]);
+        f.debug_struct("Tile").field("position", &&position[..D::AXES]).finish_non_exhaustive()
     }
 }
 

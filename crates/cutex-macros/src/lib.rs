@@ -7,6 +7,7 @@ mod signature;
 
 use proc_macro::TokenStream;
 
+// Docs here would be appended to those of the re-export.
 #[allow(missing_docs)]
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {

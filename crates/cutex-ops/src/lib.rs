@@ -1,6 +1,8 @@
 //! The operations that cutex ships. Their PTX is part of the crate, so they need only stable Rust and a driver.
 //!
-//! [`resample`] rotates, zooms and maps images and volumes, and [`tomo`] projects and reconstructs.
+//! [`resample`] rotates, zooms and maps images and volumes, and [`tomo`] projects and reconstructs. Both work from
+//! one `cutex::Buffer` to another, and queue their work on its device: a download waits for the result. Sizes and
+//! coordinates have x first. The `cuda` feature adds NVIDIA GPUs to the CPU.
 //!
 //! ```
 //! use cutex::{Buffer2d, Device};
@@ -13,6 +15,9 @@
 //! assert_eq!(turned.to_vec()?, [2, 4, 1, 3]);
 //! # Ok::<(), cutex_ops::Error>(())
 //! ```
+//!
+//! Every call checks its arguments before it writes anything, and its [`Error`] has the numbers that were wrong. A GPU
+//! compiles each kernel when it first needs it; `device.load(&cutex_ops::MODULE)` does so for all of them at once.
 
 mod angle;
 mod error;
@@ -21,6 +26,7 @@ mod sample;
 pub mod tomo;
 mod weights;
 
+#[doc(inline)]
 pub use cutex_kernels::MODULE;
 pub use error::{Error, Result};
 pub use sample::{Sampled, sample};

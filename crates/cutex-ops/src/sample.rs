@@ -3,7 +3,8 @@
 use cutex::{Buffer1d, Coordinates, Kind, Rank, Texel, Texture};
 use cutex_kernels::sample::{self as kernel, SampleType};
 
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::ensure;
 
 /// The textures that [`sample`] takes: 1D, 2D and 3D, with one channel of `f32`, `f16` or
 /// [`Norm`](cutex::Norm) texels.
@@ -37,13 +38,10 @@ impl<S: Copy + sealed::Launch> Sampled for S {}
 /// Queues a sample of `texture` for each element of `out`. `coordinates` has a value for each axis of each, x first.
 pub fn sample<S: Sampled>(texture: S, coordinates: &Buffer1d<f32>, out: &mut Buffer1d<f32>) -> Result<()> {
     let (given, samples, axes) = (coordinates.size(), out.size(), S::AXES);
-    if given != samples * axes {
-        return Err(Error::Invalid {
-            reason: format!(
-                "{samples} samples of {axes} axes need {} coordinates, not {given}",
-                samples * axes
-            ),
-        });
-    }
+    ensure!(
+        given == samples * axes,
+        "{samples} samples of {axes} axes need {} coordinates, not {given}",
+        samples * axes
+    );
     Ok(texture.launch(coordinates, out)?)
 }

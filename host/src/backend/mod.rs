@@ -31,6 +31,15 @@ pub enum Place {
 }
 
 impl Place {
+    /// The address and the pitches of a buffer, or of anything on the CPU device.
+    #[inline]
+    pub fn linear(self) -> (u64, [usize; 2]) {
+        match self {
+            Self::Linear { address, pitch, .. } => (address, pitch),
+            Self::Array { .. } => unreachable!("a CUDA array has no address"),
+        }
+    }
+
     /// Moves by some bytes, rows and planes.
     pub fn offset(self, [x, y, z]: [usize; 3]) -> Self {
         match self {

@@ -1,3 +1,7 @@
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64;
+
 use super::*;
 
 const TEXT: &str = "// .texref in a comment
@@ -66,4 +70,64 @@ fn damaged_ptx_is_refused_without_a_panic() {
         }
     }
     assert!(refused > TEXT.len());
+}
+
+#[test]
+fn random_signatures_have_their_sizes() {
+    let types =
+        [(".b8", 1), (".u16", 2), (".f32", 4), (".s64", 8), (".u64 .ptr .global .align 1", 8), (".b128", 16)];
+    for seed in 0..2000 {
+        let rng = &mut Pcg64::seed_from_u64(seed);
+        let (mut sizes, mut words) = (Vec::new(), vec![".address_size 64 .visible .entry k (".to_owned()]);
+        for index in 0..rng.random_range(0..6) {
+            let (&(ty, bytes), count) = (types.choose(rng).unwrap(), rng.random_range(1..5000));
+            let comma = if index == 0 { "" } else { "," };
+            let is_array = rng.random();
+            sizes.push(if is_array { bytes * count } else { bytes });
+            words.push(match is_array {
+                true => format!("{comma} .param .align 16 {ty} b64_{index} [ {count} ]"),
+                false => format!("{comma} .param {ty} u8_{index}"),
+            });
+        }
+        words.push(") .maxntid 1, 1, 1 { { ret ; } }".into());
+        let gaps = [" ", "\t", "\r\n", " /* .entry x(.param .b8 y) { */ ", " // }; .texref\n"];
+        let text: String =
+            words.join(" ").split_whitespace().flat_map(|word| [word, gaps.choose(rng).unwrap()]).collect();
+        assert_eq!(Ptx::parse(&text).unwrap().entry("k").unwrap().parameters, sizes, "{text}");
+    }
+}
+
+#[test]
+fn shuffled_ptx_is_refused_or_prepared_without_a_panic() {
+    let words: Vec<_> =
+        TEXT.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_').collect();
+    let odd = [
+        "\"",
+        "/*",
+        "//",
+        "é",
+        "\0",
+        ".global ",
+        "[99999999999999999999]",
+        ".b99999999999999999999 ",
+        "trap",
+    ];
+    let mut prepared = 0;
+    for seed in 0..20_000 {
+        let (rng, mut text) = (&mut Pcg64::seed_from_u64(seed), words.clone());
+        for _ in 0..rng.random_range(1..6) {
+            let (a, b) = (rng.random_range(0..text.len()), rng.random_range(0..text.len()));
+            match rng.random_range(0..4) {
+                0 => text.swap(a, b),
+                1 => text.insert(a, text[b]),
+                2 => text.insert(a, odd.choose(rng).unwrap()),
+                _ => drop(text.remove(a)),
+            }
+        }
+        if let Ok(module) = prepare(&text.concat(), &expected("first", 77, 48)) {
+            assert!(module.with_entries(&["first"]).contains(".maxntid 256"), "{}", text.concat());
+            prepared += 1;
+        }
+    }
+    assert!((1000..19_000).contains(&prepared), "{prepared} were prepared");
 }

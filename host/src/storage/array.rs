@@ -7,8 +7,8 @@ use cutex_device::__private::FromRaw;
 use super::memory::Memory;
 use super::region::copies;
 use crate::{
-    Coordinates, Cube, D1, D2, D3, Device, Flat, Kind, Normalized, Rank, Region, Result, Sampler, Source,
-    Storable, Suits, Surface, Texel, Texels, Texture,
+    Coordinates, Cube, D1, D2, D3, Device, FilterFor, Flat, Kind, Normalized, Rank, Region, Result, Sampler,
+    Source, Storable, Surface, Texel, Texels, Texture,
 };
 
 /// Texels in the layout that the texture unit likes best. Kernels reach them through textures and surfaces.
@@ -32,9 +32,9 @@ pub type Array3d<T> = Array<D3, T>;
 pub type ArrayCube<T> = Array<Cube, T>;
 
 /// Coordinates that suit the kind `K`: [`Normalized`] for all, and [`Texels`] for all but cubemaps.
-pub trait Addresses<K>: Coordinates {}
-impl<K: Flat> Addresses<K> for Texels {}
-impl<K: Kind> Addresses<K> for Normalized {}
+pub trait CoordinatesFor<K>: Coordinates {}
+impl<K: Flat> CoordinatesFor<K> for Texels {}
+impl<K: Kind> CoordinatesFor<K> for Normalized {}
 
 impl<K: Kind, T: Storable> Array<K, T> {
     /// An array of zeros.
@@ -62,7 +62,7 @@ impl<K: Kind, T: Storable> Array<K, T> {
     ///
     /// The array keeps the driver's objects for every sampler that it has seen, so asking again is cheap.
     #[doc(alias("cudaCreateTextureObject", "cuTexObjectCreate", "cudaBindTextureToArray"))]
-    pub fn texture<F: Suits<T>, C: Addresses<K>>(
+    pub fn texture<F: FilterFor<T>, C: CoordinatesFor<K>>(
         &self,
         sampler: Sampler<F, C>,
     ) -> Result<Texture<'_, K, T, C>> {
@@ -70,9 +70,9 @@ impl<K: Kind, T: Storable> Array<K, T> {
     }
 
     /// [`texture`](Self::texture), with the texels read as [`Norm`](crate::Norm) or [`Srgb`](crate::Srgb).
-    pub fn texture_as<V: Texel<Stored = T>, C: Addresses<K>>(
+    pub fn texture_as<V: Texel<Stored = T>, C: CoordinatesFor<K>>(
         &self,
-        sampler: Sampler<impl Suits<V>, C>,
+        sampler: Sampler<impl FilterFor<V>, C>,
     ) -> Result<Texture<'_, K, V, C>> {
         let both_filters = !V::FORMAT.channel.is_integer() && !K::SHAPE.is_cube();
         let raw = self.memory.texture(

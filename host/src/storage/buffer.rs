@@ -11,8 +11,8 @@ use crate::backend::{Level, Place};
 use crate::error::ensure_shape;
 use crate::limits::{AXIS, XYZ, check_alignment, check_size};
 use crate::{
-    Atomic, Atomics, Coordinates, D1, D2, D3, Device, Element, LinearTexture, Out, Rank, Region, Result,
-    Sampler, Scatter, Slice, Source, Storable, Suits, Texel, Texture,
+    Atomic, Atomics, Coordinates, D1, D2, D3, Device, Element, FilterFor, LinearTexture, Out, Rank, Region,
+    Result, Sampler, Scatter, Slice, Source, Storable, Texel, Texture,
 };
 
 /// Addressable memory on a device, with one, two or three axes of at most 2^31 - 1 elements.
@@ -156,9 +156,7 @@ impl<D: Rank, T: Element> Buffer<D, T> {
     }
 
     fn view_at(&self, origin: D::Of<usize>, size: D::Of<usize>) -> Result<RawView> {
-        self.region(origin, size)?;
-        let ([x, y, z], (address, [row, plane])) = (D::pad(origin, 0), self.memory.linear());
-        let address = address + (x * size_of::<T>() + y * row + z * plane) as u64;
+        let address = self.region(origin, size)?.place().linear().0;
         Ok(RawView { address, size: D::pad(size, 1).map(|length| length as u32), ..self.memory.view() })
     }
 
@@ -230,7 +228,7 @@ impl<T: Storable> Buffer<D1, T> {
 impl<T: Storable> Buffer<D2, T> {
     /// A texture over the buffer's own memory, with no copy.
     #[doc(alias("cudaCreateTextureObject", "cudaResourceTypePitch2D"))]
-    pub fn texture<F: Suits<T>, C: Coordinates>(
+    pub fn texture<F: FilterFor<T>, C: Coordinates>(
         &self,
         sampler: Sampler<F, C>,
     ) -> Result<Texture<'_, D2, T, C>> {
@@ -240,7 +238,7 @@ impl<T: Storable> Buffer<D2, T> {
     /// [`texture`](Self::texture), with the texels read as [`Norm`](crate::Norm) or [`Srgb`](crate::Srgb).
     pub fn texture_as<V: Texel<Stored = T>, C: Coordinates>(
         &self,
-        sampler: Sampler<impl Suits<V>, C>,
+        sampler: Sampler<impl FilterFor<V>, C>,
     ) -> Result<Texture<'_, D2, V, C>> {
         let (limits, pitch) = (self.device().limits(), self.pitch()[1]);
         let [width, height] = limits.pitched_texture;

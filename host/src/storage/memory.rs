@@ -154,10 +154,7 @@ impl Memory {
 
     /// A buffer's address and pitches.
     pub fn linear(&self) -> (u64, [usize; 2]) {
-        match self.levels[0].place {
-            Place::Linear { address, pitch, .. } => (address, pitch),
-            Place::Array { .. } => unreachable!("only buffers ask for their address"),
-        }
+        self.levels[0].place.linear()
     }
 
     pub fn address(&self) -> u64 {

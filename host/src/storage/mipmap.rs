@@ -8,8 +8,8 @@ use super::chain::halve;
 use super::memory::Memory;
 use crate::error::ensure_shape;
 use crate::{
-    Device, Kind, MipmapTexture, Normalized, Rank, Region, RegionMut, Result, Sampler, Source, Storable,
-    Suits, Surface, Texel,
+    Device, FilterFor, Kind, MipmapTexture, Normalized, Rank, Region, RegionMut, Result, Sampler, Source,
+    Storable, Surface, Texel,
 };
 
 /// A chain of arrays, each half the size of the one before (rounded down, and at least 1). Layers and faces stay.
@@ -110,14 +110,17 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
     }
 
     /// A handle with which a kernel samples the mipmap. Its sampler is [`normalized`](Sampler::normalized).
-    pub fn texture<F: Suits<T>>(&self, sampler: Sampler<F, Normalized>) -> Result<MipmapTexture<'_, K, T>> {
+    pub fn texture<F: FilterFor<T>>(
+        &self,
+        sampler: Sampler<F, Normalized>,
+    ) -> Result<MipmapTexture<'_, K, T>> {
         self.texture_as(sampler)
     }
 
     /// [`texture`](Self::texture), with the texels read as [`Norm`](crate::Norm) or [`Srgb`](crate::Srgb).
     pub fn texture_as<V: Texel<Stored = T>>(
         &self,
-        sampler: Sampler<impl Suits<V>, Normalized>,
+        sampler: Sampler<impl FilterFor<V>, Normalized>,
     ) -> Result<MipmapTexture<'_, K, V>> {
         let state = sampler.state(V::FORMAT, K::SHAPE, Some(self.levels()))?;
         // SAFETY: the object has this type, and the handle borrows the mipmap that keeps it.

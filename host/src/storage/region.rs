@@ -36,6 +36,10 @@ impl<'a, D: Rank, T: Element> Region<'a, D, T> {
         }
     }
 
+    pub(super) fn place(&self) -> Place {
+        self.place
+    }
+
     /// The size in elements.
     pub fn size(&self) -> D::Of<usize> {
         D::trim(self.size)

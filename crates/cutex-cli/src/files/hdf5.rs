@@ -1,5 +1,6 @@
 //! HDF5 files in the Data Exchange layout.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +11,8 @@ use hdf5_reader::{
     SliceInfo, SliceInfoElem,
 };
 
-use super::input::{Input, Store, reading};
+use super::folder_of;
+use super::input::{Input, Store, first_bytes, reading};
 use crate::number::Number;
 use crate::shape::{Part, Shape};
 
@@ -45,14 +47,8 @@ impl Exchange {
     /// `None` if it is another kind of file.
     pub fn open(path: &Path) -> Result<Option<Self>> {
         reading(path, || {
-            let mut start = Vec::new();
-            if path.is_file() {
-                std::io::Read::read_to_end(
-                    &mut std::io::Read::take(std::fs::File::open(path)?, 520),
-                    &mut start,
-                )?;
-            }
-            is_hdf5(&start).then(|| Self::open_bare(path)).transpose()
+            let is_hdf5 = path.is_file() && is_hdf5(&first_bytes(File::open(path)?)?);
+            is_hdf5.then(|| Self::open_bare(path)).transpose()
         })
     }
 
@@ -70,18 +66,21 @@ impl Exchange {
                 lzf::decompress(packed, size).map_err(|error| Error::InvalidData(format!("LZF: {error}")))
             }),
         );
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let options = OpenOptions {
             chunk_cache_bytes: 8 << 20,
             max_read_bytes: usize::MAX,
             filter_registry: Some(filters),
-            external_link_resolver: Some(Arc::new(FilesystemExternalLinkResolver::new(folder))),
+            external_link_resolver: Some(Arc::new(FilesystemExternalLinkResolver::new(folder_of(path)))),
             ..Default::default()
         };
         Ok(Self { file: Hdf5File::open_with_options(path, options).map_err(explain)?, path: path.into() })
     }
 
-    pub(super) fn projections(&self) -> Result<Input> {
+    pub fn projections(&self) -> Result<Input> {
+        reading(&self.path, || self.data())
+    }
+
+    pub(super) fn data(&self) -> Result<Input> {
         let data =
             self.dataset("data")?.context("it has no /exchange/data, where Data Exchange keeps a scan, or that links to a file that is not in its folder")?;
         self.input(data)

@@ -62,9 +62,16 @@ fn open_or(path: &Path, otherwise: fn(Box<dyn Bytes>, u64) -> Result<Input>) -> 
     })
 }
 
+/// Enough of a file to tell its format by.
+pub(super) fn first_bytes(file: impl Read) -> Result<Vec<u8>> {
+    let mut start = Vec::new();
+    file.take(520).read_to_end(&mut start)?;
+    Ok(start)
+}
+
 fn open_file(path: &Path, otherwise: fn(Box<dyn Bytes>, u64) -> Result<Input>) -> Result<Input> {
     let file = File::open(path)?;
-    let (metadata, mut start) = (file.metadata()?, Vec::new());
+    let metadata = file.metadata()?;
     let (length, mut bytes): (_, Box<dyn Bytes>) = if metadata.is_file() {
         (metadata.len(), Box::new(file))
     } else {
@@ -73,7 +80,7 @@ fn open_file(path: &Path, otherwise: fn(Box<dyn Bytes>, u64) -> Result<Input>) -
         ensure!(length <= MAX_PIPE, "it is a pipe of over {MAX_PIPE} bytes: save it as a file");
         (length, Box::new(Cursor::new(all)))
     };
-    bytes.by_ref().take(520).read_to_end(&mut start)?;
+    let start = first_bytes(&mut bytes)?;
     bytes.rewind()?;
     match start[..] {
         [] => bail!("it is empty"),
@@ -85,7 +92,7 @@ fn open_file(path: &Path, otherwise: fn(Box<dyn Bytes>, u64) -> Result<Input>) -
         [b'P', b'K', 3, 4, ..] => {
             bail!("it is a zip archive, such as an npz or an xlsx: save one array as npy or text")
         }
-        _ if hdf5::is_hdf5(&start) => hdf5::Exchange::open_bare(path)?.projections(),
+        _ if hdf5::is_hdf5(&start) => hdf5::Exchange::open_bare(path)?.data(),
         _ if nifti::is_nifti(&start) => nifti::open(bytes, length),
         _ => otherwise(bytes, length),
     }

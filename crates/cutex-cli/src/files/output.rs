@@ -10,7 +10,7 @@ use flate2::write::GzEncoder;
 use super::picture::{self, Picture};
 use super::raw::Raw;
 use super::temporary::Temporary;
-use super::{Input, Placement, jpeg, nifti, npy, png, tiff};
+use super::{Input, Placement, folder_of, jpeg, nifti, npy, png, tiff};
 use crate::number::Number;
 use crate::shape::{Part, Shape, zeros};
 
@@ -84,7 +84,7 @@ impl Output {
     }
 
     fn folder(&self) -> &Path {
-        self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        folder_of(&self.path)
     }
 
     pub fn is_nifti(&self) -> bool {

@@ -39,11 +39,9 @@ impl Job<'_> {
     /// A stack is solved in as many parts as the memory calls for. Any other scan is one problem.
     pub fn run(&self, solver: Solver, iterations: usize, scan: &mut Scan, writer: &mut Writer) -> Result<()> {
         let ([columns, rows, views], [nx, ny, nz]) = (scan.size, self.grid.size());
-        let bytes = |rows: usize, slices: usize| {
-            (size_of::<f32>()
-                * (columns.next_multiple_of(8) * rows * views + nx.next_multiple_of(8) * ny * slices))
-                as u64
-        };
+        let row =
+            |width: usize| (width * size_of::<f32>()).next_multiple_of(self.device.limits().pitch_alignment);
+        let bytes = |rows: usize, slices: usize| (row(columns) * rows * views + row(nx) * ny * slices) as u64;
         // Each direction's scratch gets a tenth, and needs four slices.
         let memory = self.memory.min(self.device.free_memory()? / 5 * 4);
         let (scratch, each) =

@@ -29,8 +29,12 @@ struct Resources {
 }
 
 impl Resources {
+    fn budget(&self) -> u64 {
+        self.memory.map_or(u64::MAX, |memory| memory.0)
+    }
+
     fn slabs<'a>(&self, progress: &'a dyn Fn(f64)) -> Slabs<'a> {
-        Slabs::default().memory(self.memory.map_or(u64::MAX, |memory| memory.0)).progress(progress)
+        Slabs::default().memory(self.budget()).progress(progress)
     }
 }
 

@@ -162,7 +162,7 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
             is_stack: args.geometry.beam == Beam::Fan || (args.geometry.beam == Beam::Parallel && on_slices),
             slices,
             weights: projector.weights(),
-            memory: args.resources.memory.map_or(u64::MAX, |memory| memory.0),
+            memory: args.resources.budget(),
             progress: &progress,
         };
         let iterations = args.iterations.unwrap_or(usual);

@@ -27,7 +27,8 @@ pub struct Scan {
 
 impl Scan {
     pub fn open(path: &Path) -> Result<Self> {
-        let input = files::open(path)?.grey()?;
+        let exchange = Exchange::open(path)?;
+        let input = exchange.as_ref().map_or_else(|| files::open(path), Exchange::projections)?.grey()?;
         let size = match input.shape.axes[..] {
             [views, columns] => [columns, 1, views],
             [views, rows, columns] => [columns, rows, views],
@@ -37,7 +38,7 @@ impl Scan {
                 input.shape
             ),
         };
-        Ok(Self { input, exchange: Exchange::open(path)?, size, has_noted_blank: false })
+        Ok(Self { input, exchange, size, has_noted_blank: false })
     }
 
     pub fn axes(&self) -> usize {

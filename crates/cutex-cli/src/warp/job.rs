@@ -104,12 +104,13 @@ impl<'a> Job<'a> {
     ) -> Result<Weights> {
         let Self { device, mut input, options, writer, .. } = self;
         let shape = input.shape.clone();
+        // An output that does not fit is refused before the input is read.
+        let mut output = Buffer::zeroed(device, transfer::size::<D>(writer.shape()))?;
         let source = transfer::upload::<D, P>(device, &shape, |part, pixels| {
             input.read_as(part, number, bytemuck::cast_slice_mut(pixels))
         })?;
         // It may hold the whole of a decoded picture.
         drop(input);
-        let mut output = Buffer::zeroed(device, transfer::size::<D>(writer.shape()))?;
         let weights = resample::warp(&source, transform, &options, &mut output)?;
         drop(source);
         transfer::download(&output, number, writer)?;

@@ -127,26 +127,25 @@ unsafe fn loops<I: Instance, A: Copy>(job: &Job<'_>, body: impl Fn(&Cursor<'_>, 
     for index in job.blocks.clone() {
         let block = [index % columns, index / columns % rows, index / columns / rows].map(|i| i as u32);
         let first = Cursor { plan, extent, block, number: 0, local: [0; 3], scope };
-        match plan.duty {
-            Duty::Block => {
-                job.running.set(first.origin());
-                body(&first, arguments);
-            }
-            Duty::Tile => phase(
+        // Under `const`, the other branches never reach the optimizer, each with its copy of the body.
+        if const { matches!(I::PLAN.duty, Duty::Block) } {
+            job.running.set(first.origin());
+            body(&first, arguments);
+        } else if const { matches!(I::PLAN.duty, Duty::Tile) } {
+            phase(
                 &first,
                 #[inline(always)]
                 |cursor| body(&cursor, arguments),
-            ),
-            Duty::Thread => {
-                let origin = first.origin();
-                let along = |axis: usize| 0..plan.block[axis].min(extent[axis] - origin[axis]);
-                for z in along(2) {
-                    for y in along(1) {
-                        for x in along(0) {
-                            let cursor = Cursor { local: [x, y, z], ..first };
-                            job.running.set(cursor.position([0; 3]));
-                            body(&cursor, arguments);
-                        }
+            );
+        } else {
+            let origin = first.origin();
+            let along = |axis: usize| 0..plan.block[axis].min(extent[axis] - origin[axis]);
+            for z in along(2) {
+                for y in along(1) {
+                    for x in along(0) {
+                        let cursor = Cursor { local: [x, y, z], ..first };
+                        job.running.set(cursor.position([0; 3]));
+                        body(&cursor, arguments);
                     }
                 }
             }

@@ -26,7 +26,8 @@ mod transform;
 
 pub use affine::{Affine, Affine2d, Affine3d};
 use cutex::{Buffer, D2, D3};
-pub use cutex_kernels::resample::edge::Mode;
+#[doc(inline)]
+pub use cutex_kernels::Mode;
 pub use options::{Options, Order};
 pub use pixel::Pixel;
 pub use transform::{Perspective, Transform};

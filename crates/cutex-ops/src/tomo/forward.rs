@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
-use cutex::{Array, Border, Buffer1d, Buffer3d, Layered2d, Sampler};
+use cutex::{Buffer1d, Buffer3d, D1, D3, Device, Out, Slice};
 use cutex_kernels::tomo::Quad;
-use cutex_kernels::tomo::forward::{Corner, Planes, forward, last, pack_planes};
-use cutex_kernels::tomo::sheets::{Exact, Hardware};
+use cutex_kernels::tomo::forward::{Corner, ForwardType, PackPlanesType, Planes, forward, last, pack_planes};
 use cutex_kernels::tomo::stack_forward::{Packing, pack_slices, stack_forward};
+use cutex_kernels::tomo::view::{Rays, Slab};
 
 use super::Part;
 use super::layout::{Family, Layout, heights, overlap, pieces};
 use super::projector::Setup;
 use super::scratch::Scratch;
+use super::sheets::{Stack, Stacks};
 use crate::{Result, Weights};
 
 #[derive(Debug, Default)]
@@ -19,8 +20,7 @@ pub struct Forward {
     /// The bytes of scratch memory to keep within.
     room: usize,
     slices: Scratch<Buffer1d<Quad>>,
-    hardware: Scratch<Array<Layered2d, f32>>,
-    exact: Scratch<Buffer3d<f32>>,
+    general: Stacks,
 }
 
 /// Whether some ray may have this main axis.
@@ -69,7 +69,7 @@ impl Forward {
         let volume = volume.slice_at([0; 3], size)?;
         let from = |row: usize| (rays.slice(), Corner { row: row as u32, view: part.planes.start as u32 });
 
-        if let Family::Stack { first, step } = layout.family {
+        if let Family::Stack { first, step, .. } = layout.family {
             let quads = (self.room / Self::least_bytes(layout)).max(1);
             let lanes = if rows.len() >= 24 && quads >= 8 { 8 } else { 1 };
             for start in rows.clone().step_by(quads / lanes * lanes * 4) {
@@ -101,7 +101,7 @@ impl Forward {
             return Ok(());
         }
 
-        // One stack of sheets serves all axes. It is packed to its own edges, so nothing stale lies around the data.
+        // One stack of sheets serves all axes.
         let axes: Vec<_> =
             (0..3).filter(|&axis| may_lead(layout, axis as usize, &part.planes, &rows)).collect();
         let [width, height, depth] =
@@ -110,28 +110,41 @@ impl Forward {
         let room = [width, height, depth.min(most)];
         let (extent, from) = ([columns, rows.len(), views], from(rows.start));
         let out = output.out_at([0, rows.start - part.rows.start, 0], extent)?;
+        let pass = Pass { device, volume, slab, extent, from, voxel, out };
         for axis in axes {
             for planes in pieces(&(0..last(axis, size)[2]), most) {
-                let whole = |[width, height, _]: [usize; 3]| [width, height, planes.len()];
-                let planes = Planes { axis, first: planes.start as u32, count: planes.len() as u32 };
+                let count = planes.len();
+                let planes = Planes { axis, first: planes.start as u32, count: count as u32 };
                 if *weights == Weights::Hardware {
-                    let sheets = self.hardware.at_least(device, room)?;
-                    pack_planes::<Hardware, _>(
-                        device,
-                        whole(sheets.size()),
-                        volume,
-                        planes,
-                        sheets.surface()?,
-                    )?;
-                    let sheets = sheets.texture(Sampler::linear().address(Border))?;
-                    forward::<Hardware, _>(device, extent, sheets, (slab, planes), from, voxel, out)?;
+                    pass.add(self.general.hardware.sheets(device, room, count)?, planes)?;
                 } else {
-                    let sheets = self.exact.at_least(device, room)?;
-                    pack_planes::<Exact, _>(device, whole(sheets.size()), volume, planes, sheets.scatter())?;
-                    forward::<Exact, _>(device, extent, sheets.slice(), (slab, planes), from, voxel, out)?;
+                    pass.add(self.general.exact.sheets(device, room, count)?, planes)?;
                 }
             }
         }
         Ok(())
+    }
+}
+
+/// A slab, and the projections that its planes are added to.
+struct Pass<'a> {
+    device: &'a Device,
+    volume: Slice<'a, D3, f32>,
+    slab: Slab,
+    extent: [usize; 3],
+    from: (Slice<'a, D1, Rays>, Corner),
+    voxel: f32,
+    out: Out<'a, D3, f32>,
+}
+
+impl Pass<'_> {
+    fn add<S: Stack<Kind: PackPlanesType + ForwardType>>(
+        &self,
+        (sheets, whole): (&mut S, [usize; 3]),
+        planes: Planes,
+    ) -> cutex::Result<()> {
+        let &Self { device, volume, slab, extent, from, voxel, out } = self;
+        pack_planes::<S::Kind, _>(device, whole, volume, planes, sheets.write()?)?;
+        forward::<S::Kind, _>(device, extent, sheets.read()?, (slab, planes), from, voxel, out)
     }
 }

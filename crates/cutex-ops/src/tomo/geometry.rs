@@ -5,9 +5,9 @@ use crate::Result;
 use crate::angle::sin_cos;
 use crate::error::ensure;
 
-/// The most columns or rows of a detector, and the most voxels along an axis.
+/// The most columns or rows of a detector, and the most voxels along an axis. A later release may raise it.
 pub const MAX_SIDE: usize = 32_768;
-/// The most views of a scan.
+/// The most views of a scan. A later release may raise it.
 pub const MAX_VIEWS: usize = 250_000;
 
 /// The shape of the beam.

@@ -15,10 +15,12 @@ const SLACK: f64 = 1e-3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Family {
-    /// Every ray stays at the height of its row, which is the slice `first + step * row`.
+    /// Every ray stays at the height of its row, which is the slice `first + step * row`. A square of voxels with
+    /// this `side` falls within two columns in every view.
     Stack {
         first: f64,
         step: f64,
+        side: usize,
     },
     /// A cone that is its own mirror image in the volume's middle plane. A row and its image have this sum.
     Mirrored {
@@ -102,7 +104,10 @@ impl Layout {
         let snap = |value: f64, slack: f64| {
             if (value - value.round()).abs() < slack { value.round() } else { value }
         };
-        let family = Family::Stack { first: snap(first, SLACK), step: snap(step.z, SLACK / rows / 10.0) };
+        let is_close = |view: &Projection| view.column.x.abs() + view.column.y.abs() < 1.99;
+        let side = if self.beam == Beam::Parallel && self.projections.iter().all(is_close) { 2 } else { 1 };
+        let family =
+            Family::Stack { first: snap(first, SLACK), step: snap(step.z, SLACK / rows / 10.0), side };
         self.frames.iter().all(is_level).then_some(family)
     }
 
@@ -138,8 +143,8 @@ impl Layout {
     /// The rows, of `limit`, that either operator joins to some slices in some views.
     pub fn rows_below(&self, limit: usize, views: &Range<usize>, slices: &Range<usize>) -> Range<usize> {
         let [low, high] = match self.family {
-            Family::Stack { first: 0.0, step: 1.0 } => [slices.start as f64, slices.end as f64 - 1.0],
-            Family::Stack { first, step } => {
+            Family::Stack { first: 0.0, step: 1.0, .. } => [slices.start as f64, slices.end as f64 - 1.0],
+            Family::Stack { first, step, .. } => {
                 let [a, b] =
                     [slices.start as f64 - 1.0, slices.end as f64].map(|slice| (slice - first) / step);
                 [a.min(b), a.max(b)]

@@ -41,7 +41,9 @@ mod geometry;
 mod layout;
 mod pipeline;
 mod projector;
+mod route;
 mod scratch;
+mod sheets;
 mod slabs;
 mod solve;
 

@@ -33,6 +33,13 @@ pub struct Setup {
     pub shadows: Buffer1d<Shadow>,
 }
 
+impl Setup {
+    /// The bytes of a buffer's row of so many floats.
+    pub fn row_bytes(&self, width: usize) -> usize {
+        (width * size_of::<f32>()).next_multiple_of(self.device.limits().pitch_alignment)
+    }
+}
+
 impl Projector {
     /// Checks that the two go together, and uploads the geometry.
     pub fn new(device: &Device, geometry: &Geometry, grid: &Grid, weights: Weights) -> Result<Self> {

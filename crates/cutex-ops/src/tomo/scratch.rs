@@ -38,12 +38,28 @@ impl<S> Default for Scratch<S> {
 impl<S: Storage> Scratch<S> {
     /// Storage of at least this size, with unspecified contents.
     pub fn at_least(&mut self, device: &Device, size: [usize; 3]) -> Result<&mut S> {
+        Ok(&mut self.hold(device, size)?.0)
+    }
+
+    /// [`at_least`](Self::at_least), with the extent that packs so many `sheets` to the storage's own edges. Then
+    /// nothing stale lies around the data.
+    pub fn sheets(
+        &mut self,
+        device: &Device,
+        size: [usize; 3],
+        sheets: usize,
+    ) -> Result<(&mut S, [usize; 3])> {
+        let (storage, [width, height, _]) = self.hold(device, size)?;
+        Ok((storage, [*width, *height, sheets]))
+    }
+
+    fn hold(&mut self, device: &Device, size: [usize; 3]) -> Result<&mut (S, [usize; 3])> {
         let covers = |(_, held): &(S, [usize; 3])| (0..3).all(|axis| held[axis] >= size[axis]);
         // What is too small is freed first. Growing along each axis instead could outgrow every budget.
         let held = match self.0.take().filter(covers) {
             Some(held) => held,
             None => (S::make(device, size)?, size),
         };
-        Ok(&mut self.0.insert(held).0)
+        Ok(self.0.insert(held))
     }
 }

@@ -9,6 +9,7 @@ use super::filter::Filtering;
 use super::forward::Forward;
 use super::layout::{overlap, pieces};
 use super::pipeline::Plan;
+use super::route::Route;
 use super::{Filter, FlatField, Part, Projector};
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -40,11 +41,6 @@ impl std::fmt::Debug for Slabs<'_> {
             .field("planes", &self.planes)
             .finish_non_exhaustive()
     }
-}
-
-/// The bytes of a buffer's row.
-fn row_bytes(width: usize) -> usize {
-    width.next_multiple_of(8) * size_of::<f32>()
 }
 
 fn too_little(budget: usize, least: usize) -> Error {
@@ -122,7 +118,8 @@ impl<'a> Slabs<'a> {
             [columns, rows]
         );
         let ((budget, slices), views) = (self.scope(projector, "slices", nz)?, 0..views);
-        let (slice, fixed) = (row_bytes(nx) * ny, flat_field.map_or(0, |_| 2 * row_bytes(columns) * rows));
+        let (slice, fixed) =
+            (setup.row_bytes(nx) * ny, flat_field.map_or(0, |_| 2 * setup.row_bytes(columns) * rows));
         let batch = ((budget / 20).min(TRANSFER) / slice).clamp(1, slices.len());
 
         // Slabs get up to three fifths, and the views the rest.
@@ -134,10 +131,10 @@ impl<'a> Slabs<'a> {
             let most = |bytes: &dyn Fn(&Range<usize>, &Range<usize>) -> usize| {
                 slabs.iter().map(|(rows, slab)| bytes(rows, slab)).max().unwrap_or(0).max(1)
             };
-            let transfer = most(&|rows, _| row_bytes(columns) * rows.len());
+            let transfer = most(&|rows, _| setup.row_bytes(columns) * rows.len());
             let copies = 3 + usize::from(flat_field.is_some());
             let view = copies * transfer
-                + most(&|_, slab| Back::bytes_for_view(setup, Some(filtering), &views, slab));
+                + most(&|_, slab| Route::new(setup, &views, slab).bytes_for_view(setup, Some(filtering)));
             let taken = fixed + slice * (batch + thickness * slabs.len().min(2));
             let count = budget.saturating_sub(taken) / view;
             if count < FEW_VIEWS.min(views.len()) && thickness > 1 {
@@ -173,10 +170,10 @@ impl<'a> Slabs<'a> {
 
     /// It gives the scratch memory too.
     fn plan_forward(&self, projector: &Projector) -> Result<(Plan, usize)> {
-        let layout = &projector.setup.layout;
+        let (setup, layout) = (&projector.setup, &projector.setup.layout);
         let ([columns, rows, views], [nx, ny, nz]) = (layout.scan, layout.grid.size());
         let (budget, views) = self.scope(projector, "views", views)?;
-        let (slice, row) = (row_bytes(nx) * ny, row_bytes(columns));
+        let (slice, row) = (setup.row_bytes(nx) * ny, setup.row_bytes(columns));
 
         // The volume's three copies and the scratch get an eighth each, and the projections the rest.
         let thickness = ((budget / 8).min(4 * TRANSFER) / slice).clamp(1, nz);

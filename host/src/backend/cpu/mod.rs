@@ -65,7 +65,7 @@ impl Backend for Cpu {
     unsafe fn copy(&self, from: Place, to: Place, [bytes, rows, planes]: [usize; 3]) -> Result<()> {
         for z in 0..planes {
             for y in 0..rows {
-                let [from, to] = [from, to].map(|place| linear(place.offset([0, y, z])).0);
+                let [from, to] = [from, to].map(|place| place.offset([0, y, z]).linear().0);
                 // SAFETY: as the caller promises.
                 unsafe { std::ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes) };
             }
@@ -75,7 +75,7 @@ impl Backend for Cpu {
 
     unsafe fn create_object(&self, resource: &Resource<'_>, sampler: Option<&SamplerState>) -> Result<u64> {
         let raw = |&Level { place, size }: &Level| {
-            let (address, pitch) = linear(place);
+            let (address, pitch) = place.linear();
             let bytes =
                 size[0] * resource.format.bytes() + (size[1] - 1) * pitch[0] + (size[2] - 1) * pitch[1];
             RawLevel { address, bytes, size: size.map(|length| length as u32), pitch }
@@ -106,12 +106,5 @@ impl Backend for Cpu {
 
     unsafe fn elapsed(&self, start: u64, end: u64) -> Result<Duration> {
         Ok(Duration::from_nanos(end.saturating_sub(start)))
-    }
-}
-
-fn linear(place: Place) -> (u64, [usize; 2]) {
-    match place {
-        Place::Linear { address, pitch, .. } => (address, pitch),
-        Place::Array { .. } => unreachable!("the CPU device keeps its arrays in linear memory"),
     }
 }

@@ -57,6 +57,7 @@ forward! {
     cuDeviceGet(device: P, number: c_int);
     cuDeviceGetName(name: P, length: c_int, device: c_int);
     cuDeviceGetAttribute(value: P, attribute: c_uint, device: c_int);
+    cuDeviceGetTexture1DLinearMaxWidth(width: P, format: c_uint, channels: c_uint, device: c_int);
     cuDeviceTotalMem_v2(bytes: P, device: c_int);
     cuDevicePrimaryCtxRetain(context: P, device: c_int);
     cuDevicePrimaryCtxRelease_v2(device: c_int);

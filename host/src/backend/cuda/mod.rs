@@ -6,6 +6,7 @@
 mod context;
 mod copy;
 mod forward;
+mod limits;
 mod memory;
 mod module;
 mod object;

@@ -1,16 +1,17 @@
-//! Finds GPUs, and asks them for their limits.
+//! Finds GPUs, and opens queues on them.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use cust::context::{Context, CurrentContext};
 use cust::stream::{Stream, StreamFlags};
-use cust::sys::{self, CUdevice_attribute::*};
+use cust::sys::CUdevice_attribute::*;
 
 use super::context::{Queue, call, through_cust};
+use super::limits::{attribute, limits};
 use super::{Cuda, forward};
 use crate::backend::{Backend, Description};
-use crate::{DeviceChoice, Error, Limits, Result};
+use crate::{DeviceChoice, Error, Result};
 
 fn unavailable<T>(reason: String) -> Result<T> {
     Err(Error::Unavailable { reason })
@@ -77,52 +78,20 @@ pub unsafe fn adopt(context: *mut c_void, stream: *mut c_void) -> Result<(Box<dy
 fn describe(queue: Queue) -> Result<(Box<dyn Backend>, Description)> {
     let current = queue.enter()?;
     let device = through_cust("cuCtxGetDevice", CurrentContext::get_device())?;
-    let get = |attribute: sys::CUdevice_attribute| -> Result<usize> {
-        let mut value = 0;
-        // SAFETY: it only reads.
-        unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device.as_raw())) }?;
-        Ok(value as usize)
-    };
     let name = through_cust("cuDeviceGetName", device.name())?;
-    let major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32;
-    let minor = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)? as u32;
+    let major = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32;
+    let minor = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)? as u32;
     if (major, minor) < (7, 5) {
         return unavailable(format!(
             "{name} has compute capability {major}.{minor}, and cutex needs 7.5 or later"
         ));
     }
-    let limits = Limits {
-        linear_texture: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH)?,
-        pitched_texture: [
-            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH)?,
-            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT)?,
-        ],
-        array_1d: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH)?,
-        array_2d: [
-            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH)?,
-            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT)?,
-        ],
-        array_3d: [
-            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH)?,
-            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT)?,
-            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH)?,
-        ],
-        layered: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH)?,
-        layers: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS)?,
-        cubemap: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_WIDTH)?,
-        mipmap: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH)?,
-        surface_1d: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH)?,
-        address_alignment: get(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)?,
-        pitch_alignment: get(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)?,
-        pitch: get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH)?,
-        shared_memory: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-    };
     let description = Description {
         choice: DeviceChoice::Cuda(device.as_raw() as usize),
         name,
         compute_capability: Some((major, minor)),
         total_memory: through_cust("cuDeviceTotalMem", device.total_memory())? as u64,
-        limits,
+        limits: limits(device)?,
         context_and_stream: Some([queue.context as usize, queue.stream as usize]),
     };
     drop(current);

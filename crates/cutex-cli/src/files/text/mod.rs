@@ -1,6 +1,9 @@
 //! Small tables of numbers, however people type them: commas, semicolons, tabs or spaces, brackets, comments
 //! after `#`, and lines of words above the numbers.
 
+#[cfg(test)]
+mod tests;
+
 use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -118,47 +121,4 @@ fn is_heading(cells: &[&str]) -> bool {
             && !cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
     };
     is_word(cells[0]) && 2 * cells.iter().filter(|cell| is_word(cell)).count() > cells.len()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::parse;
-
-    #[test]
-    fn every_spelling_gives_the_same_table() {
-        let utf16: Vec<u8> =
-            "\u{feff}1\t-0.5\r\n2e1\t4\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let texts = [
-            "1 -0.5\n20 4",
-            "\u{feff}x,y\r\n1,-0.5\r\n20,4\r\n\r\n",
-            "Matrix of run 7\n\na;b\n1;-0,5\n20;4;\n;;\n",
-            "[[1, -0.5], [20, 4]]",
-            "# size [px]\nx [px];y [px]\n1;-0,5\n20;4",
-            "array([[ 1. , -0.5],\n       [20. ,  4. ]])",
-            "[1 \u{2212}0.5; 20 4] # note",
-            "\"1\",\"-0.5\"\r\"20\",\"4\"",
-        ];
-        for bytes in texts.map(str::as_bytes).into_iter().chain([&utf16[..]]) {
-            assert_eq!(parse(bytes).unwrap(), ([2, 2], vec![1.0, -0.5, 20.0, 4.0]));
-        }
-    }
-
-    #[test]
-    fn a_printed_list_is_one_row() {
-        assert_eq!(parse(b"[0.  1.5 3.\n 4.5]\n").unwrap(), ([1, 4], vec![0.0, 1.5, 3.0, 4.5]));
-    }
-
-    #[test]
-    fn mistakes_name_their_line() {
-        let error = |text: &str| parse(text.as_bytes()).err().unwrap().to_string();
-        assert!(error("1 2\n3 x").contains("line 2 has \"x\""));
-        assert!(error("1 x 3\n4 5 6").contains("line 1 has \"x\""));
-        assert!(error("1 2\n\n3").contains("line 3 has a row of 1"));
-        assert!(error("1,,2\n3,,4").contains("line 1 has an empty cell"));
-        for slip in ["1.5x,2\n3,4", "NA,2\n3,4", "1.5f\n2", "n/a\n2", "1,(3)\n2,4"] {
-            assert!(error(slip).contains("line 1 has"));
-        }
-        assert!(error("#N/A,2\n3,4").contains("line 1 has the spreadsheet error #N/A"));
-        assert!(error("only words").contains("no row of numbers"));
-    }
 }

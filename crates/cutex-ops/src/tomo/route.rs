@@ -1,0 +1,69 @@
+//! Which kernel spreads some views back into a slab, and what is packed for it.
+
+use std::ops::Range;
+
+use super::filter::Filtering;
+use super::layout::Family;
+use super::projector::Setup;
+use crate::Weights;
+
+pub struct Route {
+    pub kernel: Kernel,
+    /// The detector's rows that see the slab.
+    pub seen: Range<usize>,
+    /// The rows that are packed of each view.
+    pub packed: Range<usize>,
+}
+
+pub enum Kernel {
+    /// That of [`Family::Stack`], with the quads of slices that a thread takes.
+    Stack {
+        first: f64,
+        step: f64,
+        side: usize,
+        quads: usize,
+    },
+    /// With the slices of the upper half that the slab has, or whose images it has.
+    Mirrored {
+        row_sum: usize,
+        upper: Range<usize>,
+    },
+    General,
+}
+
+impl Route {
+    pub fn new(Setup { layout, weights, .. }: &Setup, views: &Range<usize>, slices: &Range<usize>) -> Self {
+        let seen = layout.rows(views, slices);
+        let (kernel, packed) = match layout.family {
+            Family::Stack { first, step, side } => {
+                let quads = if slices.len() > 8 { 4 } else { 1 };
+                (
+                    Kernel::Stack { first, step, side, quads },
+                    0..slices.len().div_ceil(4).next_multiple_of(quads),
+                )
+            }
+            Family::Mirrored { row_sum } if *weights == Weights::Hardware => {
+                let all = layout.grid.size()[2];
+                let upper =
+                    (all / 2).max(slices.start).max(all - slices.end)..slices.end.max(all - slices.start);
+                let packed = layout.rows_below(layout.scan[1].max(row_sum + 1), views, &upper);
+                (Kernel::Mirrored { row_sum, upper }, packed)
+            }
+            _ => (Kernel::General, seen.clone()),
+        };
+        Self { kernel, seen, packed }
+    }
+
+    /// The scratch memory that each view takes.
+    pub fn bytes_for_view(&self, setup: &Setup, filtering: Option<&Filtering>) -> usize {
+        let floats = match self.kernel {
+            Kernel::Stack { .. } => 4,
+            Kernel::Mirrored { .. } => 2,
+            Kernel::General => 1,
+        };
+        let columns = setup.layout.scan[0];
+        let row = setup.row_bytes(filtering.map_or(columns, Filtering::width));
+        let filtered = filtering.map_or(0, |_| (setup.row_bytes(columns) + row) * self.seen.len());
+        (filtered + row * self.packed.len() * floats).max(1)
+    }
+}

@@ -1,0 +1,70 @@
+//! `cargo xtask api`: the listings in `api/` of all that a release promises.
+
+use std::fmt::Write;
+use std::fs;
+
+use anyhow::{Context, Result, bail};
+
+use crate::shell::{Run, cargo_with_ptx, metadata, root, unstable_cargo, unstable_target};
+use crate::test::{FEATURES, PACKAGES};
+
+/// The last three show only what the others export of theirs.
+const LIBRARIES: [&str; 7] =
+    ["cutex", "cutex-build", "cutex-device", "cutex-ops", "cutex-kernels", "cutex-macros", "cutex-model"];
+/// Auto traits that are no promise: they are unstable, or follow from private fields that may change.
+const UNPROMISED: [&str; 5] =
+    ["::Freeze for", "::Unpin for", "::UnsafeUnpin for", "UnwindSafe for", "::StructuralPartialEq for"];
+
+/// Renews the libraries' listings, and has the command's test renew that of its flags.
+pub fn renew() -> Result<()> {
+    for (package, listing) in listings()? {
+        fs::write(root().join(format!("api/{package}.txt")), listing)?;
+    }
+    cargo_with_ptx(&format!("test {PACKAGES} {FEATURES} --bin cutex listing"))?
+        .env("CUTEX_API", "overwrite")
+        .run()
+}
+
+/// Fails if a library differs from its listing.
+pub fn check() -> Result<()> {
+    let mut changes = String::new();
+    for (package, listing) in listings()? {
+        let file = format!("api/{package}.txt");
+        let committed = fs::read_to_string(root().join(&file)).unwrap_or_default();
+        for (sign, lines, others) in [('-', &committed, &listing), ('+', &listing, &committed)] {
+            // Methods of different impls may read alike, so each line is counted.
+            let mut others: Vec<_> = others.lines().collect();
+            for line in lines.lines() {
+                match others.iter().position(|other| *other == line) {
+                    Some(index) => drop(others.remove(index)),
+                    None => writeln!(changes, "{file}: {sign} {line}")?,
+                }
+            }
+        }
+    }
+    if !changes.is_empty() {
+        bail!(
+            "the public API has changed:\n{changes}Nothing that was released may go. If this only adds, run `cargo xtask api`"
+        );
+    }
+    Ok(())
+}
+
+fn listings() -> Result<Vec<(&'static str, String)>> {
+    unstable_cargo("doc --lib --no-deps --all-features")
+        .args(LIBRARIES.iter().flat_map(|package| ["--package", package]))
+        .env("RUSTDOCFLAGS", "-Zunstable-options --output-format json")
+        .run()?;
+    let metadata = metadata()?;
+    let listing = |package: &'static str| -> Result<_> {
+        let mut packages = metadata["packages"].as_array().into_iter().flatten();
+        let manifest = packages.find(|manifest| manifest["name"] == package).context(package)?;
+        let features = manifest["features"].as_object().into_iter().flatten();
+        let json = unstable_target().join(format!("doc/{}.json", package.replace('-', "_")));
+        let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
+        let items = api.items().map(|item| format!("{item}\n"));
+        let items = items.filter(|item| !UNPROMISED.iter().any(|name| item.contains(name)));
+        Ok((package, features.map(|(name, _)| format!("feature {name}\n")).chain(items).collect()))
+    };
+    LIBRARIES.into_iter().map(listing).collect()
+}
