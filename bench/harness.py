@@ -19,7 +19,7 @@ class Cutex:
         self.library = ctypes.CDLL(path)
         self.library.job_new.restype = ctypes.c_void_p
         self.library.job_run.restype = ctypes.c_bool
-        self.library.bytes_held.restype = ctypes.c_size_t
+        self.library.bytes_held.restype = ctypes.c_uint64
         card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
         print(f"\nOn {card}, with the module of {path.rsplit('ops-', 1)[-1]}")
 

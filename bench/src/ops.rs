@@ -50,7 +50,7 @@ pub extern "C" fn job_drop(_: Box<Job>) {}
 
 /// The bytes that the jobs hold on the device, beside their arrays.
 #[unsafe(no_mangle)]
-pub extern "C" fn bytes_held() -> usize {
+pub extern "C" fn bytes_held() -> u64 {
     DEVICE.as_ref().map_or(0, |device| device.usage().bytes)
 }
 

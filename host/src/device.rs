@@ -30,7 +30,7 @@ pub(crate) struct Inner {
 #[non_exhaustive]
 pub struct Usage {
     /// Bytes of buffers and arrays, without the driver's padding.
-    pub bytes: usize,
+    pub bytes: u64,
     /// Texture and surface objects.
     pub objects: usize,
 }
@@ -148,7 +148,7 @@ impl Device {
 
     /// What its storage holds at the moment.
     pub fn usage(&self) -> Usage {
-        Usage { bytes: self.0.bytes.load(Relaxed), objects: self.0.objects.load(Relaxed) }
+        Usage { bytes: self.0.bytes.load(Relaxed) as u64, objects: self.0.objects.load(Relaxed) }
     }
 
     /// Loads a crate's kernels now, and not each at its first launch. It checks every kernel's signature against

@@ -5,6 +5,7 @@
 
 cutex_device::module!();
 
+mod mode;
 #[doc(hidden)]
 pub mod resample;
 #[doc(hidden)]
@@ -13,5 +14,4 @@ pub mod sample;
 pub mod tomo;
 mod tools;
 
-#[doc(inline)]
-pub use resample::edge::Mode;
+pub use mode::Mode;

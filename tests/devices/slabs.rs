@@ -55,7 +55,7 @@ tests! {
                 let (scan, mut result) = (rig.forward(&volume)?, Vec::new());
                 let whole = if name.contains("vectors") { None } else { Some(rig.fbp(&scan)?) };
                 let (budget, before) = (4 * (scan.len() + volume.len()) / 10, device.usage().bytes);
-                let watch = |_| _ = peak.fetch_max(device.usage().bytes - before, Relaxed);
+                let watch = |_| _ = peak.fetch_max((device.usage().bytes - before) as usize, Relaxed);
                 let slabs = Slabs::default().memory(budget as u64).progress(&watch);
                 slabs.forward(&rig.projector, reader(&volume, size), writer(&mut result, geometry.size()))?;
                 assert!(distance(&result, &scan) < 1e-6, "{name}, {weights:?}");

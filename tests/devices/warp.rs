@@ -261,7 +261,7 @@ tests! {
         for (order, weights) in ORDERS.into_iter().flat_map(|order| WEIGHTS.map(|weights| (order, weights))) {
             let mut source = Prepared::new(&input, &Options::default().order(order).weights(weights).mode(Mode::Nearest))?;
             let held = device.usage().bytes;
-            assert!(held <= (3 + 4) * voxels);
+            assert!(held <= (3 + 4) * voxels as u64);
             source.update(&other)?;
             let used = source.warp(&Affine3d::rotation(40.0, size, size), &mut output)?;
             assert_eq!((device.usage().bytes, used), (held, if order == Order::Nearest { Weights::Exact } else { weights }));

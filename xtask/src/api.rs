@@ -11,7 +11,7 @@ use crate::test::{FEATURES, PACKAGES};
 /// The last three show only what the others export of theirs.
 const LIBRARIES: [&str; 7] =
     ["cutex", "cutex-build", "cutex-device", "cutex-ops", "cutex-kernels", "cutex-macros", "cutex-model"];
-/// Auto traits that are no promise: they are unstable, or follow from private fields that may change.
+/// Impls that are no promise: they are unstable, or follow from private fields that may change. Nor is a layout one.
 const UNPROMISED: [&str; 5] =
     ["::Freeze for", "::Unpin for", "::UnsafeUnpin for", "UnwindSafe for", "::StructuralPartialEq for"];
 
@@ -44,7 +44,7 @@ pub fn check() -> Result<()> {
     }
     if !changes.is_empty() {
         bail!(
-            "the public API has changed:\n{changes}Nothing that was released may go. If this only adds, run `cargo xtask api`"
+            "the public API has changed:\n{changes}Nothing that was released may go. If this only adds or moves, run `cargo xtask api`"
         );
     }
     Ok(())
@@ -62,7 +62,9 @@ fn listings() -> Result<Vec<(&'static str, String)>> {
         let features = manifest["features"].as_object().into_iter().flatten();
         let json = unstable_target().join(format!("doc/{}.json", package.replace('-', "_")));
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
-        let items = api.items().map(|item| format!("{item}\n"));
+        let items = api
+            .items()
+            .map(|item| format!("{item}\n").replace("#[repr(C)] ", "").replace("#[repr(u32)] ", ""));
         let items = items.filter(|item| !UNPROMISED.iter().any(|name| item.contains(name)));
         Ok((package, features.map(|(name, _)| format!("feature {name}\n")).chain(items).collect()))
     };

@@ -111,6 +111,7 @@ impl<D: Rank> Role for Block<'_, D> {
     const DUTY: Duty = Duty::Block;
 }
 
+#[doc(hidden)]
 impl<'a, D: Rank> Enter<'a> for Block<'a, D> {
     #[inline(always)]
     unsafe fn enter(cursor: &'a Cursor<'a>) -> Self {

@@ -55,6 +55,7 @@ mod mipmap;
 mod out;
 mod plan;
 mod rank;
+mod repeat;
 mod shared;
 mod slice;
 mod surface;

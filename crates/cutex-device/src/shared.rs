@@ -41,6 +41,7 @@ pub trait SharedMemory<'a> {
     unsafe fn at(cursor: &'a Cursor<'a>, offset: usize) -> Self;
 }
 
+#[doc(hidden)]
 impl<'a, T: Element, const N: usize> SharedMemory<'a> for Shared<'a, T, N> {
     const BYTES: usize = (size_of::<T>() * N).next_multiple_of(16);
 

@@ -6,6 +6,7 @@ use crate::arch::memory::load;
 use crate::arg::{Check, digest, label};
 use crate::handle::wrapper;
 use crate::rank::within;
+use crate::repeat::repeat;
 use crate::view::{RawView, Space};
 use crate::{D1, D2, D3, Element, Index, KernelArg, Rank};
 
@@ -92,10 +93,10 @@ impl<D: Rank, T: Element> Slice<'_, D, T> {
     #[inline(always)]
     pub unsafe fn read_run_unchecked<const N: usize>(self, index: impl Index<D>) -> [T; N] {
         let (first, mut run) = (self.raw.address_of::<D, T>(index.xyz()), [T::zeroed(); N]);
-        for (offset, element) in run.iter_mut().enumerate() {
+        repeat!(N, |offset| {
             // SAFETY: the caller vouches for the element, and the shared borrow keeps writers away.
-            *element = unsafe { load(Space::ReadOnly, first + (offset * size_of::<T>()) as u64) };
-        }
+            run[offset] = unsafe { load(Space::ReadOnly, first + (offset * size_of::<T>()) as u64) };
+        });
         run
     }
 

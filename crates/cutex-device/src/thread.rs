@@ -86,6 +86,7 @@ impl<D: Rank> Role for Thread<'_, D> {
     const DUTY: Duty = Duty::Thread;
 }
 
+#[doc(hidden)]
 impl<'a, D: Rank> Enter<'a> for Thread<'a, D> {
     #[inline(always)]
     unsafe fn enter(cursor: &'a Cursor<'a>) -> Self {
@@ -186,6 +187,7 @@ impl<D: Rank> Role for Tile<'_, D> {
     const DUTY: Duty = Duty::Tile;
 }
 
+#[doc(hidden)]
 impl<'a, D: Rank> Enter<'a> for Tile<'a, D> {
     #[inline(always)]
     unsafe fn enter(cursor: &'a Cursor<'a>) -> Self {

@@ -8,6 +8,10 @@ use crate::error::ensure;
 
 /// The textures that [`sample`] takes: 1D, 2D and 3D, with one channel of `f32`, `f16` or
 /// [`Norm`](cutex::Norm) texels.
+#[diagnostic::on_unimplemented(
+    message = "`sample` does not take a `{Self}`",
+    note = "it takes 1D, 2D and 3D textures with one channel of f32, f16 or `Norm`: for others, write a kernel"
+)]
 pub trait Sampled: Copy + sealed::Launch {}
 
 mod sealed {
@@ -33,6 +37,7 @@ where
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<S: Copy + sealed::Launch> Sampled for S {}
 
 /// Queues a sample of `texture` for each element of `out`. `coordinates` has a value for each axis of each, x first.

@@ -1,36 +1,7 @@
 //! What lies beyond an image's edges, as `scipy.ndimage` defines it.
 
-use cutex_device::KernelArg;
-
 use super::prefilter::POLE;
-
-/// What lies beyond the edges. The names and meanings are those of `scipy.ndimage`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, KernelArg)]
-#[non_exhaustive]
-#[repr(u32)]
-pub enum Mode {
-    /// The fill value, from just past the centres of the outer pixels.
-    #[default]
-    Constant,
-    /// Pixels of the fill value, which blend with the outer pixels: `k k | a b c | k k`.
-    GridConstant,
-    /// `a a | a b c | c c`.
-    Nearest,
-    /// `c b | a b c | b a`.
-    Mirror,
-    /// `b a | a b c | c b`.
-    Reflect,
-    /// `b c | a b c | a b`.
-    GridWrap,
-}
-
-impl Mode {
-    /// Whether all is the fill value, far enough out.
-    #[inline(always)]
-    pub(super) fn fills(self) -> bool {
-        matches!(self, Self::Constant | Self::GridConstant)
-    }
-}
+use crate::Mode;
 
 /// The greatest integer that is not above `x`, which is within the range of `i32`.
 #[inline(always)]

@@ -48,7 +48,7 @@ impl Line {
         line.step = along::<D, _>(0, |axis| {
             fixed(mapping.matrix[axis][D::AXES - 1] * f64::from(D::STRIDE)) << 4 >> 4
         });
-        let reach = if mapping.mode == super::edge::Mode::Constant { 0 } else { reach };
+        let reach = if mapping.mode == crate::Mode::Constant { 0 } else { reach };
 
         // For a pixel: whether it is inside, and a bit for each side that it is beyond.
         macro_rules! judge {

@@ -2,8 +2,8 @@
 
 use cutex_device::{D2, D3, Element, KernelArg, Rank, Slice, Thread};
 
-use super::edge::Mode;
 use super::spline::Space;
+use crate::Mode;
 use crate::tools::{along, xyz};
 
 /// The ranks that are resampled.

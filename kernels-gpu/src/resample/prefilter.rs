@@ -9,10 +9,11 @@ use cutex_device::{
     Block3d, D2, D3, KernelArg, Scatter, Shared, Slice, Slice3d, Surface3d, Thread2d, f16, kernel,
 };
 
-use super::edge::{Mode, fold_index};
+use super::edge::fold_index;
 use super::mapping::Layout;
 use super::pixel::Pixel;
 use super::warp::Channel;
+use crate::Mode;
 use crate::tools::{rolled, unroll};
 
 /// The square root of 3, less 2.

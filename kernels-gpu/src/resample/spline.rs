@@ -3,8 +3,9 @@
 use cutex_device::math::fma;
 use cutex_device::{Floats, Kind, Rank, Slice, Texture};
 
-use super::edge::{Mode, Taps, floor, fold_coordinate};
+use super::edge::{Taps, floor, fold_coordinate};
 use super::pixel::{Filtered, Pixel};
+use crate::Mode;
 use crate::tools::{Axes, along, reciprocal, rolled, unroll, xyz};
 
 /// A rank whose textures take one float for each axis.

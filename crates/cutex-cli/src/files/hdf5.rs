@@ -1,6 +1,7 @@
 //! HDF5 files in the Data Exchange layout.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -130,7 +131,14 @@ impl Exchange {
             "its {name} has the shape {shape}, and 1 to 3 axes are read"
         );
         shape.bytes(number.size())?;
-        let mut input = Input::new(shape, number, Values(dataset, number));
+        // A dataset that claims more than the file holds has no last value.
+        let (last, name) =
+            (shape.axes.iter().map(|&length| length - 1..length).collect::<Vec<_>>(), name.to_owned());
+        let values = Values(dataset, number);
+        values
+            .read_box(&last, &mut vec![0; number.size()])
+            .with_context(|| format!("its {name} has the shape {shape}, and cannot be read"))?;
+        let mut input = Input::new(shape, number, values);
         input.path = self.path.clone();
         Ok(input)
     }
@@ -140,6 +148,12 @@ struct Values(Dataset, Number);
 
 impl Store for Values {
     fn read(&mut self, shape: &Shape, part: &Part, out: &mut [u8]) -> Result<()> {
+        self.read_box(&[part.planes.clone(), part.rows.clone(), 0..shape.row()][3 - shape.axes.len()..], out)
+    }
+}
+
+impl Values {
+    fn read_box(&self, ranges: &[Range<usize>], out: &mut [u8]) -> Result<()> {
         fn read<T: H5Type + bytemuck::Pod>(
             dataset: &Dataset,
             slice: &SliceInfo,
@@ -151,13 +165,12 @@ impl Store for Values {
             ));
             Ok(())
         }
-        let ranges = [&part.planes, &part.rows, &(0..shape.row())];
-        let span = |range: &&std::ops::Range<usize>| SliceInfoElem::Slice {
+        let span = |range: &Range<usize>| SliceInfoElem::Slice {
             start: range.start as u64,
             end: range.end as u64,
             step: 1,
         };
-        let slice = SliceInfo { selections: ranges[3 - shape.axes.len()..].iter().map(span).collect() };
+        let slice = SliceInfo { selections: ranges.iter().map(span).collect() };
         let read = match self.1 {
             Number::U8 => read::<u8>,
             Number::I8 => read::<i8>,

@@ -61,7 +61,7 @@ impl Job<'_> {
             let grid = Grid::new([nx, ny, slices.len()], self.grid.voxel())?;
             let mut projector =
                 Projector::new(self.device, &(self.geometry)(rows.len())?, &grid, self.weights)?
-                    .scratch_limit(scratch as usize);
+                    .scratch_limit(scratch);
             let projections = scan.upload(self.device, self.field, 0..views, rows)?;
             let mut volume = Buffer3d::zeroed(self.device, grid.size())?;
             let repeat = |step: &mut dyn FnMut() -> cutex_ops::Result<()>| {

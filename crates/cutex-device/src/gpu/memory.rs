@@ -3,6 +3,7 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
+use crate::repeat::repeat;
 use crate::view::{Space, access_width as width};
 
 /// One access of `$width` bytes, with `$make` as the macro that writes the instruction.
@@ -24,7 +25,7 @@ macro_rules! by_width {
 #[inline(always)]
 pub(crate) unsafe fn load<T: Copy>(space: Space, address: u64) -> T {
     let mut value = MaybeUninit::<T>::uninit();
-    for piece in 0..size_of::<T>() / width::<T>() {
+    repeat!(size_of::<T>() / width::<T>(), |piece| {
         let at = address + (piece * width::<T>()) as u64;
         let mut words = [0u32; 4];
         macro_rules! ld {
@@ -43,7 +44,7 @@ pub(crate) unsafe fn load<T: Copy>(space: Space, address: u64) -> T {
             }
             put_words(value.as_mut_ptr(), piece, words);
         }
-    }
+    });
     // SAFETY: every piece is written.
     unsafe { value.assume_init() }
 }
@@ -53,7 +54,7 @@ pub(crate) unsafe fn load<T: Copy>(space: Space, address: u64) -> T {
 /// A `T` without padding lies at the address, aligned to [`width`], and is not read-only.
 #[inline(always)]
 pub(crate) unsafe fn store<T: Copy>(space: Space, address: u64, value: T) {
-    for piece in 0..size_of::<T>() / width::<T>() {
+    repeat!(size_of::<T>() / width::<T>(), |piece| {
         let at = address + (piece * width::<T>()) as u64;
         // SAFETY: the piece lies within the value.
         let words = unsafe { get_words(&value, piece) };
@@ -69,7 +70,7 @@ pub(crate) unsafe fn store<T: Copy>(space: Space, address: u64, value: T) {
                 _ => by_width!(width::<T>(), st!(".global", reg64 at)),
             }
         }
-    }
+    });
 }
 
 /// One piece of a value, in registers.

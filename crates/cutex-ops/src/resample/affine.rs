@@ -2,15 +2,16 @@
 
 use std::marker::PhantomData;
 
-use cutex::{D2, D3, Rank};
+use cutex::{D2, D3};
 
+use super::Space;
 use crate::angle::sin_cos;
 
 /// A map from an output pixel's index to a place in the input, where a pixel's index is its centre.
 ///
 /// x comes first, as everywhere in cutex. SciPy's matrices have it last.
 #[derive(Clone, Copy, Debug)]
-pub struct Affine<D: Rank> {
+pub struct Affine<D: Space> {
     /// That of an image leaves z as it is.
     pub(super) matrix: [[f64; 4]; 3],
     rank: PhantomData<D>,
@@ -21,7 +22,7 @@ pub type Affine2d = Affine<D2>;
 /// An affine map for volumes.
 pub type Affine3d = Affine<D3>;
 
-impl<D: Rank> PartialEq for Affine<D> {
+impl<D: Space> PartialEq for Affine<D> {
     fn eq(&self, other: &Self) -> bool {
         self.matrix == other.matrix
     }
@@ -71,7 +72,7 @@ impl Affine<D3> {
     }
 }
 
-impl<D: Rank> Affine<D> {
+impl<D: Space> Affine<D> {
     const fn of(matrix: [[f64; 4]; 3]) -> Self {
         Self { matrix, rank: PhantomData }
     }

@@ -36,6 +36,10 @@ use crate::error::ensure;
 use crate::{Result, Weights};
 
 /// The rank of an image or of a volume: [`D2`] or [`D3`].
+#[diagnostic::on_unimplemented(
+    message = "only images and volumes are resampled, and `{Self}` is the rank of neither",
+    note = "a line is an image of one row"
+)]
 pub trait Space: cutex_kernels::resample::mapping::Layout {}
 impl Space for D2 {}
 impl Space for D3 {}

@@ -60,8 +60,8 @@ impl Projector {
     /// Sets the bytes of scratch memory for each direction. Less makes it slower, and it takes more if one view or
     /// four slices need that. By default it is 1 GiB, or a sixteenth of the device's memory if that is less.
     #[must_use]
-    pub fn scratch_limit(self, bytes: usize) -> Self {
-        let room = bytes.min(1 << 32);
+    pub fn scratch_limit(self, bytes: u64) -> Self {
+        let room = usize::try_from(bytes.min(1 << 32)).unwrap_or(usize::MAX);
         Self { forward: Forward::new(room), back: Back::new(room), filtering: None, ..self }
     }
 
