@@ -152,14 +152,14 @@ impl Device {
     }
 
     /// Loads a crate's kernels now, and not each at its first launch. It checks every kernel's signature against
-    /// the PTX, so a stale module is an [`Error::Module`].
+    /// the PTX, so a module whose kernels have other arguments or options is an [`Error::Module`].
     pub fn load(&self, module: &'static Module) -> Result<()> {
         self.0.backend.load(module)
     }
 
     /// Waits for all work given so far.
     ///
-    /// If a kernel has panicked on the GPU, this and every download fail with [`Error::Panic`] until
+    /// If a kernel has panicked on the GPU, this and every way to its results fail with [`Error::Panic`] until
     /// [`recover`](Self::recover) is called. On the CPU the launch itself fails.
     pub fn synchronize(&self) -> Result<()> {
         self.0.backend.wait()?;

@@ -3,7 +3,8 @@
 /// The result of a call to cutex.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure, with the numbers that caused it. After any but [`Driver`](Self::Driver) the device still works.
+/// A failure, with the numbers that caused it. After any but [`Driver`](Self::Driver) the device still works,
+/// though after a [`Panic`](Self::Panic) on a GPU it needs [`recover`](crate::Device::recover).
 ///
 /// The variants and their numbers are stable, and the words are not.
 #[derive(Clone, thiserror::Error)]
@@ -94,7 +95,9 @@ pub enum Error {
     },
 
     /// Things of two devices met in one operation.
-    #[error("{what} belongs to another device: make both with one `Device`, or with clones of it")]
+    #[error(
+        "{what} belongs to another device: make both with one `Device` or its clones, or download and upload the data"
+    )]
     #[non_exhaustive]
     OtherDevice {
         /// The thing, in words.

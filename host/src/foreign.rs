@@ -6,7 +6,7 @@ use crate::backend::cuda::{Cuda, RawModule};
 use crate::ptx::Ptx;
 use crate::{Device, Error, Result};
 
-/// PTX from another compiler, such as `nvcc --ptx`, loaded on a GPU.
+/// PTX from another compiler, such as `nvcc --ptx`, loaded on a GPU. Dropping it may wait for the device.
 ///
 /// Its kernels take cutex's textures and surfaces as `cudaTextureObject_t` and `cudaSurfaceObject_t`, which
 /// [`Handle::cuda_object`](crate::Handle::cuda_object) gives, and buffers by [`Buffer::address`](crate::Buffer::address).

@@ -1,6 +1,6 @@
 //! The checks that every launch passes, on every device.
 
-use cutex_device::__private::{Problem, Submission};
+use cutex_device::__private::{Problem, Queue, Submission};
 use cutex_device::Launcher;
 
 use crate::limits::{AXIS, XYZ, check_size};
@@ -8,6 +8,9 @@ use crate::{Device, Error, Result};
 
 /// The blocks that a CUDA grid has along y and along z.
 const GRID: usize = 65_535;
+
+#[doc(hidden)]
+impl Queue for Device {}
 
 impl Launcher for Device {
     type Error = Error;

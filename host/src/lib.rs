@@ -29,7 +29,7 @@
 //!
 //! Sizes, indices and coordinates have x first, and x runs fastest in memory. Work is queued in order, and a download
 //! waits for it. Every call checks its arguments before the driver sees them, and its [`Error`] has the numbers that
-//! were wrong. The CPU device keeps a GPU's [`Limits`], so what passes there passes on a GPU.
+//! were wrong. The CPU device keeps the [`Limits`] of an H100, so what passes there passes on such a GPU.
 //!
 //! | To | Take |
 //! |---|---|

@@ -8,7 +8,7 @@ use crate::support::{Result, assert_fails, random, random_bits, tests, upload};
 
 fn check_atomics<T>(device: &Device, wrap: fn(i128) -> T) -> Result<()>
 where
-    T: AtomicInteger + blocks::AtomicIntegersType + Ord + Into<i128> + std::fmt::Debug,
+    T: AtomicInteger + blocks::AtomicIntegersKernelType + Ord + Into<i128> + std::fmt::Debug,
 {
     let values: Vec<T> =
         random_bits::<i64>(1000, 4).into_iter().map(|bits| wrap((bits & !0x30 | 0x03).into())).collect();

@@ -55,7 +55,7 @@ fn shuffle<K: Kind>(device: &Device, whole: [usize; 3]) -> Result<()> {
     Ok(())
 }
 
-fn mirrors<T: Element + memory::MirrorType>(device: &Device) -> Result<()> {
+fn mirrors<T: Element + memory::MirrorKernelType>(device: &Device) -> Result<()> {
     let (size, values) = ([37, 5, 3], random_bits::<T>(37 * 15, 1));
     let mut out = Buffer3d::zeroed(device, size)?;
     memory::mirror(device, size, Buffer3d::from_slice(device, size, &values)?.slice(), out.out())?;

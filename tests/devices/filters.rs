@@ -25,7 +25,7 @@ where
     K: Probed + Flat,
     F: FilterFor<f32> + Copy,
     C: CoordinatesFor<K>,
-    (K, C): probe::FiltersType,
+    (K, C): probe::FiltersKernelType,
 {
     let (axes, texels) = (K::Vector::AXES, random(size.iter().product(), 1));
     let scale = size

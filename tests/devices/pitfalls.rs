@@ -10,7 +10,7 @@ use crate::support::{Result, assert_fails, assert_same_bits, quick, random, test
 
 fn shifted<T>(device: &Device, image: Texture<D2, T>, by: [f32; 2]) -> Result<Vec<T::Value>>
 where
-    T: Filterable + handles::ShiftType,
+    T: Filterable + handles::ShiftKernelType,
 {
     let mut out = Buffer2d::zeroed(device, image.size().map(|length| length as usize))?;
     handles::shift(device, out.size(), image, by, out.out())?;

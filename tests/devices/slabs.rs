@@ -142,7 +142,7 @@ tests! {
         copy.copy_from(&buffer)?;
         assert_eq!(copy.to_vec()?, [1, 2, 3]);
         if device.is_gpu() {
-            assert_fails(buffer.move_to(&Device::cpu()), &["other memory"]);
+            assert_fails(buffer.move_to(&Device::cpu()), &["move to cpu", "download and upload"]);
         }
     }
 }

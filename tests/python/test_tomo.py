@@ -164,7 +164,7 @@ def test_solvers_and_scans_about_another_axis_keep_their_budget(cutex, rng):
     np.save(
         "v.npy", np.column_stack([zero, cos, sin, zero, zero, zero, zero + 1, zero, zero, zero, -sin, cos])
     )
-    flags = "--vectors v.npy --detector 4,2048 --memory 10M --exact"
+    flags = "--beam parallel --vectors v.npy --detector 4,2048 --memory 10M --exact"
     assert cutex.peak_memory(f"project flat.npy {flags} -o a.npy") - idle < 1.2 * 10e6
 
 
@@ -250,7 +250,10 @@ def test_mistakes_name_their_cause(cutex):
             "source is not clear",
         ),
         (f"scan.npy --angles 0:360 {CONE} --center auto", 2, "parallel"),
-        ("scan.npy --vectors few.txt", 1, "29 x 1", "12 numbers"),
+        ("scan.npy --beam cone --vectors few.txt", 1, "29 x 1", "12 numbers"),
+        ("scan.npy --vectors few.txt", 2, "--beam"),
+        ("scan.npy --angles 180", 2, "START:STOP"),
+        ("scan.npy --angles 0:180:3", 2, "--views"),
         ("scan.npy --angles 0:180 --slices 4:9", 1, "0 to 3"),
         ("scan.npy --angles 0:180 --memory 100", 1, "100 bytes", "needs about"),
         ("scan.npy --angles 0:180 --memory 100 --method cgls", 1, "needs about"),

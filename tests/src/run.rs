@@ -121,7 +121,7 @@ impl Settings {
 impl Bench<'_> {
     fn through_surface<K: Probed, T: Texel>(&mut self, surface: Surface<'_, K, T::Stored>) -> Result<()>
     where
-        (K, T): probe::SurfaceType,
+        (K, T): probe::SurfaceKernelType,
     {
         let (count, queries) = (self.out.size(), self.queries.slice());
         probe::surface::<K, T, _>(
@@ -137,7 +137,7 @@ impl Bench<'_> {
 
     fn any_kind<K: Probed, T: Described>(&mut self) -> Result<()>
     where
-        (K, T): probe::NormalizedType + probe::MipmappedType + probe::SurfaceType,
+        (K, T): probe::NormalizedKernelType + probe::MipmappedKernelType + probe::SurfaceKernelType,
     {
         let (device, case, setup, count) = (self.device, self.case, &self.case.setup, self.out.size());
         let sampler = setup.sampler.normalized::<T::Filter>();
@@ -178,7 +178,10 @@ impl Bench<'_> {
 
     fn flat<K: Probed + Flat, T: Described>(&mut self) -> Result<()>
     where
-        (K, T): probe::NormalizedType + probe::MipmappedType + probe::SurfaceType + probe::InTexelsType,
+        (K, T): probe::NormalizedKernelType
+            + probe::MipmappedKernelType
+            + probe::SurfaceKernelType
+            + probe::InTexelsKernelType,
     {
         let setup = &self.case.setup;
         if setup.sampler.normalized || setup.operation == Operation::Surface {
@@ -197,11 +200,11 @@ impl Bench<'_> {
     }
 
     /// Gathers, and textures over buffers.
-    fn planar<T: Described + Gathered + probe::LinearMemoryType>(&mut self) -> Result<()>
+    fn planar<T: Described + Gathered + probe::LinearMemoryKernelType>(&mut self) -> Result<()>
     where
-        (D2, T): probe::NormalizedType + probe::InTexelsType,
-        (T, Texels): probe::GatherType,
-        (T, Normalized): probe::GatherType,
+        (D2, T): probe::NormalizedKernelType + probe::InTexelsKernelType,
+        (T, Texels): probe::GatherKernelType,
+        (T, Normalized): probe::GatherKernelType,
     {
         let (device, case, setup, count) = (self.device, self.case, &self.case.setup, self.out.size());
         let (queries, out, channel) = (self.queries.slice(), self.out.out(), setup.channel as u32);

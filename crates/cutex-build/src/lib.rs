@@ -13,7 +13,7 @@
 //! | Variable | Effect |
 //! |---|---|
 //! | `CUTEX_RUST_SRC` | The `library` folder of the compiler's sources, where rustup cannot add `rust-src` |
-//! | `CUTEX_PTX_DIR` | A folder with a `PACKAGE.ptx` for each kernel crate, to embed in place of compiling it |
+//! | `CUTEX_PTX_DIR` | A folder with a `PACKAGE.ptx` for each kernel crate, to embed in place of compiling it. It is trusted to be of the same source: only its signatures are checked |
 
 #![allow(clippy::needless_doctest_main)]
 

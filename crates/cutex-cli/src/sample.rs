@@ -47,7 +47,7 @@ enum Address {
 }
 
 pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
-    let output = Output::npy(&args.output)?;
+    let output = Output::npy(&args.output)?.apart_from(&[Some(&args.texels), Some(&args.coords)])?;
     let (mut texels, mut coords) =
         (files::open_table(&args.texels)?.grey()?, files::open_table(&args.coords)?.grey()?);
     let (rank, name) = (texels.shape.axes.len(), args.texels.display());

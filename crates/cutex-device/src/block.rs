@@ -13,6 +13,7 @@ use crate::{D1, D2, D3, Rank, Role, Tile};
 /// Such a kernel is a series of phases: closures that every thread runs, each followed by a barrier. The code
 /// between them belongs to the block as a whole. It steers (loops, sizes, offsets) and may read textures and
 /// slices, but must not write anything: the CPU runs it once, and the GPU once in every thread.
+/// Likewise a `Cell` that a phase captures is one for the block on the CPU: keep state in a [`PerThread`].
 ///
 /// ```
 /// # use cutex_device::*;
@@ -43,11 +44,11 @@ pub type Block3d<'a> = Block<'a, D3>;
 /// A value that each thread of a block keeps from phase to phase. On the GPU it lives in registers.
 pub struct PerThread<T>(Slots<T>);
 
-impl<'a, D: Rank> Block<'a, D> {
+impl<D: Rank> Block<'_, D> {
     /// One phase: every thread runs `work`, then waits for the others.
     #[doc(alias = "__syncthreads")]
     #[inline(always)]
-    pub fn each(&mut self, work: impl Fn(Tile<'a, D>)) {
+    pub fn each(&mut self, work: impl Fn(Tile<'_, D>)) {
         phase(
             &self.cursor,
             #[inline(always)]
@@ -57,7 +58,7 @@ impl<'a, D: Rank> Block<'a, D> {
 
     /// One phase, in which every thread has its own part of `state`.
     #[inline(always)]
-    pub fn each_with<T>(&mut self, state: &mut PerThread<T>, work: impl Fn(Tile<'a, D>, &mut T)) {
+    pub fn each_with<T>(&mut self, state: &mut PerThread<T>, work: impl Fn(Tile<'_, D>, &mut T)) {
         phase(
             &self.cursor,
             #[inline(always)]

@@ -112,12 +112,18 @@ pub struct Submission {
     pub launch: u64,
 }
 
+/// Seals [`Launcher`], which another of cutex's crates implements.
+pub trait Queue {}
+
+#[diagnostic::do_not_recommend]
+impl<Q: Queue> Queue for &Q {}
+
 /// Where kernels are launched: a `cutex::Device`, or a reference to one. Only cutex implements it.
 #[diagnostic::on_unimplemented(
     message = "kernels are launched on a `cutex::Device`, not on `{Self}`",
     note = "a launch reads `kernel(&device, extent, arguments..)`"
 )]
-pub trait Launcher {
+pub trait Launcher: Queue {
     /// What a failed launch returns.
     type Error;
 

@@ -116,7 +116,8 @@ pub use cutex_macros::KernelArg;
 ///
 /// Two kernels in one source file cannot have one name, even in different inline modules.
 ///
-/// A generic kernel `blur` comes with a trait `BlurType`, which the listed types implement.
+/// A generic kernel `blur` comes with a trait `BlurKernelType`, which the listed types implement. Its launch has one
+/// more type parameter, for the device: `blur::<f32, _>(..)`.
 pub use cutex_macros::kernel;
 
 /// Declares `MODULE`, the [`Module`] of all the crate's kernels. It stands once, at the root of a kernel crate
@@ -128,7 +129,7 @@ macro_rules! module {
         #[cfg(not(target_arch = "nvptx64"))]
         pub static MODULE: $crate::Module = {
             let ptx = include_str!(env!("CUTEX_PTX", "call `cutex_build::embed()` in this crate's build.rs"));
-            // SAFETY: the build script compiled this PTX from this crate.
+            // SAFETY: the build script compiled this PTX from this crate, or its user vouches for a prebuilt one.
             unsafe { $crate::Module::new(env!("CARGO_PKG_NAME"), ptx) }
         };
     };
@@ -153,7 +154,7 @@ pub mod __private {
         crate::__entry as entry,
         crate::cpu::texture::{Descriptor, RawLevel},
         crate::cpu::thread::{Job, run_blocks},
-        crate::launch::{Kernel, Registered, Submission, conjure, launch},
+        crate::launch::{Kernel, Queue, Registered, Submission, conjure, launch},
         inventory,
     };
 }

@@ -26,7 +26,7 @@ pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
     let signature = Signature::read(&mut function.sig)?;
     let name = function.sig.ident.unraw().to_string();
     let camel: String = name.split('_').flat_map(capitalized).collect();
-    let (body, listed) = (format_ident!("__{name}_body"), format_ident!("{camel}Type"));
+    let (body, listed) = (format_ident!("__{name}_body"), format_ident!("{camel}KernelType"));
     let kernel =
         Kernel { options, function, signature, body, instance: format_ident!("__{name}_instance"), listed };
 
@@ -61,7 +61,7 @@ pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
             return Err(Error::new(ty.span(), format!("expected a tuple of {} types", types.len())));
         }
         let (registration, entry) =
-            (kernel.registration(&chosen, Some((index, ty))), kernel.entry(&chosen, Some(index)));
+            (kernel.registration(&chosen, Some((index, ty))), kernel.entry(&chosen, Some((index, ty))));
         instances.push(quote! {
             const _: () = {
                 #entry
@@ -101,6 +101,11 @@ fn capitalized(word: &str) -> impl Iterator<Item = char> {
     word.chars().enumerate().map(|(i, c)| if i == 0 { c.to_ascii_uppercase() } else { c })
 }
 
+/// Without the spaces, which differ from compiler to compiler.
+fn spelling(ty: &Type) -> String {
+    ty.to_token_stream().to_string().replace(char::is_whitespace, "")
+}
+
 fn members(ty: &Type, count: usize) -> Vec<&Type> {
     match ty {
         Type::Tuple(tuple) if count != 1 => tuple.elems.iter().collect(),
@@ -125,8 +130,9 @@ impl Kernel<'_> {
         quote!(#[inline(always)] #[allow(non_snake_case)] #body)
     }
 
-    /// The PTX name: crate, file and function, so that modules may reuse a kernel's name.
-    fn entry_name(&self, index: Option<usize>) -> String {
+    /// The PTX name: crate, file and function, so that modules may reuse a kernel's name. A listed type adds its place
+    /// and a digest of its spelling, so that older PTX cannot pass one instance off for another.
+    fn entry_name(&self, listed: Option<(usize, &Type)>) -> String {
         let file = PathBuf::from(proc_macro::Span::call_site().file()).with_extension("");
         // What comes before `src` depends on where the compiler was started.
         let parts: Vec<_> = file.iter().map(|part| part.to_string_lossy()).collect();
@@ -134,7 +140,9 @@ impl Kernel<'_> {
             parts.iter().rposition(|part| part == "src").map_or(parts.len().saturating_sub(1), |src| src + 1);
         let module = parts[start..].join("__");
         let krate = std::env::var("CARGO_CRATE_NAME").unwrap_or_default();
-        let suffix = index.map(|index| format!("__{index}")).unwrap_or_default();
+        let digest =
+            |ty| spelling(ty).bytes().fold(0u32, |sum, byte| sum.wrapping_mul(131).wrapping_add(byte.into()));
+        let suffix = listed.map(|(index, ty)| format!("__{index}_{:x}", digest(ty))).unwrap_or_default();
         let name = format!("{krate}__{}__{}{suffix}", module, self.function.sig.ident.unraw());
         name.chars()
             .map(
@@ -147,18 +155,18 @@ impl Kernel<'_> {
         chain(self.signature.passed().map(|parameter| elided(&parameter.ty)), true)
     }
 
-    fn entry(&self, types: &[&Type], index: Option<usize>) -> TokenStream {
-        let (name, instance) = (Ident::new(&self.entry_name(index), Span::call_site()), &self.instance);
+    fn entry(&self, types: &[&Type], listed: Option<(usize, &Type)>) -> TokenStream {
+        let (name, instance) = (Ident::new(&self.entry_name(listed), Span::call_site()), &self.instance);
         quote!(::cutex_device::__private::entry!(#name, #instance<#(#types),*>);)
     }
 
     /// The host's description of the kernel for one choice of types, and its place in its module's list.
     fn registration(&self, types: &[&Type], listed: Option<(usize, &Type)>) -> TokenStream {
         let (private, instance) = (quote!(::cutex_device::__private), &self.instance);
-        let entry = self.entry_name(listed.map(|(index, _)| index));
+        let entry = self.entry_name(listed);
         let mut name = self.function.sig.ident.unraw().to_string();
         if let Some((_, ty)) = listed {
-            name += &format!("::<{}>", ty.to_token_stream().to_string().replace(' ', ""));
+            name += &format!("::<{}>", spelling(ty));
         }
         let labels = self.signature.passed().map(|parameter| parameter.name.unraw().to_string());
         quote! {
@@ -253,7 +261,7 @@ impl Kernel<'_> {
         let (name, unsafety, listed, role) =
             (&sig.ident, &sig.unsafety, &self.listed, elided(&self.signature.role));
         let mut generics = sig.generics.clone();
-        generics.params.push(parse_quote!(OnDevice: ::cutex_device::Launcher));
+        generics.params.push(parse_quote!(CutexDevice: ::cutex_device::Launcher));
         if let Some(pattern) = pattern {
             generics.make_where_clause().predicates.push(parse_quote!(#pattern: #listed));
         }
@@ -273,10 +281,10 @@ impl Kernel<'_> {
             #[cfg(not(target_arch = "nvptx64"))]
             #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
             #vis #unsafety fn #name #parameters(
-                #device: &OnDevice,
+                #device: &CutexDevice,
                 #extent: #as_role::Extent,
                 #(#names: #types),*
-            ) -> ::core::result::Result<(), OnDevice::Error> #bounds {
+            ) -> ::core::result::Result<(), CutexDevice::Error> #bounds {
                 #items
                 // It is never called, and proves that the arguments have the types and lifetimes that the body needs.
                 #[allow(unused_unsafe)]

@@ -1,7 +1,7 @@
 //! A texture's values at listed coordinates.
 
 use cutex::{Buffer1d, Coordinates, Kind, Rank, Texel, Texture};
-use cutex_kernels::sample::{self as kernel, SampleType};
+use cutex_kernels::sample::{self as kernel, SampleKernelType};
 
 use crate::Result;
 use crate::error::ensure;
@@ -28,7 +28,7 @@ where
     K: Rank + Kind<Coordinate = <K as Rank>::Of<f32>>,
     T: Texel<Value = f32>,
     C: Coordinates,
-    (K, T, C): SampleType,
+    (K, T, C): SampleKernelType,
 {
     const AXES: usize = K::AXES;
 

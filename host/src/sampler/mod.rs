@@ -22,7 +22,7 @@ use crate::{Coordinates, Error, Filter, Filterable, Normalized, Result, Texel, T
 /// ```
 ///
 /// `F` says whether it may filter and `C` which coordinates it takes, so a sampler that the hardware would
-/// silently change does not compile.
+/// silently change does not compile. Values that do not suit a texture are an error when it is made.
 #[doc(alias("cudaTextureDesc", "CUDA_TEXTURE_DESC"))]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]

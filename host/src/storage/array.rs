@@ -13,8 +13,8 @@ use crate::{
 
 /// Texels in the layout that the texture unit likes best. Kernels reach them through textures and surfaces.
 ///
-/// [`Kind`] lists the geometries and their sizes, and [`Limits`](crate::Limits) the largest. Dropping an array
-/// waits for the device's queue.
+/// [`Kind`] lists the geometries and their sizes, and [`Limits`](crate::Limits) the largest. Its memory is
+/// freed after the work that is queued, for which dropping it may wait.
 #[doc(alias("cudaMallocArray", "cudaMalloc3DArray", "cudaArray_t"))]
 #[derive(Debug)]
 pub struct Array<K: Kind, T: Storable> {
@@ -37,7 +37,7 @@ impl<K: Flat> CoordinatesFor<K> for Texels {}
 impl<K: Kind> CoordinatesFor<K> for Normalized {}
 
 impl<K: Kind, T: Storable> Array<K, T> {
-    /// An array of zeros.
+    /// An array of zeros. It may wait for the device.
     pub fn zeroed(device: &Device, size: <K::Rank as Rank>::Of<usize>) -> Result<Self> {
         let memory = Memory::array(device, K::SHAPE, T::FORMAT, K::Rank::pad(size, 1), None)?;
         Ok(Self { memory: memory.zeroed(size_of::<T>())?, marker: PhantomData })

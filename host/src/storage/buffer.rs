@@ -17,8 +17,8 @@ use crate::{
 
 /// Addressable memory on a device, with one, two or three axes of at most 2^31 - 1 elements.
 ///
-/// With more than one axis its rows are padded, so that a 2D buffer of any width can be a texture. Dropping it
-/// waits for the device's queue.
+/// With more than one axis its rows are padded, so that a 2D buffer of any width can be a texture. Its memory is
+/// freed after the work that is queued, for which dropping it may wait.
 #[doc(alias("cudaMalloc", "cudaMallocPitch", "cudaMalloc3D"))]
 #[derive(Debug)]
 pub struct Buffer<D: Rank, T: Element> {
@@ -67,8 +67,12 @@ impl<D: Rank, T: Element> Buffer<D, T> {
     /// # Safety
     ///
     /// `address` is on this device (on the CPU, a pointer), and every byte from there to the last element is
-    /// initialized and stays allocated until the buffer is dropped. While a handle borrows the buffer, or work that
-    /// uses it is queued, its owner reaches it only in order with the device's queue.
+    /// initialized, may be written, and stays allocated until the buffer is dropped, which waits for its work.
+    ///
+    /// All else that reaches those bytes, be it their owner, a host reference or another buffer, does so only before or
+    /// after the work that uses this buffer, and not while a handle or a region borrows it. No one copy or launch
+    /// writes them through one buffer and reaches them through another. After [`move_to`](Self::move_to), that work
+    /// is on the other queue.
     pub unsafe fn from_raw(
         device: &Device,
         address: u64,
@@ -100,7 +104,7 @@ impl<D: Rank, T: Element> Buffer<D, T> {
     copies!(D);
 
     /// Waits for the work of the buffer's device, and hands the buffer to another queue of the same hardware: see
-    /// [`Device::new_queue`]. Nothing is copied.
+    /// [`Device::new_queue`]. Nothing is copied. It fails as [`Device::synchronize`] does.
     pub fn move_to(&mut self, device: &Device) -> Result<()> {
         self.memory.move_to(device)
     }
@@ -247,11 +251,7 @@ impl<T: Storable> Buffer<D2, T> {
             [width.min(limits.pitch / size_of::<T>()), height, 1],
         )?;
         check_alignment("the pitch of a texture's memory", pitch as u64, limits.pitch_alignment)?;
-        ensure_shape!(
-            pitch <= limits.pitch,
-            "the pitch is {pitch} bytes, and the device's limit for a texture is {}",
-            limits.pitch
-        );
+        check_size("the pitch of a texture's memory, in bytes,", XYZ, [pitch, 1, 1], [limits.pitch, 1, 1])?;
         let state = sampler.state(V::FORMAT, Shape::D2, None)?;
         let raw = self.memory.texture(Shape::D2, V::FORMAT, state, !V::FORMAT.channel.is_integer())?;
         // SAFETY: the objects have this type, and the handle borrows the buffer that keeps them.

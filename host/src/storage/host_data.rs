@@ -68,8 +68,8 @@ impl Layout {
     }
 }
 
-/// Host data to upload: a slice, an array, a `Vec`, [`Pinned`] memory or an `ndarray` view, each by
-/// reference. It holds exactly the elements of the copy, x fastest, unless it is [`strided`](Self::strided).
+/// Host data to upload: a reference to a slice, an array, a `Vec` or [`Pinned`] memory, or an `ndarray`
+/// view. It holds exactly the elements of the copy, x fastest, unless it is [`strided`](Self::strided).
 #[derive(Debug)]
 pub struct Source<'a, T: Element> {
     pub(super) data: Data<'a, T>,
@@ -104,7 +104,7 @@ impl<'a, T: Element> Source<'a, T> {
     }
 }
 
-/// Host memory to download into: what a [`Source`] can be, by mutable reference.
+/// Host memory to download into: what a [`Source`] can be, but mutable.
 #[derive(Debug)]
 pub struct Target<'a, T: Element> {
     pub(super) room: Room<'a, T>,

@@ -8,7 +8,6 @@ use cutex_device::__private::{RawHandle, RawView};
 use cutex_model::{Filter, Format, SamplerState, Shape};
 
 use crate::backend::{Allocation, ArraySpec, Fallible, Level, Place, Resource};
-use crate::error::ensure_shape;
 use crate::limits::{AXIS, XYZ, check_size};
 use crate::{Device, Error, Result};
 
@@ -132,11 +131,9 @@ impl Memory {
 
     /// Waits for the device's queue, and passes to another that reaches the same memory.
     pub fn move_to(&mut self, device: &Device) -> Result<()> {
-        ensure_shape!(
-            device.cuda_context() == self.device.cuda_context(),
-            "storage on {} cannot move to {device}, which has other memory: download and upload it",
-            self.device
-        );
+        if device.cuda_context() != self.device.cuda_context() {
+            return Err(Error::OtherDevice { what: format!("the storage that is to move to {device}") });
+        }
         self.device.synchronize()?;
         let mut objects = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
         objects.last = None;

@@ -13,6 +13,8 @@ use crate::{
 };
 
 /// A chain of arrays, each half the size of the one before (rounded down, and at least 1). Layers and faces stay.
+///
+/// Making one, and dropping it, may wait for the device.
 #[doc(alias("cudaMallocMipmappedArray", "cudaMipmappedArray_t"))]
 #[derive(Debug)]
 pub struct Mipmap<K: Kind, T: Storable> {
@@ -92,7 +94,7 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
 
     /// Builds every level from level 0. Each texel is the mean of the area that it covers in the level before.
     ///
-    /// The host does the sums, so every device gets the same bits.
+    /// It waits for the device. The host does the sums, so every device gets the same bits.
     pub fn build_chain(&mut self) -> Result<()> {
         self.build_chain_as::<T>()
     }

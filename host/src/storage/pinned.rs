@@ -10,7 +10,8 @@ use crate::error::ensure_shape;
 use crate::limits::{XYZ, check_size};
 use crate::{Device, Element, Event, Result, Source, Target};
 
-/// Page-locked host memory. Copies to and from it are faster, and return at once; its slices wait for them.
+/// Page-locked host memory. Copies to and from it are faster, and return at once; its slices wait for them, and
+/// fail as [`Device::synchronize`] does. Dropping it may wait for the device.
 #[doc(alias("cudaMallocHost", "cudaHostAlloc"))]
 #[derive(Debug)]
 pub struct Pinned<T: Element> {

@@ -10,7 +10,7 @@ use crate::limits::{AXIS, XYZ, check_size};
 use crate::{Device, Error, Handle, Result, Table};
 
 /// Textures or surfaces of one type in device memory, among which a thread chooses at run time. It borrows their
-/// storage for as long as it is used.
+/// storage for as long as it is used. Making one, and dropping it, may wait for the device.
 #[derive(Debug)]
 pub struct HandleTable<H: Handle> {
     memory: Memory,

@@ -83,6 +83,14 @@ impl Output {
         Ok(output)
     }
 
+    /// Refuses to replace one of these inputs, which the output is no new version of.
+    pub fn apart_from(self, inputs: &[Option<&Path>]) -> Result<Self> {
+        let is_input =
+            inputs.iter().flatten().any(|input| fs::canonicalize(input).is_ok_and(|path| path == self.path));
+        ensure!(!is_input, "{}: it is an input, which would be lost", self.failure());
+        Ok(self)
+    }
+
     fn folder(&self) -> &Path {
         folder_of(&self.path)
     }

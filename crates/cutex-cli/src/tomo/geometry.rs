@@ -39,7 +39,7 @@ pub struct Args {
     detector_distance: Option<f64>,
     /// 12 numbers for each view (npy or text), as in ASTRA: the source or the rays' direction, the detector's
     /// centre, the column step and the row step
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["angles", "views", "center", "pixel", "source_distance", "detector_distance"])]
+    #[arg(long, value_name = "FILE", requires = "beam", conflicts_with_all = ["angles", "views", "center", "pixel", "source_distance", "detector_distance"])]
     vectors: Option<PathBuf>,
 }
 
@@ -59,8 +59,12 @@ enum Angles {
 fn angles(text: &str) -> Result<Angles, &'static str> {
     match text.split_once(':').map(|(start, stop)| (args::finite(start), args::finite(stop))) {
         Some((Ok(start), Ok(stop))) if start != stop => Ok(Angles::Range(start, stop)),
-        Some((Ok(_), _)) if !Path::new(text).exists() => {
-            Err("a range is START:STOP, two different numbers of degrees")
+        _ if !Path::new(text).exists()
+            && text.split([':', ',']).all(|part| args::finite(part).is_ok() || part.is_empty()) =>
+        {
+            Err(
+                "expected a file, or START:STOP with two different numbers of degrees; --views gives their count",
+            )
         }
         _ => Ok(Angles::File(text.into())),
     }
@@ -84,6 +88,11 @@ pub enum Views {
 }
 
 impl Args {
+    /// The file of the angles or the vectors.
+    pub fn file(&self) -> Option<&Path> {
+        if let Some(Angles::File(path)) = &self.angles { Some(path) } else { self.vectors.as_deref() }
+    }
+
     /// Checks that the flags go together.
     pub fn check(&self) -> Result<()> {
         let distances = [self.source_distance, self.detector_distance].iter().flatten().count();
@@ -197,6 +206,13 @@ fn check_degrees(angles: &[f64]) -> Result<()> {
 }
 
 impl Views {
+    /// The width that the scan sees at the axis, in pixels. Over a full turn it reaches the detector's further edge.
+    pub fn columns_seen(&self, columns: usize, center: Option<f64>) -> f64 {
+        let (Self::Circle(_, degrees), Some(center)) = (self, center) else { return columns as f64 };
+        let span = degrees.iter().fold(0.0, |span: f64, angle| span.max((angle - degrees[0]).abs()));
+        if span > 270.0 { 2.0 * (center + 0.5).max(columns as f64 - 0.5 - center) } else { columns as f64 }
+    }
+
     pub fn geometry(&self, detector: [usize; 2], center: Option<f64>) -> Result<Geometry> {
         Ok(match self {
             Self::Circle(orbit, degrees) => {

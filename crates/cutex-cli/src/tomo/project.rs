@@ -20,7 +20,8 @@ pub struct Args {
     /// An .npy, .tif, .nii, .nii.gz, .png or .jpg, which gets line integrals as [view][row][column]
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// The detector's size; for one slice, its columns will do [default: the volume's size at the axis]
+    /// The detector's size; for one slice, its columns will do. The volume's corners need a wider one than
+    /// the default [default: the volume's size at the axis]
     #[arg(long, value_name = "ROWS,COLS", value_parser = args::lengths)]
     detector: Option<Lengths>,
     #[command(flatten)]
@@ -33,7 +34,8 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     args.geometry.check()?;
     usage!(args.geometry.center != Some(Center::Auto), "--center auto is for a measured scan: give a column");
     let views = args.geometry.views(None, || Ok(None))?;
-    let (output, mut input) = (Output::new(&args.output)?, files::open(&args.volume)?.grey()?);
+    let output = Output::new(&args.output)?.apart_from(&[Some(&args.volume), args.geometry.file()])?;
+    let mut input = files::open(&args.volume)?.grey()?;
     let ([nx, ny, nz], rank) = (input.shape.size(), input.shape.axes.len());
     ensure!(
         rank == 2 || rank == 3,

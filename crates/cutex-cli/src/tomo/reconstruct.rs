@@ -83,6 +83,22 @@ fn slices(text: &str) -> Result<[Option<usize>; 2], &'static str> {
     }
 }
 
+impl Args {
+    /// The widths are in voxels. A slightly narrow volume is usual when the axis is a little off the middle.
+    fn note_if_narrow(&self, width: usize, seen: f64, detector: f64) {
+        let (is_narrow, size) = ((width as f64) < 0.9 * seen, seen.round());
+        if self.method != Method::Fbp && (is_narrow || width as f64 + 1.0 < detector) {
+            eprintln!(
+                "note: the scan sees {size} voxels across, and this method goes wrong unless the volume's {width} hold the whole object"
+            );
+        } else if is_narrow && self.size.is_none() {
+            eprintln!(
+                "note: the volume is {width} voxels across, and the scan sees more: for all, give --size {size}"
+            );
+        }
+    }
+}
+
 pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     args.geometry.check()?;
     usage!(
@@ -91,7 +107,9 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     );
     usage!(args.method == Method::Fbp || args.filter.is_none(), "--filter is for --method fbp");
     usage!(args.method == Method::Sirt || !args.non_negative, "--non-negative is for --method sirt");
-    let (output, mut scan) = (Output::new(&args.output)?, Scan::open(&args.projections)?);
+    let inputs = [Some(&*args.projections), args.flat.as_deref(), args.dark.as_deref(), args.geometry.file()];
+    let (output, mut scan) =
+        (Output::new(&args.output)?.apart_from(&inputs)?, Scan::open(&args.projections)?);
     let [columns, rows, count] = scan.size;
     let views = args.geometry.views(Some(count), || scan.own_degrees())?;
     // A detector past the limits is refused before its frames are read.
@@ -126,6 +144,9 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     let placement = Some(Placement::upright(grid.voxel(), first));
     let mut writer = output.create(Header { shape, number: Number::F32, placement, stretch: true })?;
 
+    let seen = views.columns_seen(columns, center) * geometry.pixel_at_axis() / grid.voxel();
+    args.note_if_narrow(nx, seen, columns as f64 * geometry.pixel_at_axis() / grid.voxel());
+
     let progress = progress();
     let method = if args.method == Method::Fbp {
         let (filter, name) = match args.filter.unwrap_or(Filter::Ramp) {
@@ -147,11 +168,6 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
             Method::Sirt => (Solver::Sirt { non_negative: args.non_negative }, "SIRT", 100),
             _ => (Solver::Cgls, "CGLS", 20),
         };
-        if (nx as f64 + 1.0) * grid.voxel() < columns as f64 * geometry.pixel_at_axis() {
-            eprintln!(
-                "note: the volume is narrower than the detector, and {name} goes wrong unless it holds the whole object"
-            );
-        }
         let on_slices = matches!(views, Views::Circle(..))
             && (grid.voxel() / geometry.pixel_at_axis() - 1.0).abs() < 1e-8;
         let job = Job {

@@ -51,7 +51,7 @@ impl Scan {
 
     /// From the files given, or else from the scan's own. `None` if the scan is line integrals.
     pub fn flat_field(
-        &self,
+        &mut self,
         device: &Device,
         flat: Option<&Path>,
         dark: Option<&Path>,
@@ -71,11 +71,7 @@ impl Scan {
         };
         let Some(flat) = frame(flat, "data_white")? else {
             usage!(dark.is_none(), "--dark needs --flat");
-            if !self.input.number.is_float() {
-                eprintln!(
-                    "note: the scan's integers are taken for line integrals; if they are counts, give --flat"
-                );
-            }
+            self.note_if_counts()?;
             return Ok(None);
         };
         Ok(Some(FlatField::new(
@@ -84,6 +80,22 @@ impl Scan {
             &flat,
             frame(dark, "data_dark")?.as_deref(),
         )?))
+    }
+
+    /// Line integrals are floats, and are least at the edges, where the rays pass beside the object.
+    fn note_if_counts(&mut self) -> Result<()> {
+        let middle = self.size[1] / 2;
+        let row = self.input.read::<f64>(&of_scan(self.axes(), 0..1, middle..middle + 1))?;
+        let mean = row.iter().sum::<f64>() / row.len() as f64;
+        let sign = if !self.input.number.is_float() {
+            "it holds integers"
+        } else if mean > 0.0 && row[0].min(row[row.len() - 1]) > 1.05 * mean {
+            "it is brightest at its edges"
+        } else {
+            return Ok(());
+        };
+        eprintln!("note: the scan is taken for line integrals, but {sign}; if it is counts, give --flat");
+        Ok(())
     }
 
     /// The mean of a stack of frames. A flat that is all zeros was never recorded, and is left out.

@@ -23,8 +23,8 @@ pub struct Job<'a> {
 type Run<'a> = fn(Job<'a>, Number) -> Result<Weights>;
 
 impl<'a> Job<'a> {
-    /// `copies` says that no value is interpolated.
-    pub fn run(mut self, copies: bool, fill: f32) -> Result<Weights> {
+    /// `copies` says that no value is interpolated. It gives whether wider numbers were computed as `f32`, too.
+    pub fn run(mut self, copies: bool, fill: f32) -> Result<(Weights, bool)> {
         let (stored, channels) = (self.input.number, self.input.shape.channels());
         macro_rules! by_channels {
             ($channel:ty) => {
@@ -43,14 +43,14 @@ impl<'a> Job<'a> {
             Number::F16 => (by_channels!(f16), stored),
             // To be copied, a wide number passes for `f32` channels, whose zeros are its own.
             _ if copies && fill == 0.0 && channels * stored.size() <= 16 => {
-                return by_channels!(f32)[channels * stored.size() / 4 - 1](self, stored);
+                return Ok((by_channels!(f32)[channels * stored.size() / 4 - 1](self, stored)?, false));
             }
             _ => (by_channels!(f32), Number::F32),
         };
         if copies && number == Number::F32 && !stored.is_float() {
             self.check_labels()?;
         }
-        runs[channels - 1](self, number)
+        Ok((runs[channels - 1](self, number)?, number == Number::F32 && stored != number))
     }
 
     /// Order 0 is for labels, which must come through unchanged.

@@ -27,7 +27,7 @@ pub struct Args {
     /// Turn counter-clockwise about the centre, in the plane of the last two axes
     #[arg(long, value_name = "DEG", group = "transform", allow_hyphen_values = true, value_parser = args::finite)]
     rotate: Option<f64>,
-    /// Scale by a factor
+    /// Scale all axes by a factor, from the first pixel on. For a factor for each axis, give a --matrix
     #[arg(long, value_name = "F", group = "transform", allow_hyphen_values = true, value_parser = args::positive)]
     zoom: Option<f64>,
     /// The homogeneous matrix (npy or text) from output index to input index, slowest axis first. An image's may
@@ -70,12 +70,14 @@ enum Mode {
     GridConstant,
     Nearest,
     Mirror,
+    #[value(alias = "grid-mirror")]
     Reflect,
     GridWrap,
 }
 
 pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
-    let (output, mut input) = (Output::new(&args.output)?, files::open(&args.input)?);
+    let output = Output::new(&args.output)?.apart_from(&[args.matrix.as_deref(), args.map.as_deref()])?;
+    let mut input = files::open(&args.input)?;
     let (transform, shape) = Transform::new(args, &mut input)?;
     let placement =
         input.placement.zip(transform.affine()).and_then(|(placement, matrix)| placement.after(matrix));
@@ -88,9 +90,10 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     let mut writer = output.create(Header { shape, number: input.number, placement, stretch: false })?;
     let device = crate::open(choice)?;
     let job = Job { device: &device, input, transform, options: args.options(), writer: &mut writer };
-    let weights = job.run(args.order == Order::Nearest, args.cval)?;
+    let (weights, is_narrowed) = job.run(args.order == Order::Nearest, args.cval)?;
+    let narrowed = if is_narrowed { " (computed as float32)" } else { "" };
     let weights = if args.order == Order::Nearest { "no weights" } else { args::name_weights(weights) };
-    Ok(format!("{}, {kind}order {}, {weights}, on {device}", writer.finish()?, args.order as u8))
+    Ok(format!("{}{narrowed}, {kind}order {}, {weights}, on {device}", writer.finish()?, args.order as u8))
 }
 
 impl Args {

@@ -86,7 +86,7 @@ impl Transform {
                 (count / full, full)
             }
             _ => bail!(
-                "{name} has the shape {}, and the matrix for {rank} axes is {full} x {full} or {rank} x {full}",
+                "{name} has the shape {}, and the matrix for {rank} axes is {full} x {full}, {rank} x {full} or {rank} x {rank}",
                 file.shape
             ),
         };
@@ -108,6 +108,13 @@ impl Transform {
             "the last row of {name} is {:?}, and must be zeros and a 1: only images take a perspective",
             &values[rank * columns..]
         );
+        if values[..3] == [0.0, 1.0, 2.0] {
+            eprintln!(
+                "note: {name} is taken for a perspective, but its first row may be the numbers of its columns"
+            );
+        } else if [values[2], values[5], values[8]] == [0.0, 0.0, 1.0] {
+            eprintln!("note: {name} is taken for a perspective; if its last row holds offsets, transpose it");
+        }
         Ok(Self::Perspective([0, 1, 3].map(|row| [0, 1, 3].map(|column| entry(row, column)))))
     }
 

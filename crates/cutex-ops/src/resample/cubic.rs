@@ -4,9 +4,11 @@ use cutex::{Array3d, Buffer, Buffer2d, Buffer3d, D2, D3, Device, Sampler, Scatte
 use cutex_kernels::resample::mapping::Mapping;
 use cutex_kernels::resample::pixel::Pixel;
 use cutex_kernels::resample::prefilter::{
-    ArrayPlanesType, Beyond, PlanesType, THREADS, TILE, array_depth, array_planes, depth, planes,
+    ArrayPlanesKernelType, Beyond, PlanesKernelType, THREADS, TILE, array_depth, array_planes, depth, planes,
 };
-use cutex_kernels::resample::warp::{Channel, CubicFilteredType, CubicType, cubic, cubic_filtered};
+use cutex_kernels::resample::warp::{
+    Channel, CubicFilteredKernelType, CubicKernelType, cubic, cubic_filtered,
+};
 
 use super::source::{Source, suits_textures};
 use super::{Options, Space};
@@ -56,7 +58,7 @@ fn tiles([width, height, depth]: [usize; 3]) -> [usize; 3] {
 
 impl<D: Space, C: Pixel<Floats = f32>> Launch<'_, D, C>
 where
-    (D, C): CubicType + CubicFilteredType,
+    (D, C): CubicKernelType + CubicFilteredKernelType,
 {
     fn load(self, coefficients: &Buffer<D, f32>) -> Result<Weights> {
         cubic(coefficients.device(), self.size, self.mapping, coefficients.slice(), self.channel, self.out)?;
@@ -71,7 +73,7 @@ where
 
 impl<C: Pixel<Floats = f32>> Plane<D2, C> for Buffer2d<f32>
 where
-    (D2, C): PlanesType + CubicType + CubicFilteredType,
+    (D2, C): PlanesKernelType + CubicKernelType + CubicFilteredKernelType,
 {
     fn prefilter(&mut self, input: (Slice<D2, C>, Channel), beyond: Beyond) -> Result<()> {
         let (device, [width, height]) = (self.device().clone(), self.size());
@@ -89,7 +91,7 @@ where
 
 impl<C: Pixel<Floats = f32>> Plane<D3, C> for Buffer3d<f32>
 where
-    (D3, C): PlanesType + CubicType + CubicFilteredType,
+    (D3, C): PlanesKernelType + CubicKernelType + CubicFilteredKernelType,
 {
     fn prefilter(&mut self, input: (Slice<D3, C>, Channel), beyond: Beyond) -> Result<()> {
         let (device, size) = (self.device().clone(), self.size());
@@ -102,9 +104,9 @@ where
     }
 }
 
-impl<C: Pixel<Floats = f32> + ArrayPlanesType> Plane<D3, C> for Array3d<f32>
+impl<C: Pixel<Floats = f32> + ArrayPlanesKernelType> Plane<D3, C> for Array3d<f32>
 where
-    (D3, C): CubicType + CubicFilteredType,
+    (D3, C): CubicKernelType + CubicFilteredKernelType,
 {
     fn prefilter(&mut self, input: (Slice<D3, C>, Channel), beyond: Beyond) -> Result<()> {
         let (device, size) = (self.device().clone(), self.size());

@@ -35,7 +35,7 @@ pub use transform::{Perspective, Transform};
 use crate::error::ensure;
 use crate::{Result, Weights};
 
-/// The rank of an image or of a volume: [`D2`] or [`D3`].
+/// The rank of an image or of a volume: [`D2`] or [`D3`]. It is sealed, and has no items for users.
 #[diagnostic::on_unimplemented(
     message = "only images and volumes are resampled, and `{Self}` is the rank of neither",
     note = "a line is an image of one row"
@@ -56,7 +56,7 @@ fn check_size<D: Space>(what: &str, size: D::Of<usize>) -> Result<()> {
 /// Queues `output[index] = input[transform(index)]`, and says which weights it takes.
 ///
 /// Orders 0 and 1 read the input where it lies, and allocate nothing. Order 3 makes a [`Prepared`] and drops it,
-/// which waits for the device.
+/// which may wait for the device.
 ///
 /// Each side has at most 2^29 columns. An image has at most 2,000,000 rows, and a volume 65,535 rows and planes.
 #[doc(alias("affine_transform", "map_coordinates", "rotate", "zoom"))]
@@ -86,7 +86,7 @@ pub struct Prepared<D: Space, P: Pixel<D>> {
 }
 
 impl<D: Space, P: Pixel<D>> Prepared<D, P> {
-    /// Queues the preparation of an input for these options.
+    /// Allocates, which may wait for the device, and queues the preparation of an input for these options.
     pub fn new(input: &Buffer<D, P>, options: &Options) -> Result<Self> {
         check_size::<D>("input", input.size())?;
         let source = P::allocate(input.device(), input.size(), options)?;

@@ -9,6 +9,7 @@ use super::{Options, Order, Space};
 use crate::{Result, Weights};
 
 /// A pixel of an image or a volume: a `u8`, `u16`, `i16`, `f16` or `f32`, or an array of 2, 3 or 4 of them.
+/// It is sealed, and has no items for users.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` pixels cannot be resampled",
     note = "a pixel has 1 to 4 channels of u8, u16, i16, f16 or f32: convert other numbers to f32"
@@ -17,6 +18,7 @@ pub trait Pixel<D: Space>: Element + Routes<D> {}
 
 pub trait Routes<D: Space>: Element {
     /// Orders 0 and 1, from where the input lies.
+    #[doc(hidden)]
     fn in_place(
         input: &Buffer<D, Self>,
         mapping: Mapping<D>,
@@ -25,6 +27,7 @@ pub trait Routes<D: Space>: Element {
     ) -> Result<Weights>;
 
     /// Room for a prepared source.
+    #[doc(hidden)]
     fn allocate(device: &Device, size: D::Of<usize>, options: &Options) -> Result<Box<dyn Source<D, Self>>>;
 }
 

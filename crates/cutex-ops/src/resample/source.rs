@@ -4,7 +4,7 @@ use cutex::{Array3d, Buffer, Buffer2d, Buffer3d, D2, D3, Element, Sampler};
 use cutex_kernels::resample::mapping::Mapping;
 use cutex_kernels::resample::pixel::{self, Filtered};
 use cutex_kernels::resample::warp::{
-    LinearFilteredType, LinearType, NearestType, linear, linear_filtered, nearest,
+    LinearFilteredKernelType, LinearKernelType, NearestKernelType, linear, linear_filtered, nearest,
 };
 
 use super::{Options, Order, Pixel, Space};
@@ -31,8 +31,8 @@ pub fn load<D: Space, P: pixel::Pixel, Bits: Element>(
     output: &mut Buffer<D, P>,
 ) -> Result<Weights>
 where
-    (D, P): LinearType,
-    (D, Bits): NearestType,
+    (D, P): LinearKernelType,
+    (D, Bits): NearestKernelType,
 {
     let (device, size) = (input.device(), output.size());
     if options.order == Order::Nearest {
@@ -51,13 +51,13 @@ pub fn filter_image<P: Filtered>(
     output: &mut Buffer2d<P>,
 ) -> Result<bool>
 where
-    (D2, P): LinearFilteredType,
+    (D2, P): LinearFilteredKernelType,
 {
     match input.texture_as(Sampler::linear()) {
         Ok(texture) => {
             linear_filtered::<D2, P, _>(input.device(), output.size(), mapping, texture, output.out())?
         }
-        Err(cutex::Error::Misaligned { .. } | cutex::Error::Shape { .. }) => return Ok(false),
+        Err(cutex::Error::Misaligned { .. } | cutex::Error::TooLarge { .. }) => return Ok(false),
         Err(error) => return Err(error.into()),
     }
     Ok(true)
@@ -76,7 +76,7 @@ impl<D: Space, P: Pixel<D>> Source<D, P> for Buffer<D, P> {
 /// Copying a volume into an array costs more than one warp saves, so only a prepared one is filtered.
 impl<P: Filtered> Source<D3, P> for Array3d<P>
 where
-    (D3, P): LinearFilteredType,
+    (D3, P): LinearFilteredKernelType,
 {
     fn update(&mut self, input: &Buffer3d<P>, _: &Options) -> Result<()> {
         Ok(self.copy_from(input)?)

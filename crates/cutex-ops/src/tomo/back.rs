@@ -5,7 +5,7 @@ use std::ops::Range;
 use cutex::{Array, Buffer3d, Layered2d, Slice};
 use cutex_kernels::tomo::Quad;
 use cutex_kernels::tomo::back::{
-    BackType, Mirror, PackViewsType, Packed, back, back_mirrored, pack_mirrored, pack_views,
+    BackKernelType, Mirror, PackViewsKernelType, Packed, back, back_mirrored, pack_mirrored, pack_views,
 };
 use cutex_kernels::tomo::stack_back::{Pixels, Spread, WINDOW, pack_rows, stack_back};
 use cutex_kernels::tomo::view::{Projections, Rays};
@@ -130,7 +130,7 @@ impl Back {
     }
 }
 
-fn general<S: Stack<Kind: PackViewsType + BackType>>(
+fn general<S: Stack<Kind: PackViewsKernelType + BackKernelType>>(
     Setup { device, layout, shadows, .. }: &Setup,
     (sheets, whole): (&mut S, [usize; 3]),
     (Views { from, rays }, packed): (Views, Packed),

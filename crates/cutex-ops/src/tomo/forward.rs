@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use cutex::{Buffer1d, Buffer3d, D1, D3, Device, Out, Slice};
 use cutex_kernels::tomo::Quad;
-use cutex_kernels::tomo::forward::{Corner, ForwardType, PackPlanesType, Planes, forward, last, pack_planes};
+use cutex_kernels::tomo::forward::{
+    Corner, ForwardKernelType, PackPlanesKernelType, Planes, forward, last, pack_planes,
+};
 use cutex_kernels::tomo::stack_forward::{Packing, pack_slices, stack_forward};
 use cutex_kernels::tomo::view::{Rays, Slab};
 
@@ -138,7 +140,7 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn add<S: Stack<Kind: PackPlanesType + ForwardType>>(
+    fn add<S: Stack<Kind: PackPlanesKernelType + ForwardKernelType>>(
         &self,
         (sheets, whole): (&mut S, [usize; 3]),
         planes: Planes,

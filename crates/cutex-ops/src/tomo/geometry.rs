@@ -156,7 +156,7 @@ impl Geometry {
         [self.detector[0], self.detector[1], self.vectors.len()]
     }
 
-    /// The views, as [`from_vectors`](Self::from_vectors) takes them.
+    /// The views, as [`from_vectors`](Self::from_vectors) takes them. Those of a fan are a cone's.
     pub fn vectors(&self) -> &[[f64; 12]] {
         &self.vectors
     }

@@ -14,7 +14,8 @@ use crate::{Result, Weights};
 
 /// Projection and back-projection between a scan and a volume, on one device.
 ///
-/// Its calls queue their work, and it keeps its [scratch memory](Self::scratch_limit) from call to call.
+/// Its calls queue their work, and it keeps its [scratch memory](Self::scratch_limit) from call to call. A call
+/// that has to allocate may wait for the device.
 #[derive(Debug)]
 pub struct Projector {
     pub(super) setup: Setup,

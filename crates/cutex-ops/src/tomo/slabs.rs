@@ -62,7 +62,7 @@ impl<'a> Slabs<'a> {
         Self { planes: Some(planes), ..self }
     }
 
-    /// Sets a function that hears what fraction of the work is done.
+    /// Sets a function that hears what fraction of the work is done. The thread that runs the job calls it.
     pub fn progress(self, progress: &'a dyn Fn(f64)) -> Self {
         Self { progress: Some(progress), ..self }
     }

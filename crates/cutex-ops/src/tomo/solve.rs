@@ -107,7 +107,7 @@ impl<'a> Cgls<'a> {
         self.volume
     }
 
-    /// Does one iteration, and gives the length of the residual after it.
+    /// Does one iteration, waits for it, and gives the length of the residual after it.
     pub fn step(&mut self) -> Result<f64> {
         let Self { projector, volume, residual, gradient, direction, change, parts, last } = self;
         let device = projector.device().clone();

@@ -116,7 +116,10 @@ fn rows(line: &str, depth: &mut usize) -> Vec<String> {
 /// A heading starts with a word, and has more words than numbers. A row with a slip in it is no heading.
 fn is_heading(cells: &[&str]) -> bool {
     let is_word = |cell: &str| {
+        // Letters get typed for the digits that they look like.
+        let is_slip = cell.contains('.') && cell.replace(['O', 'o', 'I', 'l'], "0").parse::<f64>().is_ok();
         cell.parse::<f64>().is_err()
+            && !is_slip
             && !["na", "n/a"].contains(&cell.to_lowercase().as_str())
             && !cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
     };

@@ -34,7 +34,7 @@ fn mistakes_name_their_line() {
     assert!(error("1 x 3\n4 5 6").contains("line 1 has \"x\""));
     assert!(error("1 2\n\n3").contains("line 3 has a row of 1"));
     assert!(error("1,,2\n3,,4").contains("line 1 has an empty cell"));
-    for slip in ["1.5x,2\n3,4", "NA,2\n3,4", "1.5f\n2", "n/a\n2", "1,(3)\n2,4"] {
+    for slip in ["1.5x,2\n3,4", "NA,2\n3,4", "1.5f\n2", "O.5\n2", "l.5\n2", "n/a\n2", "1,(3)\n2,4"] {
         assert!(error(slip).contains("line 1 has"));
     }
     assert!(error("#N/A,2\n3,4").contains("line 1 has the spreadsheet error #N/A"));
