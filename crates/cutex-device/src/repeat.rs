@@ -1,25 +1,29 @@
-//! Short loops, written out.
+//! Short loops that must be unrolled.
 
-/// Calls a closure with each of `0..$count`, a constant. rust-cuda leaves a loop that has `asm!` in it as a loop, and
-/// then keeps the arrays that it indexes in local memory. So the first rounds are written out.
+/// `for $index in 0..$count`, for a constant count.
+#[cfg(not(rust_cuda))]
 macro_rules! repeat {
-    ($count:expr, $body:expr) => {
-        $crate::repeat::repeat!($count, $body, 0 1 2 3 4 5 6 7, 8)
+    ($index:ident in $count:expr => $body:block) => {
+        #[allow(clippy::needless_range_loop)]
+        for $index in 0..$count $body
     };
-    ($count:expr, $body:expr, $($round:literal)*, $rest:literal) => {{
-        let mut body = $crate::repeat::closure(#[inline(always)] $body);
-        $(if const { usize::saturating_sub($count, $round) != 0 } {
-            body($round);
+}
+
+/// rust-cuda leaves a loop that has `asm!` in it as a loop, and then keeps the arrays that it indexes in local memory.
+/// So the first rounds are written out. rustc unrolls by itself, and orders the loads better for it.
+#[cfg(rust_cuda)]
+macro_rules! repeat {
+    ($index:ident in $count:expr => $body:block) => {
+        repeat!($index in $count => $body, 0 1 2 3 4 5 6 7, 8)
+    };
+    ($index:ident in $count:expr => $body:block, $($round:literal)*, $rest:literal) => {
+        $(if const { $count > $round } {
+            let $index: usize = $round;
+            $body
         })*
         if const { $count > $rest } {
-            ($rest..$count).for_each(body);
+            for $index in $rest..$count $body
         }
-    }};
+    };
 }
 pub(crate) use repeat;
-
-/// A closure can have an attribute only as an argument.
-#[inline(always)]
-pub(crate) fn closure<F: FnMut(usize)>(body: F) -> F {
-    body
-}

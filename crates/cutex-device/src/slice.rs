@@ -93,7 +93,7 @@ impl<D: Rank, T: Element> Slice<'_, D, T> {
     #[inline(always)]
     pub unsafe fn read_run_unchecked<const N: usize>(self, index: impl Index<D>) -> [T; N] {
         let (first, mut run) = (self.raw.address_of::<D, T>(index.xyz()), [T::zeroed(); N]);
-        repeat!(N, |offset| {
+        repeat!(offset in N => {
             // SAFETY: the caller vouches for the element, and the shared borrow keeps writers away.
             run[offset] = unsafe { load(Space::ReadOnly, first + (offset * size_of::<T>()) as u64) };
         });

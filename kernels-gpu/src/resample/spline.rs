@@ -57,7 +57,11 @@ impl<D: Space, P: Pixel> Coefficients<D> for Slice<'_, D, P> {
         // A neighbour without weight stays out, so that a NaN there does not spread.
         let mix = |near: P::Floats, far: P::Floats, t: f32| {
             let (near, both) = (near.scale(1.0 - t), near.lerp(far, t));
-            P::Floats::from_fn(|i| if t == 0.0 { near.channel(i) } else { both.channel(i) })
+            // Choosing between the arrays, and not their values, would put both in local memory with rust-cuda.
+            P::Floats::from_fn(|i| {
+                let (near, both) = (near.channel(i), both.channel(i));
+                if t == 0.0 { near } else { both }
+            })
         };
         macro_rules! row {
             ($y:expr, $z:expr) => {{

@@ -25,7 +25,7 @@ macro_rules! by_width {
 #[inline(always)]
 pub(crate) unsafe fn load<T: Copy>(space: Space, address: u64) -> T {
     let mut value = MaybeUninit::<T>::uninit();
-    repeat!(size_of::<T>() / width::<T>(), |piece| {
+    repeat!(piece in size_of::<T>() / width::<T>() => {
         let at = address + (piece * width::<T>()) as u64;
         let mut words = [0u32; 4];
         macro_rules! ld {
@@ -54,7 +54,7 @@ pub(crate) unsafe fn load<T: Copy>(space: Space, address: u64) -> T {
 /// A `T` without padding lies at the address, aligned to [`width`], and is not read-only.
 #[inline(always)]
 pub(crate) unsafe fn store<T: Copy>(space: Space, address: u64, value: T) {
-    repeat!(size_of::<T>() / width::<T>(), |piece| {
+    repeat!(piece in size_of::<T>() / width::<T>() => {
         let at = address + (piece * width::<T>()) as u64;
         // SAFETY: the piece lies within the value.
         let words = unsafe { get_words(&value, piece) };
