@@ -33,7 +33,7 @@ def main() -> None:
         plot.margins(x=0.25)
         plot.spines[["top", "right"]].set_visible(False)
     axes[-1].set_xlabel("The peer's time over cutex's; at the line they are level")
-    figure.savefig(DOCS / "speed.svg", metadata={"Date": None})
+    figure.savefig(DOCS / "speed.svg", metadata={"Date": None}, bbox_inches="tight", pad_inches=0.2)
 
 
 main()
