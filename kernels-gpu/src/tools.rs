@@ -1,4 +1,4 @@
-//! What tuned kernels have in common.
+//! Loop unrolling and small helpers that the tuned kernels share.
 
 use cutex_device::math::fma;
 use cutex_device::{Element, Rank, Scatter, Slice};
@@ -31,16 +31,16 @@ pub fn unrolled<const N: usize>(mut body: impl FnMut(usize)) {
     }
 }
 
-/// 0, though the compiler cannot tell that `small` is below 2^31.
+/// Returns 0 for `small` below 2^31, which the compiler cannot prove. Adding it to a value prevents hoisting or reuse.
 #[inline(always)]
-pub fn hidden_zero(small: u32) -> u32 {
+pub fn opaque_zero(small: u32) -> u32 {
     small >> 31
 }
 
-/// `0..count`, for a loop that the compiler is to leave as one.
+/// `0..count`, for a loop that the compiler must not unroll. `small` is any run-time value below 2^31.
 #[inline(always)]
 pub fn rolled(count: u32, small: u32) -> core::ops::Range<u32> {
-    0..count + hidden_zero(small)
+    0..count + opaque_zero(small)
 }
 
 /// A value for x, y and z. `array::from_fn` and `map` are not always inlined.
@@ -59,7 +59,7 @@ pub fn along<D: Rank, T: Copy>(absent: T, mut value: impl FnMut(usize) -> T) -> 
 /// approximation has bits that no CPU repeats.
 #[inline(always)]
 pub fn reciprocal(x: f32) -> f32 {
-    // Negating the exponent is right to an eighth, and each of Newton's steps squares the error.
+    // Negating the exponent gives a relative error of at most 1/8, and each Newton step squares the error.
     let improve = |guess: f32| fma(guess, fma(-x, guess, 1.0), guess);
     improve(improve(improve(f32::from_bits(0x7ef3_11c7_u32.wrapping_sub(x.to_bits())))))
 }

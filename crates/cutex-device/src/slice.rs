@@ -6,6 +6,7 @@ use crate::arch::memory::{load, load_run};
 use crate::arg::{Check, digest, label};
 use crate::handle::wrapper;
 use crate::rank::within;
+use crate::repeat::repeat;
 use crate::view::{RawView, Space};
 use crate::{D1, D2, D3, Element, Index, KernelArg, Rank};
 
@@ -91,8 +92,18 @@ impl<D: Rank, T: Element> Slice<'_, D, T> {
     /// All of them are in range.
     #[inline(always)]
     pub unsafe fn read_run_unchecked<const N: usize>(self, index: impl Index<D>) -> [T; N] {
-        // SAFETY: the caller vouches for the elements, and the shared borrow keeps writers away.
-        unsafe { load_run(Space::ReadOnly, self.raw.address_of::<D, T>(index.xyz())) }
+        let first = self.raw.address_of::<D, T>(index.xyz());
+        if const { cfg!(rust_cuda) } {
+            // SAFETY: the caller vouches for the elements, and the shared borrow keeps writers away.
+            return unsafe { load_run(Space::ReadOnly, first) };
+        }
+        // With the loop written here, rustc adds each offset last, and ptxas then keeps all the loads in flight.
+        let mut run = [T::zeroed(); N];
+        repeat!(offset in N => {
+            // SAFETY: as above.
+            run[offset] = unsafe { load(Space::ReadOnly, first + (offset * size_of::<T>()) as u64) };
+        });
+        run
     }
 
     /// Whether it has no elements, as only the [`default`](Self::default) slice does.

@@ -1,20 +1,20 @@
-//! What lies beyond an image's edges, as `scipy.ndimage` defines it.
+//! The boundary modes of `scipy.ndimage`, applied to coordinates, indices and spline taps.
 
-use super::prefilter::POLE;
+use super::bspline::POLE;
 use crate::Mode;
 
 /// The greatest integer that is not above `x`, which is within the range of `i32`.
 #[inline(always)]
 pub(super) fn floor(x: f64) -> i32 {
-    let cut = x as i32;
-    cut - i32::from(f64::from(cut) > x)
+    let truncated = x as i32;
+    truncated - i32::from(f64::from(truncated) > x)
 }
 
-/// Up to here an `f64` tells pixels apart.
-pub const FURTHEST: f64 = 1e15;
+/// The largest coordinate at which an `f64` still resolves a fraction of a pixel.
+pub const MAX_COORDINATE: f64 = 1e15;
 
-/// Brings a coordinate to within `reach` pixels of the image, past which the edge has no more influence. `None`
-/// stands for the fill value, which is also what a NaN gives.
+/// Maps a coordinate to within `reach` pixels of the image. Further out, the pixels at the edge have no influence.
+/// Returns `None` if the result is the fill value, as it is for a NaN.
 #[inline(always)]
 pub(super) fn fold_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> Option<f64> {
     if (x >= 0.0) & (x <= f64::from(size - 1)) {
@@ -24,7 +24,7 @@ pub(super) fn fold_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> Opti
     (!folded.is_nan()).then_some(folded)
 }
 
-/// Inlined, the rare paths of this file would take most of a kernel's registers.
+/// The rare paths of this file are not inlined, because they would take most of a kernel's registers.
 #[inline(never)]
 fn fold_outer_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> f64 {
     let length = f64::from(size);
@@ -38,23 +38,23 @@ fn fold_outer_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> f64 {
         Mode::Reflect => (2.0 * length, 1.0),
         Mode::GridWrap => (length, 0.0),
     };
-    if !(-FURTHEST..=FURTHEST).contains(&x) {
+    if !(-MAX_COORDINATE..=MAX_COORDINATE).contains(&x) {
         return f64::NAN;
     }
-    let turn = x - period * (x / period) as i64 as f64;
-    // Which side of a fold a coordinate is left on decides the ties of order 0.
+    let phase = x - period * (x / period) as i64 as f64;
+    // The side of the reflection that a coordinate ends up on decides how order 0 breaks ties.
     let folded = if x < 0.0 {
-        if mode == Mode::GridWrap || turn < -last - shift { turn + period } else { -turn - shift }
-    } else if turn >= length {
-        period - turn - shift
+        if mode == Mode::GridWrap || phase < -last - shift { phase + period } else { -phase - shift }
+    } else if phase >= length {
+        period - phase - shift
     } else {
-        turn
+        phase
     };
     // Far coordinates round too coarsely to land within the period.
     folded.max(-1.0).min(length)
 }
 
-/// The pixel that an index stands for, or -1 for the fill value. `size` is at most 2^30.
+/// Returns the index in range that an index maps to, or -1 for the fill value. `size` is at most 2^30.
 #[inline(always)]
 pub(super) fn fold_index(mode: Mode, index: i32, size: u32) -> i32 {
     if (index as u32) < size { index } else { fold_outer_index(mode, index, size as i32) }
@@ -65,13 +65,13 @@ fn fold_outer_index(mode: Mode, index: i32, size: i32) -> i32 {
     let (period, shift) = match mode {
         Mode::GridConstant => return -1,
         Mode::Nearest => return if index < 0 { 0 } else { size - 1 },
-        // Within the image, SciPy's splines take `Constant` for `Mirror`.
+        // For a position within the image, SciPy's splines treat `Constant` as `Mirror`.
         Mode::Constant | Mode::Mirror => (2 * size - 2, 0),
         Mode::Reflect => (2 * size, 1),
         Mode::GridWrap => (size, 0),
     };
-    let turn = index.rem_euclid(period.max(1));
-    if turn < size { turn } else { period - turn - shift }
+    let phase = index.rem_euclid(period.max(1));
+    if phase < size { phase } else { period - phase - shift }
 }
 
 /// The coefficients along one axis that make up a value near an edge.
@@ -92,8 +92,8 @@ impl Taps {
             taps.for_each(|tap| self.indices[tap] = fold_index(mode, first + tap as i32, size) as u32);
             return;
         }
-        // Beyond the edge the samples are a constant, and so are the coefficients, but for the edge's own excess.
-        // That fades by the pole with each step. So no coefficient need be stored out there.
+        // Beyond the edge the samples are constant. The coefficients there are that constant plus a transient, which
+        // decays by the factor `POLE` at each step. They follow from the outer coefficients, and need no storage.
         let (start, given) = (first.min(last + 1 - count as i32).max(0), core::mem::take(&mut self.weights));
         let mut add = |index: i32, weight: f32| self.weights[(index - start) as usize % 4] += weight;
         for tap in taps {
@@ -101,14 +101,14 @@ impl Taps {
             let (edge, inner) =
                 if index < 0 { (0, last.min(1)) } else { (index.min(last), (last - 1).max(0)) };
             let pole = if count == 2 { 0.0 } else { POLE };
-            let excess = (0..edge.abs_diff(index)).fold(weight, |excess, _| excess * pole);
-            add(edge, excess);
+            let transient = (0..edge.abs_diff(index)).fold(weight, |transient, _| transient * pole);
+            add(edge, transient);
             if mode == Mode::Nearest {
-                // The constant is the edge's sample, which these shares of the outer two coefficients give.
-                add(edge, (weight - excess) * ((4.0 + POLE) / (5.0 + POLE)));
-                add(inner, (weight - excess) * (1.0 / (5.0 + POLE)));
+                // The constant is the sample at the edge, which is this weighted sum of the outer two coefficients.
+                add(edge, (weight - transient) * ((4.0 + POLE) / (5.0 + POLE)));
+                add(inner, (weight - transient) * (1.0 / (5.0 + POLE)));
             } else {
-                self.fill += weight - excess;
+                self.fill += weight - transient;
             }
             self.indices[tap] = (start + tap as i32).min(last) as u32;
         }

@@ -1,15 +1,15 @@
-//! The line that an affine map sends a thread's run of pixels to, in fixed point.
+//! The fixed-point input coordinates of a thread's run of pixels, which an affine transform maps to a line.
 
-use cutex_device::{Rank, Tile};
+use cutex_device::Rank;
 
-use super::mapping::{Form, Layout, Mapping, RUN, in_run};
+use super::mapping::{Layout, Mapping, RUN, TransformKind};
 use crate::Mode;
 use crate::tools::{along, unroll, xyz};
 
 /// A coordinate in units of 2^-32 pixels.
 type Fixed = i64;
 const PIXEL: Fixed = 1 << 32;
-/// Far more than fixed point and `f64` can differ by.
+/// A safe bound on the difference between the fixed-point and the `f64` coordinates.
 const MARGIN: Fixed = PIXEL >> 12;
 pub const ALL: u32 = (1 << RUN) - 1;
 
@@ -26,36 +26,38 @@ struct Bounds {
 pub struct Line {
     first: [Fixed; 3],
     step: [Fixed; 3],
-    /// A bit for each pixel whose taps are surely all in range.
+    /// A bit for each pixel whose taps are certainly all in range.
     pub inside: u32,
-    /// A bit for each pixel that surely is the fill value.
+    /// A bit for each pixel that is certain to be the fill value.
     pub filled: u32,
 }
 
 #[inline(always)]
-fn cell(place: Fixed) -> i32 {
-    (place >> 32) as i32
+fn cell(position: Fixed) -> i32 {
+    (position >> 32) as i32
 }
 
 impl Line {
-    /// A spline has taps from `before` cells ahead of a place's own to one more than that behind, and an edge shows
-    /// for `reach` pixels. With any other kind of map, nothing is sure.
-    #[inline(always)]
+    /// The taps of a position in cell `i` run from `i - before` to `i + before + 1`, and the image has an influence up to
+    /// `reach` pixels beyond its edge. Unless the transform is `NearAffine`, no pixel is classified as inside or filled.
+    ///
+    /// `position` is that of the run's first pixel. On the CPU, the kernels of all pixel types share one copy of this.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     pub fn new<D: Layout>(
-        tile: Tile<D>,
+        position: [u32; 3],
         mapping: &Mapping<D>,
         size: [u32; 3],
         before: i32,
         reach: i32,
     ) -> Self {
         let mut line = Self { first: [0; 3], step: [0; 3], inside: 0, filled: 0 };
-        if mapping.form != Form::NearAffine {
+        if mapping.kind != TransformKind::NearAffine {
             return line;
         }
-        let (position, fixed) =
-            (D::pad(tile.position(in_run::<D>(0)), 0), |x: f64| (x * PIXEL as f64) as Fixed);
+        let fixed = |x: f64| (x * PIXEL as f64) as Fixed;
         line.first = along::<D, _>(0, |axis| fixed(mapping.product(axis, position)));
-        // A step is short, so that the line cannot wrap round between its ends.
+        // The step is cut to 60 bits, so that the coordinates cannot wrap around between the ends of the line.
         line.step = along::<D, _>(0, |axis| {
             fixed(mapping.matrix[axis][D::AXES - 1] * f64::from(D::STRIDE)) << 4 >> 4
         });
@@ -80,8 +82,8 @@ impl Line {
             (true, 0),
             #[inline(always)]
             |axis| {
-                let (place, last) = (self.place(axis, index), size[axis] as i32 - 1);
-                let (low, high) = (cell(place.wrapping_sub(MARGIN)), cell(place.wrapping_add(MARGIN)));
+                let (position, last) = (self.position(axis, index), size[axis] as i32 - 1);
+                let (low, high) = (cell(position.wrapping_sub(MARGIN)), cell(position.wrapping_add(MARGIN)));
                 let beyond = u32::from(high < -reach) | u32::from(low >= last + reach) << 1;
                 ((low >= before) & (high < last - before) & (high >= 0), beyond << (2 * axis))
             },
@@ -90,8 +92,7 @@ impl Line {
     }
 
     /// The bits of the pixels that are inside, and of those that are filled, for a line that crosses an edge.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[inline(always)]
     fn classify_each<D: Rank>(self, bounds: Bounds) -> (u32, u32) {
         let (mut inside, mut filled) = (0, 0);
         unroll!(index in RUN => {
@@ -103,24 +104,24 @@ impl Line {
     }
 
     #[inline(always)]
-    fn place(&self, axis: usize, index: u32) -> Fixed {
+    fn position(&self, axis: usize, index: u32) -> Fixed {
         self.first[axis].wrapping_add(self.step[axis].wrapping_mul(index.into()))
     }
 
-    /// A pixel's cell, less `before`, and its place in the cell.
+    /// Returns the index of a pixel's first tap, and the fractional part of its position.
     #[inline(always)]
     pub fn split(&self, index: u32, before: i32) -> ([u32; 3], [f32; 3]) {
-        let place = xyz(|axis| self.place(axis, index));
+        let position = xyz(|axis| self.position(axis, index));
         (
-            xyz(|axis| cell(place[axis]).wrapping_sub(before) as u32),
-            xyz(|axis| f32::from_bits(place[axis] as u32 >> 9 | 1f32.to_bits()) - 1.0),
+            xyz(|axis| cell(position[axis]).wrapping_sub(before) as u32),
+            xyz(|axis| f32::from_bits(position[axis] as u32 >> 9 | 1f32.to_bits()) - 1.0),
         )
     }
 
-    /// The input's pixel that is nearest, unless this one is not inside or may be a tie.
+    /// Returns the nearest input pixel, or `None` if this pixel is not inside or may be a tie.
     #[inline(always)]
     pub fn nearest<D: Rank>(&self, index: u32) -> Option<[u32; 3]> {
-        let rounded = xyz(|axis| self.place(axis, index).wrapping_add(PIXEL / 2 + MARGIN));
+        let rounded = xyz(|axis| self.position(axis, index).wrapping_add(PIXEL / 2 + MARGIN));
         let [a, b, c] = along::<D, _>(true, |axis| rounded[axis] as u32 > 2 * MARGIN as u32);
         ((self.inside >> index & 1 == 1) & a & b & c).then_some(xyz(|axis| cell(rounded[axis]) as u32))
     }

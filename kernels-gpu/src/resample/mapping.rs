@@ -1,21 +1,25 @@
-//! Where each output pixel comes from.
+//! The coordinate transform from output pixels to the input, and the launch configuration of each rank.
 
-use cutex_device::{D2, D3, Element, KernelArg, Rank, Slice, Thread};
+use cutex_device::{D2, D3, Element, KernelArg, Kind, Rank, Slice, Thread};
 
-use super::spline::Space;
 use crate::Mode;
-use crate::tools::{along, xyz};
+use crate::tools::{Axes, along, xyz};
 
-/// The ranks that are resampled.
+/// A rank whose textures take one float for each axis.
+pub trait Space: Axes + Kind<Rank = Self, Coordinate = <Self as Rank>::Of<f32>> {}
+impl Space for D2 {}
+impl Space for D3 {}
+
+/// The launch configuration of the resampling kernels for a rank.
 pub trait Layout: Space {
-    /// A block is compact along every axis, and so is its source at any angle.
+    /// A block is short along every axis, so it reads a compact region of the input at any angle of rotation.
     const BLOCK: Self::Of<u32>;
     /// A thread takes [`RUN`] pixels along the last axis.
     const TILE: Self::Of<u32>;
-    /// The pixels from each of those to the next.
+    /// The distance between consecutive pixels of a thread.
     const STRIDE: u32;
-    /// Blocks on a multiprocessor. It allows 64 registers: left alone, the rare paths would take more.
-    const RESIDENT: u32;
+    /// Limits a thread to 64 registers. Without the limit, the boundary code would take more and lower the occupancy.
+    const BLOCKS_PER_SM: u32;
 
     /// An element of a map of coordinates.
     type Point<T: Element + Into<f64>>: Element;
@@ -23,13 +27,14 @@ pub trait Layout: Space {
     fn widen<T: Element + Into<f64>>(point: Self::Point<T>) -> [f64; 3];
 }
 
+/// The number of pixels that a thread computes.
 pub const RUN: u32 = 8;
 
 impl Layout for D2 {
     const BLOCK: [u32; 2] = [32, 4];
     const TILE: [u32; 2] = [1, RUN];
     const STRIDE: u32 = Self::BLOCK[1];
-    const RESIDENT: u32 = 8;
+    const BLOCKS_PER_SM: u32 = 8;
     type Point<T: Element + Into<f64>> = [T; 2];
 
     #[inline(always)]
@@ -42,7 +47,7 @@ impl Layout for D3 {
     const BLOCK: [u32; 3] = [16, 16, 1];
     const TILE: [u32; 3] = [1, 1, RUN];
     const STRIDE: u32 = Self::BLOCK[2];
-    const RESIDENT: u32 = 4;
+    const BLOCKS_PER_SM: u32 = 4;
     type Point<T: Element + Into<f64>> = [T; 3];
 
     #[inline(always)]
@@ -53,8 +58,8 @@ impl Layout for D3 {
 
 #[derive(Clone, Copy, PartialEq, Eq, KernelArg)]
 #[repr(u32)]
-pub enum Form {
-    /// An affine map that keeps all coordinates within [`NEAR`].
+pub enum TransformKind {
+    /// An affine map that keeps all coordinates within [`MAX_FIXED_POINT`].
     NearAffine,
     Affine,
     /// The matrix's third row gives the divisor.
@@ -63,10 +68,10 @@ pub enum Form {
     PreciseMap,
 }
 
-/// The coordinates that fixed point holds with room to spare.
-pub const NEAR: f64 = (1 << 24) as f64;
+/// The largest coordinate for which the fixed-point path is used.
+pub const MAX_FIXED_POINT: f64 = (1 << 24) as f64;
 
-/// A transform, and what lies beyond the edges.
+/// A coordinate transform with its boundary mode.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Mapping<'a, D: Layout> {
@@ -74,7 +79,7 @@ pub struct Mapping<'a, D: Layout> {
     pub matrix: [[f64; 4]; 3],
     pub map: Slice<'a, D, D::Point<f32>>,
     pub precise_map: Slice<'a, D, D::Point<f64>>,
-    pub form: Form,
+    pub kind: TransformKind,
     pub mode: Mode,
     pub fill: f32,
 }
@@ -88,16 +93,16 @@ impl<D: Layout> Mapping<'_, D> {
         start + f64::from(y) * by_y + f64::from(x) * by_x
     }
 
-    /// The source of one pixel.
+    /// The input coordinates of one output pixel.
     #[inline(always)]
-    pub(super) fn place(&self, at: Thread<D>) -> [f64; 3] {
-        match self.form {
-            Form::Map => D::widen(self.map.read(at)),
-            Form::PreciseMap => D::widen(self.precise_map.read(at)),
+    pub(super) fn position(&self, at: Thread<D>) -> [f64; 3] {
+        match self.kind {
+            TransformKind::Map => D::widen(self.map.read(at)),
+            TransformKind::PreciseMap => D::widen(self.precise_map.read(at)),
             _ => {
                 let position = D::pad(at.position(), 0);
                 let [x, y, z] = along::<D, _>(0.0, |axis| self.product(axis, position));
-                if D::AXES == 3 || self.form != Form::Perspective {
+                if D::AXES == 3 || self.kind != TransformKind::Perspective {
                     return [x, y, z];
                 }
                 let divisor = self.product(2, position);

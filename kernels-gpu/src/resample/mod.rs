@@ -1,5 +1,7 @@
 //! Resampling, with the meanings of `scipy.ndimage`. Pixel `i` has its centre at the coordinate `i`.
 
+mod bspline;
+pub mod channel;
 pub mod edge;
 mod line;
 pub mod mapping;

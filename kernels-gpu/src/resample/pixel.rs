@@ -1,4 +1,4 @@
-//! Pixels as floats, and back.
+//! Conversions between pixels and the floats that are interpolated.
 
 use cutex_device::math::{fma, from_f16, to_f16, to_i32, to_u32};
 use cutex_device::{Element, Filterable, Floats, Norm, Storable, f16};

@@ -1,69 +1,68 @@
-//! Turns samples into the coefficients of the cubic B-spline that passes through them.
+//! The B-spline prefilter, which turns samples into the coefficients of the cubic spline that interpolates them.
 //!
-//! Along each axis that is a recursion forward and one back. Its memory fades so fast that a line can be cut into
-//! pieces which start `HALO` samples early, and which a thread keeps in registers. One pass does x and y, a tile at
-//! a time, and another does z in place. Memory bounds both.
+//! Along each axis it is a causal recursion followed by an anticausal one. The impulse response decays so fast that a
+//! line can be split into segments that overlap by `HALO` samples, and that a thread keeps in registers. One pass
+//! filters x and y, a tile at a time, and another filters z in place. Both passes are bandwidth-bound.
 
 use cutex_device::math::fma;
 use cutex_device::{
     Block3d, D2, D3, KernelArg, Scatter, Shared, Slice, Slice3d, Surface3d, Thread2d, f16, kernel,
 };
 
+use super::bspline::POLE;
+use super::channel::Channel;
 use super::edge::fold_index;
 use super::mapping::Layout;
 use super::pixel::Pixel;
-use super::warp::Channel;
 use crate::Mode;
 use crate::tools::{rolled, unroll};
 
-/// The square root of 3, less 2.
-pub(super) const POLE: f32 = -0.267_949_2;
 const GAIN: f32 = -6.0 * POLE;
 /// The pole to this power is below the precision of `f32`.
 const HALO: usize = 12;
 /// The coefficients that a thread makes at a time.
-const PIECE: usize = 32;
-const LINE: usize = PIECE + 2 * HALO;
+const SEGMENT: usize = 32;
+const LINE: usize = SEGMENT + 2 * HALO;
 
-/// The pixels of a block, and its threads: one for each column, with the halo's.
-pub const TILE: [usize; 2] = [4 * PIECE, PIECE];
+/// The pixels of a block. It has a thread for each column of the tile and of its halo.
+pub const TILE: [usize; 2] = [4 * SEGMENT, SEGMENT];
 pub const THREADS: usize = 160;
-/// Odd, so that a column lies in all banks.
+/// The pitch is odd, so that reading a column causes no bank conflicts.
 const PITCH: usize = TILE[0] + 2 * HALO + 1;
 
-/// Filters a line whose ends are halo.
+/// Filters a line in place. The results are valid except in the `HALO` samples at each end.
 #[inline(always)]
 fn filter(line: &mut [f32; LINE]) {
-    // Starting from the level of a constant signal leaves only the variation to fade.
+    // The recursion starts in the steady state of a constant signal, which keeps the initial transient small.
     line[0] *= 1.0 / (1.0 - POLE);
     unroll!(i in LINE - 1 => line[i + 1] = fma(line[i], POLE, line[i + 1]));
     let mut sum = line[LINE - 1] * (1.0 / (1.0 - POLE));
-    unroll!(back in PIECE + HALO - 1 => {
+    unroll!(back in SEGMENT + HALO - 1 => {
         sum = fma(sum, POLE, line[LINE - 2 - back]);
         line[LINE - 2 - back] = sum * GAIN;
     });
 }
 
-/// What lies beyond the edges.
+/// The boundary mode and its fill value.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
-pub struct Beyond {
+pub struct Boundary {
     pub mode: Mode,
     pub fill: f32,
 }
 
 #[derive(Clone, Copy)]
-struct Scratch<'a> {
+struct SharedArrays<'a> {
     rows: Shared<'a, i32, LINE>,
-    tile: Shared<'a, f32, { PITCH * PIECE }>,
+    tile: Shared<'a, f32, { PITCH * SEGMENT }>,
 }
 
 #[inline(always)]
 fn filter_tile<D: Layout, C: Pixel<Floats = f32>>(
     mut block: Block3d,
-    Scratch { rows, tile }: Scratch,
+    SharedArrays { rows, tile }: SharedArrays,
     (image, channel): (Slice<D, C>, Channel),
-    Beyond { mode, fill }: Beyond,
+    Boundary { mode, fill }: Boundary,
     write: impl Fn([u32; 3], f32),
 ) {
     let ([length, height, depth], [left, top, z]) = (D::pad(image.size(), 1), block.index());
@@ -93,11 +92,11 @@ fn filter_tile<D: Layout, C: Pixel<Floats = f32>>(
                     line[i] = if (x | y) < 0 { fill } else { value };
                 });
                 filter(&mut line);
-                unroll!(i in PIECE => tile.write(i * PITCH + column, line[HALO + i]));
+                unroll!(i in SEGMENT => tile.write(i * PITCH + column, line[HALO + i]));
             }
         },
     );
-    let start = |number: u32| number as usize % PIECE * PITCH + number as usize / PIECE * PIECE;
+    let start = |number: u32| number as usize % SEGMENT * PITCH + number as usize / SEGMENT * SEGMENT;
     let mut lines = block.per_thread([0.0; LINE]);
     block.each_with(
         &mut lines,
@@ -114,7 +113,7 @@ fn filter_tile<D: Layout, C: Pixel<Floats = f32>>(
         #[inline(always)]
         |thread, line| {
             if thread.number() < TILE[0] as u32 {
-                unroll!(i in PIECE => tile.write(start(thread.number()) + i, line[HALO + i]));
+                unroll!(i in SEGMENT => tile.write(start(thread.number()) + i, line[HALO + i]));
             }
         },
     );
@@ -123,7 +122,7 @@ fn filter_tile<D: Layout, C: Pixel<Floats = f32>>(
         |thread| {
             let x = left + thread.number();
             if (thread.number() < TILE[0] as u32) & (x < width) {
-                unroll!(i in PIECE => if top + (i as u32) < height {
+                unroll!(i in SEGMENT => if top + (i as u32) < height {
                     write([x, top + i as u32, z], tile.read(i * PITCH + thread.number() as usize));
                 });
             }
@@ -139,13 +138,13 @@ macro_rules! for_channels {
         pub fn planes<D: Layout, C: Pixel<Floats = f32>>(
             block: Block3d,
             #[shared] rows: Shared<i32, LINE>,
-            #[shared] tile: Shared<f32, { PITCH * PIECE }>,
+            #[shared] tile: Shared<f32, { PITCH * SEGMENT }>,
             image: (Slice<D, C>, Channel),
-            beyond: Beyond,
+            boundary: Boundary,
             out: Scatter<D, f32>,
         ) {
             // SAFETY: each index is one thread's, in one block's tile.
-            filter_tile(block, Scratch { rows, tile }, image, beyond, #[inline(always)] |index, value| unsafe { D::write(out, index, value) });
+            filter_tile(block, SharedArrays { rows, tile }, image, boundary, #[inline(always)] |index, value| unsafe { D::write(out, index, value) });
         }
 
         /// [`planes`], into an array.
@@ -153,12 +152,12 @@ macro_rules! for_channels {
         pub fn array_planes<C: Pixel<Floats = f32>>(
             block: Block3d,
             #[shared] rows: Shared<i32, LINE>,
-            #[shared] tile: Shared<f32, { PITCH * PIECE }>,
+            #[shared] tile: Shared<f32, { PITCH * SEGMENT }>,
             image: (Slice3d<C>, Channel),
-            beyond: Beyond,
+            boundary: Boundary,
             out: Surface3d<f32>,
         ) {
-            filter_tile(block, Scratch { rows, tile }, image, beyond, #[inline(always)] |index, value| out.write(index, value));
+            filter_tile(block, SharedArrays { rows, tile }, image, boundary, #[inline(always)] |index, value| out.write(index, value));
         }
     };
 }
@@ -166,20 +165,20 @@ for_channels!(u8, u16, i16, f16, f32);
 
 /// Filters a line in place. Every sample is read before it is written.
 #[inline(always)]
-fn filter_in_place(length: u32, beyond: Beyond, read: impl Fn(u32) -> f32, write: impl Fn(u32, f32)) {
+fn filter_in_place(length: u32, boundary: Boundary, read: impl Fn(u32) -> f32, write: impl Fn(u32, f32)) {
     const STEP: usize = 20;
-    // What the samples past each end add to the recursion that enters there.
+    // The initial conditions of the two recursions, from the samples beyond each end.
     let (mut head, mut tail) = (0.0, 0.0);
     for distance in rolled(HALO as u32, length).map(|step| HALO as i32 - step as i32) {
-        let sample = |index: i32| match fold_index(beyond.mode, index, length) {
-            ..0 => beyond.fill,
+        let sample = |index: i32| match fold_index(boundary.mode, index, length) {
+            ..0 => boundary.fill,
             index => read(index as u32),
         };
         let level = if distance == HALO as i32 { 1.0 / (1.0 - POLE) } else { 1.0 };
         head = fma(head, POLE, sample(-distance) * level);
         tail = fma(tail, POLE, sample(length as i32 - 1 + distance) * level);
     }
-    // The window holds the forward sums, and is a halo ahead of what is written.
+    // The window holds the output of the causal filter, which runs `HALO` samples ahead of the writes.
     let mut window = [0.0; STEP + HALO];
     macro_rules! load {
         ($slots:ident from $slot:ident, $from:expr) => {
@@ -210,11 +209,11 @@ fn filter_in_place(length: u32, beyond: Beyond, read: impl Fn(u32) -> f32, write
 
 /// Filters along z. The launch has a thread for each x and y.
 #[kernel(block = [32, 4])]
-pub fn depth(at: Thread2d, beyond: Beyond, volume: Scatter<D3, f32>) {
+pub fn depth(at: Thread2d, boundary: Boundary, volume: Scatter<D3, f32>) {
     let [x, y] = at.position();
     filter_in_place(
         volume.size()[2],
-        beyond,
+        boundary,
         // SAFETY: this line is the thread's own.
         |z| unsafe { volume.read([x, y, z]) },
         // SAFETY: as above.
@@ -224,11 +223,11 @@ pub fn depth(at: Thread2d, beyond: Beyond, volume: Scatter<D3, f32>) {
 
 /// [`depth`], in an array.
 #[kernel(block = [16, 8])]
-pub fn array_depth(at: Thread2d, beyond: Beyond, volume: Surface3d<f32>) {
+pub fn array_depth(at: Thread2d, boundary: Boundary, volume: Surface3d<f32>) {
     let [x, y] = at.position();
     filter_in_place(
         volume.size()[2],
-        beyond,
+        boundary,
         |z| volume.read([x, y, z]),
         |z, value| volume.write([x, y, z], value),
     );

@@ -1,22 +1,19 @@
 //! Splines of order 1 and 3, through plain loads and through the texture unit.
 
 use cutex_device::math::fma;
-use cutex_device::{Floats, Kind, Rank, Slice, Texture};
+use cutex_device::{Floats, Slice, Texture};
 
+use super::bspline::cubic_weights;
 use super::edge::{Taps, floor, fold_coordinate};
+use super::mapping::Space;
 use super::pixel::{Filtered, Pixel};
 use crate::Mode;
-use crate::tools::{Axes, along, reciprocal, rolled, unroll, xyz};
+use crate::tools::{along, reciprocal, rolled, unroll, xyz};
 
-/// A rank whose textures take one float for each axis.
-pub trait Space: Axes + Kind<Rank = Self, Coordinate = <Self as Rank>::Of<f32>> {}
-impl Space for cutex_device::D2 {}
-impl Space for cutex_device::D3 {}
-
-/// Where a spline's coefficients are.
+/// The storage of a spline's coefficients: a buffer or a texture.
 pub trait Coefficients<D: Space>: Copy {
     type Value: Floats;
-    /// What a value must be multiplied by.
+    /// The factor from a stored value to a pixel value. The texture unit normalizes integers.
     const SCALE: f32;
     const IS_TEXTURE: bool;
 
@@ -34,7 +31,7 @@ pub trait Coefficients<D: Space>: Copy {
 
     /// # Safety
     ///
-    /// `cell` and the next three are in range. The place lies between the middle two.
+    /// `cell` and the next three are in range. The position lies between the middle two.
     unsafe fn cubic(self, cell: [u32; 3], t: [f32; 3]) -> Self::Value;
 }
 
@@ -56,7 +53,7 @@ impl<D: Space, P: Pixel> Coefficients<D> for Slice<'_, D, P> {
 
     #[inline(always)]
     unsafe fn linear(self, [x, y, z]: [u32; 3], [a, b, c]: [f32; 3]) -> P::Floats {
-        // A neighbour without weight stays out, so that a NaN there does not spread.
+        // A neighbour whose weight is zero is skipped, so that a NaN there does not spread.
         let mix = |near: P::Floats, far: P::Floats, t: f32| {
             let (near, both) = (near.scale(1.0 - t), near.lerp(far, t));
             // Choosing between the arrays, and not their values, would put both in local memory with rust-cuda.
@@ -127,7 +124,7 @@ impl<D: Space, P: Filtered> Coefficients<D> for Hardware<'_, D, P> {
         self.0.sample(D::trim(xyz(|axis| cell[axis] as f32 + (t[axis] + 0.5))))
     }
 
-    /// Each pair of taps is one fetch, at the place that weighs them rightly.
+    /// Each pair of taps is one linear fetch, at the position where the hardware's weights have the pair's ratio.
     #[inline(always)]
     unsafe fn cubic(self, cell: [u32; 3], t: [f32; 3]) -> P::Floats {
         let [(x, a), (y, b), (z, c)] = xyz(
@@ -153,14 +150,7 @@ impl<D: Space, P: Filtered> Coefficients<D> for Hardware<'_, D, P> {
     }
 }
 
-#[inline(always)]
-fn cubic_weights(t: f32) -> [f32; 4] {
-    let inner = |t: f32| fma(t * t, fma(t, 0.5, -1.0), 2.0 / 3.0);
-    let outer = |t: f32| t * t * (t * (1.0 / 6.0));
-    [outer(1.0 - t), inner(t), inner(1.0 - t), outer(t)]
-}
-
-/// Sets the taps along each axis, for a place on an edge. Returning them would cost the GPU a copy in local memory.
+/// Sets the taps along each axis, for a position at the boundary. Returning them would cost the GPU a copy in local memory.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
 fn fold_taps<D: Space, const TAPS: u32>(
@@ -177,14 +167,35 @@ fn fold_taps<D: Space, const TAPS: u32>(
     });
 }
 
+/// Applies the boundary mode to a position. Returns its first tap and its fractional part, or `None` for the fill value.
+/// On the CPU, the kernels of all pixel types share one copy of this.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+#[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+fn locate<D: Space, const TAPS: u32>(
+    position: [f64; 3],
+    mode: Mode,
+    size: [u32; 3],
+) -> Option<([i32; 3], [f32; 3])> {
+    let [Some(x), Some(y), Some(z)] = along::<D, _>(
+        Some(0.0),
+        #[inline(always)]
+        |axis| fold_coordinate(mode, position[axis], size[axis], Spline::<(), TAPS>::REACH),
+    ) else {
+        return None;
+    };
+    let cell = along::<D, _>(0, |axis| floor([x, y, z][axis]));
+    let t = along::<D, _>(0.0, |axis| ([x, y, z][axis] - f64::from(cell[axis])) as f32);
+    Some((xyz(|axis| cell[axis] - Spline::<(), TAPS>::BEFORE), t))
+}
+
 /// A spline that has `TAPS` coefficients along each axis: 2 for order 1, and 4 for order 3.
 #[derive(Clone, Copy)]
 pub struct Spline<C, const TAPS: u32>(pub C);
 
 impl<C, const TAPS: u32> Spline<C, TAPS> {
-    /// The taps that come before the cell of a place.
+    /// The taps that come before the cell that contains a position.
     pub const BEFORE: i32 = TAPS as i32 / 2 - 1;
-    /// How many pixels out an edge still shows, to the precision of `f32`.
+    /// The distance beyond the edge at which the influence of the image falls below the precision of `f32`.
     pub const REACH: f64 = if TAPS == 2 { 1.0 } else { 15.0 };
 
     /// # Safety
@@ -199,30 +210,21 @@ impl<C, const TAPS: u32> Spline<C, TAPS> {
         unsafe { if TAPS == 2 { self.0.linear(first, t) } else { self.0.cubic(first, t) } }.scale(C::SCALE)
     }
 
-    /// The value at any place.
+    /// The value at any position, in range or not.
     #[inline(always)]
-    pub fn anywhere<D: Space>(self, place: [f64; 3], mode: Mode, fill: f32) -> C::Value
+    pub fn anywhere<D: Space>(self, position: [f64; 3], mode: Mode, fill: f32) -> C::Value
     where
         C: Coefficients<D>,
     {
         let size = self.0.size();
-        let [Some(x), Some(y), Some(z)] = along::<D, _>(
-            Some(0.0),
-            #[inline(always)]
-            |axis| fold_coordinate(mode, place[axis], size[axis], Self::REACH),
-        ) else {
-            return C::Value::splat(fill);
-        };
-        let cell = along::<D, _>(0, |axis| floor([x, y, z][axis]));
-        let t = along::<D, _>(0.0, |axis| ([x, y, z][axis] - f64::from(cell[axis])) as f32);
-        let first = xyz(|axis| cell[axis] - Self::BEFORE);
+        let Some((first, t)) = locate::<D, TAPS>(position, mode, size) else { return C::Value::splat(fill) };
         let [a, b, c] =
             along::<D, _>(true, |axis| (first[axis] as u32) < size[axis].saturating_sub(TAPS - 1));
         if a & b & c {
             // SAFETY: that was just checked.
             return unsafe { self.inside(xyz(|axis| first[axis] as u32), t) };
         }
-        // As copies, the arrays go to memory only on this path.
+        // The arrays are passed as copies, so that they are spilled to local memory only on this path.
         self.on_edge(xyz(|axis| first[axis]), xyz(|axis| t[axis]), mode, fill)
     }
 

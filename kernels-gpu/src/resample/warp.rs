@@ -1,13 +1,12 @@
-//! The kernels that resample.
+//! The resampling kernels.
 //!
-//! A thread takes a run of pixels, which an affine map sends to a line. For those that are clear of the edges,
-//! all reads are in flight at once. Any other pixel goes by itself, in `f64`. Memory bounds the images, and the rate
-//! of loads or fetches the volumes.
+//! A thread computes a run of pixels, which an affine transform maps to a line in the input. For the pixels whose taps
+//! are all in range, the coordinates are fixed-point and all reads are in flight at once. Any other pixel is computed
+//! by itself, with `f64` coordinates. Images are bandwidth-bound, and volumes are bound by the rate of loads or fetches.
 
-use cutex_device::{
-    D2, D3, Element, Floats, KernelArg, Out, Scatter, Slice, Texture, Thread, Tile, f16, kernel,
-};
+use cutex_device::{D2, D3, Element, Floats, Out, Scatter, Slice, Texture, Thread, Tile, f16, kernel};
 
+use super::channel::Channel;
 use super::edge::{floor, fold_coordinate, fold_index};
 use super::line::{ALL, Line};
 use super::mapping::{Layout, Mapping, RUN, in_run};
@@ -35,7 +34,8 @@ fn resample<'a, D: Layout, C: Coefficients<D>, const TAPS: u32>(
 ) {
     let (before, size, fill) = (Spline::<C, TAPS>::BEFORE, spline.0.size(), C::Value::splat(mapping.fill));
     assert!(size[0] > 0);
-    let (line, mut done) = (Line::new(tile, mapping, size, before, Spline::<C, TAPS>::REACH as i32), 0);
+    let (line, mut done) =
+        (Line::new(first_pixel(tile), mapping, size, before, Spline::<C, TAPS>::REACH as i32), 0);
     if const { reads_at_once::<D, C>(TAPS) } {
         let mut values = [fill; RUN as usize];
         if line.inside != 0 {
@@ -51,7 +51,7 @@ fn resample<'a, D: Layout, C: Coefficients<D>, const TAPS: u32>(
             write(at, values[index]);
         });
     } else if const { !cfg!(target_arch = "nvptx64") } && line.inside | line.filled != 0 {
-        // Without the general case in it, this loop is short enough that a CPU overlaps its rounds.
+        // Without the general case in it, this loop is short enough that a CPU overlaps its iterations.
         done = line.inside | line.filled;
         for index in 0..RUN {
             if let (Some(at), 1) = (tile.at(in_run::<D>(index)), done >> index & 1) {
@@ -75,14 +75,19 @@ fn resample<'a, D: Layout, C: Coefficients<D>, const TAPS: u32>(
             } else if is_pending && line.filled >> index & 1 == 1 {
                 fill
             } else {
-                spline.anywhere(mapping.place(at), mapping.mode, mapping.fill)
+                spline.anywhere(mapping.position(at), mapping.mode, mapping.fill)
             };
             write(at, value);
         },
     );
 }
 
-/// Each of a tile's pixels whose bit is not in `done`.
+#[inline(always)]
+fn first_pixel<D: Layout>(tile: Tile<D>) -> [u32; 3] {
+    D::pad(tile.position(in_run::<D>(0)), 0)
+}
+
+/// Calls `work` for each pixel of the tile whose bit is not set in `done`.
 #[inline(always)]
 fn each_pixel<'a, D: Layout>(tile: Tile<'a, D>, done: u32, work: impl Fn(u32, Thread<'a, D>)) {
     let mut rest = ALL & !done;
@@ -95,31 +100,13 @@ fn each_pixel<'a, D: Layout>(tile: Tile<'a, D>, done: u32, work: impl Fn(u32, Th
     }
 }
 
-/// One channel among those that a buffer's rows interleave.
-#[derive(Clone, Copy, KernelArg)]
-#[repr(C)]
-pub struct Channel {
-    pub index: u32,
-    pub count: u32,
-}
-
-impl Channel {
-    #[inline(always)]
-    fn write<D: Layout, C: Pixel<Floats = f32>>(self, out: Scatter<D, C>, at: Thread<D>, value: f32) {
-        let [x, y, z] = D::pad(at.position(), 0);
-        assert!((self.index < self.count) & (self.count <= 4) & (x < 1 << 30));
-        // SAFETY: no other thread has this position, and so none has this index.
-        unsafe { D::write(out, [x * self.count + self.index, y, z], C::narrow(value, 1.0)) }
-    }
-}
-
 macro_rules! for_sizes {
     ($($bits:ty),*) => {
-        /// Order 0, which moves a pixel's bits whatever they mean.
-        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::RESIDENT, for (D, T) in [$((D2, $bits), (D3, $bits)),*])]
+        /// Order 0 only copies bits, so there is one instance for each size of pixel.
+        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::BLOCKS_PER_SM, for (D, T) in [$((D2, $bits), (D3, $bits)),*])]
         pub fn nearest<D: Layout, T: Element>(tile: Tile<D>, mapping: Mapping<D>, fill: T, image: Slice<D, T>, out: Out<D, T>) {
             assert!(!image.is_empty());
-            let line = Line::new(tile, &mapping, D::pad(image.size(), 1), 0, 1);
+            let line = Line::new(first_pixel(tile), &mapping, D::pad(image.size(), 1), 0, 1);
             let (mut values, mut done) = ([fill; RUN as usize], line.filled);
             if line.inside != 0 {
                 unroll!(index in RUN => {
@@ -145,11 +132,11 @@ fn nearest_pixel<D: Layout, T: Element>(
     image: Slice<D, T>,
     at: Thread<D>,
 ) -> Option<T> {
-    let (place, size, mode) = (mapping.place(at), D::pad(image.size(), 1), mapping.mode);
+    let (position, size, mode) = (mapping.position(at), D::pad(image.size(), 1), mapping.mode);
     let [x, y, z] = along::<D, _>(
         0,
         #[inline(always)]
-        |axis| match fold_coordinate(mode, place[axis], size[axis], 1.0) {
+        |axis| match fold_coordinate(mode, position[axis], size[axis], 1.0) {
             Some(x) => fold_index(mode, floor(x + 0.5), size[axis]),
             None => -1,
         },
@@ -161,7 +148,7 @@ fn nearest_pixel<D: Layout, T: Element>(
 macro_rules! for_channels {
     ($($c:ty $(| $four:ty)?),*) => {
         /// Order 1, with `f32` weights.
-        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::RESIDENT, for (D, P) in [$(
+        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::BLOCKS_PER_SM, for (D, P) in [$(
             (D2, $c), (D2, [$c; 2]), (D2, [$c; 3]), (D2, [$c; 4]), (D3, $c), (D3, [$c; 2]), (D3, [$c; 3]), (D3, [$c; 4])
         ),*])]
         pub fn linear<D: Layout, P: Pixel>(tile: Tile<D>, mapping: Mapping<D>, image: Slice<D, P>, out: Out<D, P>) {
@@ -169,7 +156,7 @@ macro_rules! for_channels {
         }
 
         /// Order 1, through the texture unit.
-        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::RESIDENT, for (D, P) in [$(
+        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::BLOCKS_PER_SM, for (D, P) in [$(
             (D2, $c), (D2, [$c; 2]), (D3, $c), (D3, [$c; 2]) $(, (D2, $four), (D3, $four))?
         ),*])]
         pub fn linear_filtered<D: Layout, P: Filtered>(tile: Tile<D>, mapping: Mapping<D>, image: Texture<D, P::Texel>, out: Out<D, P>) {
@@ -178,7 +165,7 @@ macro_rules! for_channels {
         }
 
         /// Order 3 of one channel, with `f32` weights.
-        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::RESIDENT, for (D, C) in [$((D2, $c), (D3, $c)),*])]
+        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::BLOCKS_PER_SM, for (D, C) in [$((D2, $c), (D3, $c)),*])]
         pub fn cubic<D: Layout, C: Pixel<Floats = f32>>(
             tile: Tile<D>, mapping: Mapping<D>, coefficients: Slice<D, f32>, channel: Channel, out: Scatter<D, C>,
         ) {
@@ -186,7 +173,7 @@ macro_rules! for_channels {
         }
 
         /// Order 3 of one channel, through the texture unit.
-        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::RESIDENT, for (D, C) in [$((D2, $c), (D3, $c)),*])]
+        #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::BLOCKS_PER_SM, for (D, C) in [$((D2, $c), (D3, $c)),*])]
         pub fn cubic_filtered<D: Layout, C: Pixel<Floats = f32>>(
             tile: Tile<D>, mapping: Mapping<D>, coefficients: Texture<D, f32>, channel: Channel, out: Scatter<D, C>,
         ) {

@@ -1,14 +1,9 @@
-//! The arithmetic of iterative methods, on volumes and on projections alike.
+//! The vector operations of the iterative solvers, for volumes and projections.
 
 use cutex_device::math::fma;
 use cutex_device::{Out2d, Out3d, Slice3d, Thread2d, Thread3d, kernel};
 
 const BLOCK: [u32; 3] = [64, 1, 4];
-
-#[kernel(block = BLOCK)]
-pub fn fill(at: Thread3d, value: f32, out: Out3d<f32>) {
-    out.set(at, value);
-}
 
 /// `y = a * x + b * y`.
 #[kernel(block = BLOCK)]
@@ -16,26 +11,31 @@ pub fn combine(at: Thread3d, a: f32, x: Slice3d<f32>, b: f32, y: Out3d<f32>) {
     y.set(at, fma(a, x.read(at), b * y.get(at)));
 }
 
-/// `y = (x - y) / sums`, or 0 where the sum is not above `least`.
+/// `y = (x - y) / sums`, or 0 where the sum is not above `threshold`.
 #[kernel(block = BLOCK)]
-pub fn relative_residual(at: Thread3d, x: Slice3d<f32>, (sums, least): (Slice3d<f32>, f32), y: Out3d<f32>) {
-    y.set(at, if sums.read(at) > least { (x.read(at) - y.get(at)) / sums.read(at) } else { 0.0 });
+pub fn relative_residual(
+    at: Thread3d,
+    x: Slice3d<f32>,
+    (sums, threshold): (Slice3d<f32>, f32),
+    y: Out3d<f32>,
+) {
+    y.set(at, if sums.read(at) > threshold { (x.read(at) - y.get(at)) / sums.read(at) } else { 0.0 });
 }
 
-/// `y += x / sums` where the sum is above `least`, and then `y` is raised to `floor`.
+/// `y += x / sums` where the sum is above `threshold`, and then `y` is clamped to at least `floor`.
 #[kernel(block = BLOCK)]
 pub fn relative_step(
     at: Thread3d,
     x: Slice3d<f32>,
-    (sums, least): (Slice3d<f32>, f32),
+    (sums, threshold): (Slice3d<f32>, f32),
     floor: f32,
     y: Out3d<f32>,
 ) {
-    let value = y.get(at) + if sums.read(at) > least { x.read(at) / sums.read(at) } else { 0.0 };
+    let value = y.get(at) + if sums.read(at) > threshold { x.read(at) / sums.read(at) } else { 0.0 };
     y.set(at, if value < floor { floor } else { value });
 }
 
-/// Parts of the scalar product, which sum to it: a thread takes the rows that are a launch's height apart.
+/// Partial sums of the dot product. A thread sums one column of every n-th row, where n is the launch's height.
 #[kernel(block = [64, 4])]
 pub fn products(at: Thread2d, a: Slice3d<f32>, b: Slice3d<f32>, out: Out2d<f64>) {
     let ([x, first], [_, height, depth], mut sum) = (at.position(), a.size(), 0.0);

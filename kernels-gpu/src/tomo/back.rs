@@ -1,35 +1,35 @@
-//! Back-projection, voxel by voxel, of cone beams and of any vectors.
+//! Voxel-driven back-projection for cone beams and arbitrary vector geometries.
 //!
-//! Each view is a layer of a texture, because a layered fetch is twice as fast as a 3D one. A thread keeps a column
-//! of voxels in registers through all views, and each four threads cover 2 x 2 columns. The rate of fetches bounds
-//! both kernels.
+//! Each view is one layer of a layered texture, because a layered fetch is twice as fast as a 3D one. A thread keeps
+//! a column of voxels in registers through all views, and each four threads cover 2 x 2 columns. Both kernels are
+//! bound by the texture fetch rate.
 
 use cutex_device::math::fma;
 use cutex_device::{
     D3, Floats, KernelArg, Layered2d, Out3d, Scatter, Slice1d, Surface, Texture, Thread3d, Tile3d, kernel,
 };
 
-use super::sheets::{Exact, Hardware, Sheets};
-use super::view::{Projections, Rays, Shadow, Slab, apply};
-use crate::tools::{hidden_zero, reciprocal, unroll};
+use super::layers::{Exact, Hardware, Layers};
+use super::view::{ProjectionMatrix, Projections, Rays, Slab, apply};
+use crate::tools::{opaque_zero, reciprocal, unroll};
 
 const BLOCK: [u32; 3] = [16, 16, 1];
-/// The voxels of a thread.
+/// The number of voxels along z that a thread accumulates.
 const RUN: u32 = 8;
 
-/// What a stack of sheets holds.
+/// The views and detector rows that the layers hold. `margin` is that of [`Projections`].
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
-pub struct Packed {
+pub struct PackedViews {
     pub first_view: u32,
     pub views: u32,
     pub first_row: u32,
     pub margin: u32,
 }
 
-/// Copies projections into sheets, from their row `first_row`. Unless `rays` is empty, it weighs them too.
+/// Copies projections into layers, starting at the row `first_row`. If `rays` is given, the adjoint's weights are applied.
 #[kernel(for S in [Hardware, Exact])]
-pub fn pack_views<S: Sheets>(
+pub fn pack_views<S: Layers>(
     at: Thread3d,
     from: Projections,
     rays: Slice1d<Rays>,
@@ -41,13 +41,13 @@ pub fn pack_views<S: Sheets>(
     S::write(to, at, from.weighted(rays.as_ref(), column, (first_row + row) as i32, view));
 }
 
-/// Adds the views to the volume.
+/// Back-projects the views, and adds the result to the volume.
 #[kernel(block = BLOCK, tile = [1, 1, RUN], quads = true, min_blocks = 4, for S in [Hardware, Exact])]
-pub fn back<S: Sheets>(
+pub fn back<S: Layers>(
     tile: Tile3d,
-    sheets: S::Read<'_>,
-    packed: Packed,
-    shadows: Slice1d<Shadow>,
+    layers: S::Read<'_>,
+    packed: PackedViews,
+    matrices: Slice1d<ProjectionMatrix>,
     slab: Slab,
     volume: Out3d<f32>,
 ) {
@@ -59,8 +59,8 @@ pub fn back<S: Sheets>(
         sums[k] = volume.get(at);
     });
     for view in 0..packed.views {
-        let Shadow { column, row, depth } = shadows.read(packed.first_view + view);
-        // Apart from the samples, this loop becomes vector instructions on the CPU.
+        let ProjectionMatrix { column, row, depth } = matrices.read(packed.first_view + view);
+        // This loop is kept apart from the fetches, so that it is vectorized on the CPU.
         let [mut scale, mut u, mut v] = [[0.0; RUN as usize]; 3];
         unroll!(k in RUN => {
             let z = z + k as f32;
@@ -68,7 +68,7 @@ pub fn back<S: Sheets>(
             u[k] = fma(apply(column, x, y, z), scale[k], packed.margin as f32 + 0.5);
             v[k] = fma(apply(row, x, y, z), scale[k], 0.5) - packed.first_row as f32;
         });
-        unroll!(k in RUN => sums[k] = fma(S::sample(sheets, [u[k], v[k]], view), scale[k] * scale[k], sums[k]));
+        unroll!(k in RUN => sums[k] = fma(S::sample(layers, [u[k], v[k]], view), scale[k] * scale[k], sums[k]));
     }
     unroll!(k in RUN => if let Some(at) = tile.at([0, 0, k as u32]) {
         volume.set(at, sums[k]);
@@ -80,7 +80,7 @@ pub fn back<S: Sheets>(
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Mirror {
-    /// A row plus its mirror image.
+    /// The sum of the indices of a row and of its mirror image.
     pub row_sum: i32,
     /// The slice of the launch's first plane, which is in the upper half.
     pub first_slice: u32,
@@ -104,13 +104,13 @@ pub fn pack_mirrored(
     );
 }
 
-/// [`back`], for a circular orbit. It adds to those of each pair of slices that the slab has.
+/// [`back`], for a circular orbit. Of each mirrored pair of slices, it updates those that lie in the slab.
 #[kernel(block = BLOCK, tile = [1, 1, RUN], quads = true, min_blocks = 4)]
 pub fn back_mirrored(
     tile: Tile3d,
-    sheets: Texture<Layered2d, [f32; 2]>,
-    (packed, mirror): (Packed, Mirror),
-    shadows: Slice1d<Shadow>,
+    layers: Texture<Layered2d, [f32; 2]>,
+    (packed, mirror): (PackedViews, Mirror),
+    matrices: Slice1d<ProjectionMatrix>,
     slab: Slab,
     volume: Scatter<D3, f32>,
 ) {
@@ -118,7 +118,7 @@ pub fn back_mirrored(
     let ([i, j, plane], slices) = (first.position(), slab.size[2]);
     assert!((mirror.first_slice >= slices / 2) & (mirror.first_slice < slices) & (slices < 1 << 30));
     // The index of one of a pair of voxels, if it is this thread's. The middle slice is its own mirror image.
-    let own = |k: usize, side: usize, zero: u32| {
+    let voxel_index = |k: usize, side: usize, zero: u32| {
         let upper = mirror.first_slice + zero + plane + k as u32;
         let slice = if side == 0 { upper } else { (slices - 1).wrapping_sub(upper) };
         let index = slice.wrapping_sub(slab.first);
@@ -128,22 +128,22 @@ pub fn back_mirrored(
     };
     let (x, y, z) = (slab.centered(0, i), slab.centered(1, j), slab.centered(2, mirror.first_slice + plane));
     let mut sums = [[0.0; 2]; RUN as usize];
-    unroll!(n in 2 * RUN => if let Some(index) = own(n / 2, n % 2, 0) {
+    unroll!(n in 2 * RUN => if let Some(index) = voxel_index(n / 2, n % 2, 0) {
         // SAFETY: each upper slice has one thread for each column, and so has its mirror image.
         sums[n / 2][n % 2] = unsafe { volume.read(index) };
     });
     let middle = 0.5 * mirror.row_sum as f32 + 0.5;
     for view in 0..packed.views {
-        let Shadow { column, row, depth } = shadows.read(packed.first_view + view);
+        let ProjectionMatrix { column, row, depth } = matrices.read(packed.first_view + view);
         let scale = reciprocal(apply(depth, x, y, 0.0));
         let u = fma(apply(column, x, y, 0.0), scale, packed.margin as f32 + 0.5);
         unroll!(k in RUN => {
             let v = fma(z + k as f32, row[2] * scale, middle) - packed.first_row as f32;
-            sums[k] = sums[k].add_scaled(sheets.sample(([u, v], view)), scale * scale);
+            sums[k] = sums[k].add_scaled(layers.sample(([u, v], view)), scale * scale);
         });
     }
-    // Worked out anew, the addresses need no registers meanwhile.
-    unroll!(n in 2 * RUN => if let Some(index) = own(n / 2, n % 2, hidden_zero(tile.extent()[2])) {
+    // The addresses are recomputed here, so that they hold no registers during the loop.
+    unroll!(n in 2 * RUN => if let Some(index) = voxel_index(n / 2, n % 2, opaque_zero(tile.extent()[2])) {
         // SAFETY: as above.
         unsafe { volume.write(index, sums[n / 2][n % 2]) };
     });

@@ -1,15 +1,15 @@
-//! From a detector's counts to line integrals.
+//! The conversion of detector counts to line integrals.
 
-use cutex_device::math::ln;
-use cutex_device::{Out3d, Slice2d, Slice3d, Thread3d, kernel};
+use cutex_device::math::{from_f16, ln};
+use cutex_device::{Element, Out3d, Slice2d, Slice3d, Thread3d, f16, kernel};
 
-/// The least fraction of the beam that is believed.
-const OPAQUE: f32 = 1e-6;
-/// How far along its row a dead pixel looks for live ones.
-const SEARCH: i32 = 8;
+/// Transmission is clamped to at least this value.
+const MIN_TRANSMISSION: f32 = 1e-6;
+/// The number of columns on each side of a dead pixel that are searched for live ones.
+const SEARCH_RADIUS: i32 = 8;
 
 /// `-ln((counts - dark) / (flat - dark))`, where `field` has each pixel's dark and flat. A pixel for which that is
-/// no number takes the mean of its nearest live neighbours in the row.
+/// undefined takes the mean of its nearest live neighbours in the row.
 #[kernel(block = [64, 1, 4])]
 pub fn line_integrals(
     at: Thread3d,
@@ -22,19 +22,49 @@ pub fn line_integrals(
     let live = |offset: i32| {
         let column = column.wrapping_add_signed(offset);
         let [dark, flat] = field.get([column, first_row + row])?;
-        let fraction = (counts.get([column, row, view])? - dark) / (flat - dark);
-        ((flat > dark) & (fraction > 0.0) & fraction.is_finite()).then_some(fraction)
+        let transmission = (counts.get([column, row, view])? - dark) / (flat - dark);
+        ((flat > dark) & (transmission > 0.0) & transmission.is_finite()).then_some(transmission)
     };
-    let (mut fraction, mut distance) = (live(0), 1);
-    while fraction.is_none() && distance <= SEARCH {
-        fraction = match (live(-distance), live(distance)) {
+    let (mut transmission, mut distance) = (live(0), 1);
+    while transmission.is_none() && distance <= SEARCH_RADIUS {
+        transmission = match (live(-distance), live(distance)) {
             (Some(left), Some(right)) => Some(0.5 * left + 0.5 * right),
             (left, right) => left.or(right),
         };
         distance += 1;
     }
-    // Where the beam is there and nothing arrives, the object is opaque. Where there is no beam, nothing is known.
+    // If the pixel works and counts nothing, the object is opaque. If the pixel is dead, the ray is treated as air.
     let [dark, flat] = field.read([column, first_row + row]);
-    let unknown = if (flat > dark) & (counts.read(at) <= dark) { OPAQUE } else { 1.0 };
-    out.set(at, -ln(fraction.unwrap_or(unknown).max(OPAQUE)));
+    let unknown = if (flat > dark) & (counts.read(at) <= dark) { MIN_TRANSMISSION } else { 1.0 };
+    out.set(at, -ln(transmission.unwrap_or(unknown).max(MIN_TRANSMISSION)));
+}
+
+/// A type in which detectors store their counts.
+pub trait Count: Element {
+    fn to_f32(self) -> f32;
+}
+
+macro_rules! counts {
+    ($($integer:ty),*) => {
+        $(impl Count for $integer {
+            #[inline(always)]
+            fn to_f32(self) -> f32 {
+                self as f32
+            }
+        })*
+
+        /// Converts to `f32` on the device, so that the host uploads a file's values as they are stored.
+        #[kernel(block = [128, 1, 2], for T in [$($integer,)* f16])]
+        pub fn convert<T: Count>(at: Thread3d, values: Slice3d<T>, out: Out3d<f32>) {
+            out.set(at, values.read(at).to_f32());
+        }
+    };
+}
+counts!(u8, i8, u16, i16, u32, i32);
+
+impl Count for f16 {
+    #[inline(always)]
+    fn to_f32(self) -> f32 {
+        from_f16(self)
+    }
 }

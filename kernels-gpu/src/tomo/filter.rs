@@ -1,8 +1,8 @@
 //! The weighting and filtering of FBP and FDK.
 //!
-//! The filter is a plain convolution. It takes one multiplication for each pair of columns, which is a fraction of
-//! what back-projection takes for the same row, and it has no limit of size. A thread makes four columns of eight
-//! views, and is bound by its multiplications.
+//! The filter is a direct convolution. It takes one multiplication for each pair of columns, which is a fraction of the
+//! cost of back-projecting the row, and it works at any width. A thread computes four columns of eight views, and the
+//! kernel is compute-bound.
 
 use core::f32::consts::{FRAC_PI_4, PI};
 
@@ -18,13 +18,13 @@ const BLOCK: [u32; 3] = [32, 1, 4];
 /// The views that a thread convolves.
 const VIEWS: u32 = 8;
 
-/// What one view counts for.
+/// The weight of one view, and the geometry that the redundancy weights need.
 #[derive(Clone, Copy, Debug, KernelArg, Pod, Zeroable)]
 #[repr(C)]
 pub struct ViewWeight {
     /// The direction of the ray through the volume's centre, scaled as [`Rays`] are.
     pub central: [f32; 3],
-    /// The radians that it stands for, over the length of a pixel at the axis.
+    /// The angular interval of the view in radians, divided by the width of a pixel at the axis.
     pub gain: f32,
     /// The radians since the start of a short scan.
     pub angle: f32,
@@ -32,25 +32,26 @@ pub struct ViewWeight {
     pub axis: f32,
 }
 
-/// How rays that are measured twice share their weight.
+/// The redundancy weighting, for rays that are measured twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, KernelArg)]
 #[repr(u32)]
-pub enum Sharing {
-    /// The views' gains have seen to it.
+pub enum Redundancy {
+    /// The views' gains already account for redundant rays.
     None,
-    /// A full turn: by halves, but a ray whose twin misses the detector counts whole.
-    Twins,
-    /// Less than a turn, by Parker's weights.
+    /// For a full turn: the weight is 1/2, and rises to 1 where the conjugate ray misses the detector.
+    FullTurn,
+    /// For a short scan: Parker's weights.
     Parker,
 }
 
-/// Weighs projections, and pads their rows to whole quads. `excess` is half of what a short scan has over half a turn.
+/// Applies the cosine and redundancy weights, and pads each row to a multiple of four columns. `overscan` is half of the
+/// angle by which a short scan exceeds 180 degrees.
 #[kernel(block = BLOCK)]
-pub fn weigh(
+pub fn apply_weights(
     at: Thread3d,
     from: Projections,
     (rays, weights): (Slice1d<Rays>, Slice1d<ViewWeight>),
-    (sharing, excess): (Sharing, f32),
+    (redundancy, overscan): (Redundancy, f32),
     to: Out3d<Quad>,
 ) {
     let [quad, row, view] = at.position();
@@ -59,39 +60,40 @@ pub fn weigh(
     unroll!(k in 4 => if let Some(value) = from.data.get([4 * quad + k as u32, row, view]) {
         let (column, central) = (4 * quad + k as u32, weight.central);
         let ray = rays.direction(column, from.first_row + row);
-        let share = match sharing {
-            Sharing::None => 1.0,
-            Sharing::Twins => twin_share(column as f32, weight.axis, from.data.size()[0] as f32),
-            Sharing::Parker => {
+        let redundancy_weight = match redundancy {
+            Redundancy::None => 1.0,
+            Redundancy::FullTurn => full_turn_weight(column as f32, weight.axis, from.data.size()[0] as f32),
+            Redundancy::Parker => {
                 let across = fma(central[0], ray[1], -central[1] * ray[0]);
-                parker(weight.angle, [fma(central[0], ray[0], central[1] * ray[1]), across], excess)
+                parker(weight.angle, [fma(central[0], ray[0], central[1] * ray[1]), across], overscan)
             }
         };
-        values[k] = value * share * weight.gain * dot(ray, central) / sqrt(dot(ray, ray));
+        values[k] = value * redundancy_weight * weight.gain * dot(ray, central) / sqrt(dot(ray, ray));
     });
     to.set(at, values);
 }
 
-/// Each ray has a say that fades at the detector's edges, and its share is that over the sum with its twin's.
+/// The redundancy weight for an offset detector: `w(u) / (w(u) + w(u'))`, where `u'` is the conjugate ray, and the
+/// window `w` falls smoothly to zero at the edges of the detector.
 #[inline(always)]
-fn twin_share(column: f32, axis: f32, columns: f32) -> f32 {
+fn full_turn_weight(column: f32, axis: f32, columns: f32) -> f32 {
     let from_edge = |column: f32| (column + 0.5).min(columns - 0.5 - column);
     let fade = from_edge(axis).min(columns / 8.0).max(1.0);
-    let say = |column: f32| {
+    let window = |column: f32| {
         let t = (from_edge(column) / fade).clamp(0.0, 1.0);
         t * t * fma(t, -2.0, 3.0)
     };
-    say(column) / (say(column) + say(2.0 * axis - column))
+    window(column) / (window(column) + window(2.0 * axis - column))
 }
 
-/// The twin of the ray `(angle, fan)` is `(angle + PI + 2 * fan, -fan)`, where `fan` is the angle of `direction`.
+/// The conjugate of the ray `(angle, fan)` is `(angle + PI + 2 * fan, -fan)`, where `fan` is the angle of `direction`.
 #[inline(never)]
-fn parker(angle: f32, direction: [f32; 2], excess: f32) -> f32 {
+fn parker(angle: f32, direction: [f32; 2], overscan: f32) -> f32 {
     let fan = atan2(direction[1], direction[0]);
-    let rise = if angle < 2.0 * (excess - fan) {
-        angle / (excess - fan)
+    let rise = if angle < 2.0 * (overscan - fan) {
+        angle / (overscan - fan)
     } else if angle > PI - 2.0 * fan {
-        (PI + 2.0 * excess - angle) / (excess + fan)
+        (PI + 2.0 * overscan - angle) / (overscan + fan)
     } else {
         return 1.0;
     };
@@ -99,8 +101,8 @@ fn parker(angle: f32, direction: [f32; 2], excess: f32) -> f32 {
     root * root
 }
 
-/// Convolves rows. Between the quads `to` and `from`, the four taps at 0 to 3 columns more than their distance are
-/// `taps[quads + to - from]`, where the input has `quads`.
+/// Convolves each row with the filter. If the input is `quads` wide, `taps[quads + to - from]` holds the impulse response
+/// at the distance between the output quad `to` and the input quad `from`, and at the next three columns.
 #[kernel(block = BLOCK, tile = [1, 1, VIEWS])]
 pub fn convolve(tile: Tile3d, input: Slice3d<Quad>, taps: Slice1d<Quad>, output: Out3d<Quad>) {
     let Some(first) = tile.first() else { return };

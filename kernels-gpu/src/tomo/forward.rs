@@ -1,32 +1,33 @@
-//! Projection of cone beams and of any vectors, by Joseph's method: a ray steps from plane to plane along its main
-//! axis, and interpolates within each.
+//! Forward projection for cone beams and arbitrary vector geometries, by Joseph's method: a ray steps from plane to
+//! plane along its main axis, and interpolates within each plane.
 //!
-//! The planes across one axis are the layers of a texture, and a launch serves the rays that have this axis. A block
-//! has the same few pixels of eight views, whose rays share their texels in the cache. The rate of fetches bounds it.
+//! The planes perpendicular to one axis are the layers of a texture, and a launch handles the rays with that main axis.
+//! A block has the same 8 x 8 pixels of eight views, so that its rays share texels in the cache. The kernel is bound by
+//! the texture fetch rate.
 
 use cutex_device::math::{fma, sqrt, to_i32};
 use cutex_device::{KernelArg, Out3d, Slice1d, Slice3d, Thread3d, kernel};
 
-use super::sheets::{Exact, Hardware, Sheets, or_zero};
+use super::layers::{Exact, Hardware, Layers, or_zero};
 use super::view::{Rays, Slab, dot};
 use crate::tools::{unroll, xyz};
 
 /// The fetches that a thread has in flight.
 const STEPS: u32 = 8;
 
-/// Some of a slab's planes across an axis.
+/// A range of a slab's planes, perpendicular to an axis.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Planes {
     pub axis: u32,
-    /// It counts within the slab.
+    /// The first plane, counted from the start of the slab.
     pub first: u32,
     pub count: u32,
 }
 
-/// The other two axes in order, and then this one.
+/// Reorders a vector so that `axis` comes last. The other two axes keep their order.
 #[inline(always)]
-pub fn last<T>(axis: u32, [x, y, z]: [T; 3]) -> [T; 3] {
+pub fn axis_last<T>(axis: u32, [x, y, z]: [T; 3]) -> [T; 3] {
     match axis {
         0 => [y, z, x],
         1 => [x, z, y],
@@ -34,9 +35,9 @@ pub fn last<T>(axis: u32, [x, y, z]: [T; 3]) -> [T; 3] {
     }
 }
 
-/// Copies planes into sheets.
+/// Copies planes into layers.
 #[kernel(block = [16, 2, 8], for S in [Hardware, Exact])]
-pub fn pack_planes<S: Sheets>(at: Thread3d, volume: Slice3d<f32>, planes: Planes, to: S::Write<'_>) {
+pub fn pack_planes<S: Layers>(at: Thread3d, volume: Slice3d<f32>, planes: Planes, to: S::Write<'_>) {
     let [a, b, layer] = at.position();
     let index = match (planes.axis, planes.first + layer) {
         (0, plane) => [plane, a, b],
@@ -46,7 +47,7 @@ pub fn pack_planes<S: Sheets>(at: Thread3d, volume: Slice3d<f32>, planes: Planes
     S::write(to, at, or_zero(volume, index));
 }
 
-/// A ray's place along one axis of the planes: `offset + slope * plane`.
+/// A ray's position along one axis of the planes: `offset + slope * plane`.
 #[derive(Clone, Copy)]
 pub(super) struct Line {
     pub offset: f32,
@@ -54,11 +55,11 @@ pub(super) struct Line {
 }
 
 impl Line {
-    /// Narrows a range of planes to those where the place may lie within `low..high`.
+    /// Narrows a range of planes to those where the position may lie within `low..high`.
     #[inline(always)]
     pub fn clip(self, low: f32, high: f32, [start, end]: [i32; 2]) -> [i32; 2] {
         let slope = if self.slope.abs() < 1e-6 { 1e-6 } else { self.slope };
-        // Half a voxel more covers the slope's floor and all rounding.
+        // A margin of half a voxel covers the clamping of the slope and all rounding errors.
         let (a, b) = ((low - 0.5 - self.offset) / slope, (high + 0.5 - self.offset) / slope);
         [start.max(to_i32(a.min(b))), end.min(to_i32(a.max(b) + 1.0))]
     }
@@ -67,23 +68,23 @@ impl Line {
 /// The first row and view of a launch.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
-pub struct Corner {
+pub struct Origin {
     pub row: u32,
     pub view: u32,
 }
 
-/// Adds the planes' share to the projections. `voxel` is the length of one.
+/// Adds the line integrals through these planes to the projections. `voxel` is the side of a voxel.
 #[kernel(block = [8, 8, 8], quads = true, min_blocks = 3, for S in [Hardware, Exact])]
-pub fn forward<S: Sheets>(
+pub fn forward<S: Layers>(
     at: Thread3d,
-    sheets: S::Read<'_>,
+    layers: S::Read<'_>,
     (slab, planes): (Slab, Planes),
-    (rays, corner): (Slice1d<Rays>, Corner),
+    (rays, origin): (Slice1d<Rays>, Origin),
     voxel: f32,
     projections: Out3d<f32>,
 ) {
     let [column, row, view] = at.position();
-    let (rays, row) = (rays.read(corner.view + view), corner.row + row);
+    let (rays, row) = (rays.read(origin.view + view), origin.row + row);
     let direction = rays.direction(column, row);
     let [x, y, z] = xyz(|axis| direction[axis].abs());
     let main = if z > x.max(y) { 2 } else { u32::from(y >= x) };
@@ -91,9 +92,10 @@ pub fn forward<S: Sheets>(
         return;
     }
     let point = rays.point(column, row);
-    let (point, direction) = (last(main, xyz(|axis| point[axis] + slab.middle(axis))), last(main, direction));
+    let (point, direction) =
+        (axis_last(main, xyz(|axis| point[axis] + slab.middle(axis))), axis_last(main, direction));
     let (start, size) =
-        (last(main, [0, 0, slab.first]), last(main, [slab.size[0], slab.size[1], slab.count]));
+        (axis_last(main, [0, 0, slab.first]), axis_last(main, [slab.size[0], slab.size[1], slab.count]));
     let line = |axis: usize| {
         let slope = direction[axis] / direction[2];
         Line { slope, offset: fma(-slope, point[2], point[axis] + 0.5) }
@@ -104,14 +106,14 @@ pub fn forward<S: Sheets>(
     if near >= far {
         return;
     }
-    // The threads of a block keep in step, on the same layers.
+    // Starting at a multiple of `STEPS` keeps the threads of a block on the same layers.
     let (mut layer, end, mut sum) = ((near - first) as u32 / STEPS * STEPS, (far - first) as u32, 0.0);
     while layer < end {
         let plane = (first as u32 + layer) as f32;
         unroll!(k in STEPS => {
             let plane = plane + k as f32;
-            let place = [fma(plane, across.slope, across.offset), fma(plane, down.slope, down.offset) - start[1] as f32];
-            let value = S::sample(sheets, place, layer + k as u32);
+            let position = [fma(plane, across.slope, across.offset), fma(plane, down.slope, down.offset) - start[1] as f32];
+            let value = S::sample(layers, position, layer + k as u32);
             sum += if layer + (k as u32) < end { value } else { 0.0 };
         });
         layer += STEPS;

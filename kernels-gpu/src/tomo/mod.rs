@@ -1,17 +1,17 @@
-//! Tomography. Lengths are in voxels, from the centre of the whole volume.
+//! The tomography kernels. Lengths are in voxels, measured from the centre of the whole volume.
 //!
-//! A launch may work on a part of a job, but every index that geometry sees is one of the whole. So the weights are
-//! the same however a job is cut.
+//! A launch may work on a part of a job, but the geometry is always computed from indices into the whole volume and the
+//! whole scan. The weights are therefore the same however the job is split.
 
 pub mod algebra;
 pub mod back;
 pub mod counts;
 pub mod filter;
 pub mod forward;
-pub mod sheets;
+pub mod layers;
 pub mod stack_back;
 pub mod stack_forward;
 pub mod view;
 
-/// Four neighbouring values, which move as one.
+/// Four neighbouring values that are loaded and stored as one vector, like a `float4`.
 pub type Quad = [f32; 4];

@@ -1,15 +1,15 @@
-//! Projection of parallel and fan beams by Joseph's method, where all slices have the same geometry.
+//! Forward projection by Joseph's method for parallel and fan beams, in which all slices have the same geometry.
 //!
-//! The volume is packed with z fastest, so that eight neighbouring threads follow one ray and read one whole line of
-//! the cache. A block has the same few columns of eight views, which share those lines. The cache's rate bounds it.
+//! The volume is packed with z fastest, so that eight neighbouring threads follow one ray and read one whole cache line.
+//! A block has the same few columns of eight views, which share those lines. The kernel is bound by the L1 cache.
 
 use cutex_device::math::{fma, sqrt, to_u32};
 use cutex_device::{D3, Floats, KernelArg, Out1d, Scatter, Slice1d, Slice3d, Thread1d, Thread3d, kernel};
 
 use super::Quad;
-use super::forward::{Corner, Line};
-use super::sheets::or_zero;
-use super::view::{Heights, Rays, Slab, dot};
+use super::forward::{Line, Origin};
+use super::layers::or_zero;
+use super::view::{AxialMap, Rays, Slab, dot};
 use crate::tools::unroll;
 
 /// The planes that a thread has in flight.
@@ -46,7 +46,7 @@ impl Packing {
 pub fn pack_slices(
     at: Thread1d,
     volume: Slice3d<f32>,
-    (slab, heights): (Slab, Heights),
+    (slab, axial_map): (Slab, AxialMap),
     packing: Packing,
     to: Out1d<Quad>,
 ) {
@@ -56,7 +56,7 @@ pub fn pack_slices(
     let row = packing.row(at.position(), pixel / width / height);
     let mut values = [0.0; 4];
     unroll!(k in 4 => {
-        values[k] = heights.mix(
+        values[k] = axial_map.interpolate(
             packing.first_row + row + k as u32,
             #[inline(always)]
             |z| or_zero(volume, [x, y, (z as u32).wrapping_sub(slab.first)]),
@@ -65,13 +65,13 @@ pub fn pack_slices(
     to.set(at, values);
 }
 
-/// Adds a packed volume to the projections. The launch is over `[lane + lanes * column, view, group]`.
+/// Projects a packed volume, and adds the result to the projections. The launch is over `[lane + lanes * column, view, group]`.
 #[kernel(block = [64, 8, 1], min_blocks = 2)]
 pub fn stack_forward(
     at: Thread3d,
     packed: Slice1d<Quad>,
     (slab, packing): (Slab, Packing),
-    (rays, corner): (Slice1d<Rays>, Corner),
+    (rays, origin): (Slice1d<Rays>, Origin),
     voxel: f32,
     projections: Scatter<D3, f32>,
 ) {
@@ -82,7 +82,7 @@ pub fn stack_forward(
     let length = u64::from(width * lanes) * u64::from(Packing::padded(ny));
     assert!(length * u64::from(group + 1) <= packed.size().into());
 
-    let rays = rays.read(corner.view + view);
+    let rays = rays.read(origin.view + view);
     let ([x, y, _], direction) = (rays.point(column, 0), rays.direction(column, 0));
     let by_x = (x + slab.middle(0), direction[0], nx, lanes);
     let by_y = (y + slab.middle(1), direction[1], ny, lanes * width);
@@ -97,23 +97,23 @@ pub fn stack_forward(
     while (plane as i32) < far {
         let start = plane as f32;
         unroll!(k in STEPS => {
-            // Clamped, the place falls on the border's zeros. Unlike `clamp`, this makes a NaN 0.
+            // A position out of range is clamped onto the border of zeros. Unlike `clamp`, this turns a NaN into 0.
             #[allow(clippy::manual_clamp)]
-            let place = fma(start + k as f32, line.slope, line.offset).max(0.0).min(beyond);
-            let cell = to_u32(place);
+            let position = fma(start + k as f32, line.slope, line.offset).max(0.0).min(beyond);
+            let cell = to_u32(position);
             let index = first + (plane + k as u32).min(along.2) * along.3 + cell * across.3;
             // SAFETY: the plane and both cells lie within the borders, which the assertions above have covered.
             let (a, b) = unsafe {
                 (packed.read_unchecked(index), packed.read_unchecked(index + across.3))
             };
-            let t = place - cell as f32;
+            let t = position - cell as f32;
             sum = sum.add_scaled(a, 1.0 - t).add_scaled(b, t);
         });
         plane += STEPS;
     }
     let step = voxel * sqrt(dot(direction, direction)) / along.1.abs();
     unroll!(k in 4 => if row + (k as u32) < packing.rows {
-        let index = [column, packing.first_row - corner.row + row + k as u32, view];
+        let index = [column, packing.first_row - origin.row + row + k as u32, view];
         // SAFETY: no other thread has this column, quad of rows and view.
         unsafe { projections.write(index, fma(sum[k], step, projections.read(index))) };
     });

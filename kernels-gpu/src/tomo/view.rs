@@ -1,4 +1,4 @@
-//! One view's geometry, and the parts of projections and volumes that a launch has.
+//! The geometry of one view, and the parts of the scan and the volume that a launch works on.
 
 use bytemuck::{Pod, Zeroable};
 use cutex_device::math::{fma, sqrt};
@@ -18,10 +18,10 @@ pub(super) fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
     fma(a[0], b[0], fma(a[1], b[1], a[2] * b[2]))
 }
 
-/// From a voxel's centre to the detector.
+/// The 3 x 4 matrix that projects the centre of a voxel onto the detector.
 #[derive(Clone, Copy, Debug, KernelArg, Pod, Zeroable)]
 #[repr(C)]
-pub struct Shadow {
+pub struct ProjectionMatrix {
     /// The column and the row, each times the depth. A pixel's index is its centre.
     pub column: Quad,
     pub row: Quad,
@@ -29,7 +29,7 @@ pub struct Shadow {
     pub depth: Quad,
 }
 
-/// From a pixel to its ray. Each vector is `[0] + column * [1] + row * [2]`; the fourth components are padding.
+/// The rays of a view's pixels. Each vector is `[0] + column * [1] + row * [2]`; the fourth components are padding.
 #[derive(Clone, Copy, Debug, KernelArg, Pod, Zeroable)]
 #[repr(C)]
 pub struct Rays {
@@ -57,7 +57,7 @@ impl Rays {
         at_pixel(self.direction, column, row)
     }
 
-    /// The length of this ray that a voxel at the depth 1 holds, on average.
+    /// The mean intersection length of this ray with a voxel at depth 1, which scales back-projection as the adjoint.
     #[inline(always)]
     fn length_in_voxel(&self, column: u32, row: u32) -> f32 {
         let direction = self.direction(column, row);
@@ -65,13 +65,13 @@ impl Rays {
     }
 }
 
-/// Some rows of some views.
+/// A range of detector rows from a range of views.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Projections<'a> {
     pub data: Slice3d<'a, f32>,
     pub first_row: u32,
-    /// The data may have more rows, and more views, which mean nothing.
+    /// The valid rows and views. The buffer may be larger.
     pub rows: u32,
     pub views: u32,
     pub first_view: u32,
@@ -80,8 +80,8 @@ pub struct Projections<'a> {
 }
 
 impl Projections<'_> {
-    /// A pixel to be spread back, or 0 if it is not here. With `rays`, it is weighted as the adjoint weighs it.
-    /// `view` counts from the first here, and `column` from the margin's start.
+    /// Reads a pixel for back-projection, or 0 if it is out of range. If `rays` is given, the adjoint's weight is applied.
+    /// `view` counts from `first_view`, and `column` from the start of the margin.
     #[inline(always)]
     pub(super) fn weighted(&self, rays: Option<&Rays>, column: u32, row: i32, view: u32) -> f32 {
         let here = (row as u32).wrapping_sub(self.first_row);
@@ -93,7 +93,7 @@ impl Projections<'_> {
     }
 }
 
-/// Some slices of a volume.
+/// A range of slices of a volume.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Slab {
@@ -116,18 +116,18 @@ impl Slab {
     }
 }
 
-/// `index * scale + offset`: from slices to rows or back, where each slice stays in a plane of its own.
+/// The map `index * scale + offset` from slices to detector rows or back, for rays that keep a constant z.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
-pub struct Heights {
+pub struct AxialMap {
     pub scale: f32,
     pub offset: f32,
 }
 
-impl Heights {
-    /// Interpolates `value` at the height of an index.
+impl AxialMap {
+    /// Interpolates `value` linearly at the position that an index maps to.
     #[inline(always)]
-    pub(super) fn mix(self, index: u32, value: impl Fn(i32) -> f32) -> f32 {
+    pub(super) fn interpolate(self, index: u32, value: impl Fn(i32) -> f32) -> f32 {
         let height = fma(index as f32, self.scale, self.offset);
         let below = cutex_device::math::floor(height);
         let (t, below) = (height - below, cutex_device::math::to_i32(below));

@@ -153,12 +153,10 @@ unsafe fn sample_anywhere<K: Kind, T: Texel, C: Coordinates>(
 ) -> [u32; 4] {
     if const { !T::FORMAT.channel.is_integer() } {
         let (sampler, place) = (&texture.sampler, ([x, y, z], layer));
-        if let Some(lanes) =
-            // SAFETY: as the caller promises, so the level has all its texels.
-            unsafe {
-                fast::sample(T::FORMAT, K::SHAPE, sampler, &texture.level(0), C::NORMALIZED, place)
-            }
-        {
+        // SAFETY: as the caller promises, so the level has all its texels.
+        let lanes =
+            unsafe { fast::sample(T::FORMAT, K::SHAPE, sampler, &texture.level(0), C::NORMALIZED, place) };
+        if let Some(lanes) = lanes {
             return lanes;
         }
     }

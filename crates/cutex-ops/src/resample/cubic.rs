@@ -1,14 +1,14 @@
-//! Order 3: the coefficients of each channel, apart.
+//! Cubic resampling. The B-spline coefficients of each channel are stored separately.
 
 use cutex::{Array3d, Buffer, Buffer2d, Buffer3d, D2, D3, Device, Sampler, Scatter, Slice};
+use cutex_kernels::resample::channel::Channel;
 use cutex_kernels::resample::mapping::Mapping;
 use cutex_kernels::resample::pixel::Pixel;
 use cutex_kernels::resample::prefilter::{
-    ArrayPlanesKernelType, Beyond, PlanesKernelType, THREADS, TILE, array_depth, array_planes, depth, planes,
+    ArrayPlanesKernelType, Boundary, PlanesKernelType, THREADS, TILE, array_depth, array_planes, depth,
+    planes,
 };
-use cutex_kernels::resample::warp::{
-    Channel, CubicFilteredKernelType, CubicKernelType, cubic, cubic_filtered,
-};
+use cutex_kernels::resample::warp::{CubicFilteredKernelType, CubicKernelType, cubic, cubic_filtered};
 
 use super::source::{Source, suits_textures};
 use super::{Options, Space};
@@ -16,7 +16,7 @@ use crate::{Result, Weights};
 
 /// Storage for the coefficients of one channel of the type `C`.
 pub trait Plane<D: Space, C: Pixel>: Send + Sync {
-    fn prefilter(&mut self, input: (Slice<D, C>, Channel), beyond: Beyond) -> Result<()>;
+    fn prefilter(&mut self, input: (Slice<D, C>, Channel), boundary: Boundary) -> Result<()>;
     fn warp(&self, launch: Launch<D, C>, options: &Options) -> Result<Weights>;
 }
 
@@ -41,9 +41,9 @@ impl<T> Coefficients<T> {
 
 impl<D: Space, P: Pixel, T: Plane<D, P::Channel>> Source<D, P> for Coefficients<T> {
     fn update(&mut self, input: &Buffer<D, P>, options: &Options) -> Result<()> {
-        let (count, beyond) = (self.0.len() as u32, Beyond { mode: options.mode, fill: options.fill });
+        let (count, boundary) = (self.0.len() as u32, Boundary { mode: options.mode, fill: options.fill });
         for (index, plane) in (0..).zip(&mut self.0) {
-            plane.prefilter((input.slice_as()?, Channel { index, count }), beyond)?;
+            plane.prefilter((input.slice_as()?, Channel { index, count }), boundary)?;
         }
         Ok(())
     }
@@ -59,7 +59,7 @@ impl<D: Space, P: Pixel, T: Plane<D, P::Channel>> Source<D, P> for Coefficients<
     }
 }
 
-/// The launch that has a block for each tile of each plane.
+/// The launch extent that gives a block to each tile of each plane.
 fn tiles([width, height, depth]: [usize; 3]) -> [usize; 3] {
     [width.div_ceil(TILE[0]) * THREADS, height.div_ceil(TILE[1]), depth]
 }
@@ -83,9 +83,9 @@ impl<C: Pixel<Floats = f32>> Plane<D2, C> for Buffer2d<f32>
 where
     (D2, C): PlanesKernelType + CubicKernelType + CubicFilteredKernelType,
 {
-    fn prefilter(&mut self, input: (Slice<D2, C>, Channel), beyond: Beyond) -> Result<()> {
+    fn prefilter(&mut self, input: (Slice<D2, C>, Channel), boundary: Boundary) -> Result<()> {
         let (device, [width, height]) = (self.device().clone(), self.size());
-        Ok(planes(&device, tiles([width, height, 1]), input, beyond, self.scatter())?)
+        Ok(planes(&device, tiles([width, height, 1]), input, boundary, self.scatter())?)
     }
 
     fn warp(&self, launch: Launch<D2, C>, options: &Options) -> Result<Weights> {
@@ -101,10 +101,10 @@ impl<C: Pixel<Floats = f32>> Plane<D3, C> for Buffer3d<f32>
 where
     (D3, C): PlanesKernelType + CubicKernelType + CubicFilteredKernelType,
 {
-    fn prefilter(&mut self, input: (Slice<D3, C>, Channel), beyond: Beyond) -> Result<()> {
+    fn prefilter(&mut self, input: (Slice<D3, C>, Channel), boundary: Boundary) -> Result<()> {
         let (device, size) = (self.device().clone(), self.size());
-        planes(&device, tiles(size), input, beyond, self.scatter())?;
-        Ok(depth(&device, [size[0], size[1]], beyond, self.scatter())?)
+        planes(&device, tiles(size), input, boundary, self.scatter())?;
+        Ok(depth(&device, [size[0], size[1]], boundary, self.scatter())?)
     }
 
     fn warp(&self, launch: Launch<D3, C>, _: &Options) -> Result<Weights> {
@@ -116,10 +116,10 @@ impl<C: Pixel<Floats = f32> + ArrayPlanesKernelType> Plane<D3, C> for Array3d<f3
 where
     (D3, C): CubicKernelType + CubicFilteredKernelType,
 {
-    fn prefilter(&mut self, input: (Slice<D3, C>, Channel), beyond: Beyond) -> Result<()> {
+    fn prefilter(&mut self, input: (Slice<D3, C>, Channel), boundary: Boundary) -> Result<()> {
         let (device, size) = (self.device().clone(), self.size());
-        array_planes(&device, tiles(size), input, beyond, self.surface()?)?;
-        Ok(array_depth(&device, [size[0], size[1]], beyond, self.surface()?)?)
+        array_planes(&device, tiles(size), input, boundary, self.surface()?)?;
+        Ok(array_depth(&device, [size[0], size[1]], boundary, self.surface()?)?)
     }
 
     fn warp(&self, launch: Launch<D3, C>, _: &Options) -> Result<Weights> {

@@ -1,4 +1,4 @@
-//! The table of pixel types, and the route that each takes.
+//! The supported pixel types, and the kernels and storage that each of them uses.
 
 use cutex::{Array3d, Buffer, Buffer2d, Buffer3d, D2, D3, Device, Element, f16};
 use cutex_kernels::resample::mapping::Mapping;
@@ -17,7 +17,7 @@ use crate::{Result, Weights};
 pub trait Pixel<D: Space>: Element + Routes<D> {}
 
 pub trait Routes<D: Space>: Element {
-    /// Orders 0 and 1, from where the input lies.
+    /// Resamples with order 0 or 1, directly from the input buffer.
     #[doc(hidden)]
     fn in_place(
         input: &Buffer<D, Self>,
@@ -26,7 +26,7 @@ pub trait Routes<D: Space>: Element {
         output: &mut Buffer<D, Self>,
     ) -> Result<Weights>;
 
-    /// Room for a prepared source.
+    /// Allocates the storage of a prepared source.
     #[doc(hidden)]
     fn allocate(device: &Device, size: D::Of<usize>, options: &Options) -> Result<Box<dyn Source<D, Self>>>;
 }

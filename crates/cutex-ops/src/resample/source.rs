@@ -1,4 +1,4 @@
-//! The forms in which a source is kept, and the kernels of orders 0 and 1.
+//! The storage of prepared sources, and the launches for orders 0 and 1.
 
 use cutex::{Array3d, Buffer, Buffer2d, Buffer3d, D2, D3, Element, Sampler};
 use cutex_kernels::resample::mapping::Mapping;
@@ -15,8 +15,8 @@ pub trait Source<D: Space, P: Element>: Send + Sync {
     fn warp(&self, mapping: Mapping<D>, options: &Options, output: &mut Buffer<D, P>) -> Result<Weights>;
 }
 
-/// Whether the texture unit is to serve a source of this size. Further out than 2^15, an `f32` coordinate is
-/// coarser than the weights; no volume's array is as large.
+/// Whether to sample a source of this size through the texture unit. Beyond 2^15 pixels an `f32` coordinate is coarser
+/// than the hardware's weights, and a 3D array has at most 2^14 texels along an axis.
 pub fn suits_textures<D: Space>(options: &Options, size: D::Of<usize>) -> bool {
     let limit = if D::AXES == 2 { 1 << 15 } else { 1 << 14 };
     let filters = options.weights == Weights::Hardware && options.order != Order::Nearest;

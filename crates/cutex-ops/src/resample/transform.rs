@@ -1,8 +1,8 @@
-//! The ways to say where each output pixel comes from.
+//! The kinds of coordinate transform.
 
 use cutex::{Buffer, D2, D3, Rank, Slice};
-use cutex_kernels::resample::edge::FURTHEST;
-use cutex_kernels::resample::mapping::{Form, Layout, Mapping, NEAR};
+use cutex_kernels::resample::edge::MAX_COORDINATE;
+use cutex_kernels::resample::mapping::{Layout, MAX_FIXED_POINT, Mapping, TransformKind};
 
 use super::{Affine, Options, Space};
 use crate::Result;
@@ -44,14 +44,14 @@ impl<D: Space> std::fmt::Debug for Transform<'_, D> {
     }
 }
 
-fn blank<'a, D: Layout>(form: Form) -> Mapping<'a, D> {
+fn base_mapping<'a, D: Layout>(kind: TransformKind) -> Mapping<'a, D> {
     let (map, precise_map) = (Slice::default(), Slice::default());
-    Mapping { matrix: [[0.0; 4]; 3], map, precise_map, form, mode: Default::default(), fill: 0.0 }
+    Mapping { matrix: [[0.0; 4]; 3], map, precise_map, kind, mode: Default::default(), fill: 0.0 }
 }
 
 impl<D: Space> From<&Affine<D>> for Transform<'_, D> {
     fn from(affine: &Affine<D>) -> Self {
-        Self(Mapping { matrix: affine.matrix, ..blank(Form::Affine) })
+        Self(Mapping { matrix: affine.matrix, ..base_mapping(TransformKind::Affine) })
     }
 }
 
@@ -59,16 +59,16 @@ impl From<&Perspective> for Transform<'_, D2> {
     fn from(perspective: &Perspective) -> Self {
         Self(Mapping {
             matrix: perspective.matrix.map(|[a, b, c]| [a, b, 0.0, c]),
-            ..blank(Form::Perspective)
+            ..base_mapping(TransformKind::Perspective)
         })
     }
 }
 
 macro_rules! maps {
-    ($($rank:ty: $point:ty => $field:ident $form:ident),*) => {$(
+    ($($rank:ty: $point:ty => $field:ident $kind:ident),*) => {$(
         impl<'a> From<&'a Buffer<$rank, $point>> for Transform<'a, $rank> {
             fn from(map: &'a Buffer<$rank, $point>) -> Self {
-                Self(Mapping { $field: map.slice(), ..blank(Form::$form) })
+                Self(Mapping { $field: map.slice(), ..base_mapping(TransformKind::$kind) })
             }
         }
     )*};
@@ -79,19 +79,21 @@ maps!(
 );
 
 impl<'a, D: Space> Transform<'a, D> {
-    /// What the kernels take, for an output of this size.
+    /// Validates the transform for an output of this size, and returns the argument for the kernels.
     pub(super) fn checked(self, options: &Options, size: D::Of<usize>) -> Result<Mapping<'a, D>> {
         let (mut mapping, size) =
             (Mapping { mode: options.mode, fill: options.fill, ..self.0 }, D::pad(size, 1));
-        let reach = mapping.matrix.map(|row| {
+        let bounds = mapping.matrix.map(|row| {
             row.iter()
                 .zip(size.iter().chain(&[1]))
                 .map(|(factor, &length)| factor.abs() * length as f64)
                 .sum::<f64>()
         });
-        let map_size = match mapping.form {
-            Form::Map => <D as Rank>::pad(mapping.map.size(), 1).map(|length| length as usize),
-            Form::PreciseMap => <D as Rank>::pad(mapping.precise_map.size(), 1).map(|length| length as usize),
+        let map_size = match mapping.kind {
+            TransformKind::Map => <D as Rank>::pad(mapping.map.size(), 1).map(|length| length as usize),
+            TransformKind::PreciseMap => {
+                <D as Rank>::pad(mapping.precise_map.size(), 1).map(|length| length as usize)
+            }
             _ => size,
         };
         ensure!(
@@ -101,11 +103,11 @@ impl<'a, D: Space> Transform<'a, D> {
             &size[..D::AXES]
         );
         ensure!(
-            reach.iter().all(|&reach| reach <= FURTHEST),
-            "the transform gives coordinates that are not finite, or beyond {FURTHEST:e}"
+            bounds.iter().all(|&bound| bound <= MAX_COORDINATE),
+            "the transform gives coordinates that are not finite, or beyond {MAX_COORDINATE:e}"
         );
-        if mapping.form == Form::Affine && reach.iter().all(|&reach| reach <= NEAR) {
-            mapping.form = Form::NearAffine;
+        if mapping.kind == TransformKind::Affine && bounds.iter().all(|&bound| bound <= MAX_FIXED_POINT) {
+            mapping.kind = TransformKind::NearAffine;
         }
         Ok(mapping)
     }

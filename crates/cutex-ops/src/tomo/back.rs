@@ -1,47 +1,47 @@
-//! Back-projection of a part of a scan into a slab: packs some views at a time, and launches their kernel.
+//! Back-projection of a part of a scan into a slab. The views are packed and back-projected in batches that fit the scratch.
 
 use std::ops::Range;
 
 use cutex::{Array, Buffer3d, Layered2d, Slice};
 use cutex_kernels::tomo::Quad;
 use cutex_kernels::tomo::back::{
-    BackKernelType, Mirror, PackViewsKernelType, Packed, back, back_mirrored, pack_mirrored, pack_views,
+    BackKernelType, Mirror, PackViewsKernelType, PackedViews, back, back_mirrored, pack_mirrored, pack_views,
 };
-use cutex_kernels::tomo::stack_back::{Pixels, Spread, WINDOW, pack_rows, stack_back};
+use cutex_kernels::tomo::stack_back::{BackprojectParams, Pixels, WINDOW, pack_rows, stack_back};
 use cutex_kernels::tomo::view::{Projections, Rays};
 
 use super::Part;
 use super::filter::Filtering;
-use super::layout::{heights, overlap, pieces};
-use super::projector::Setup;
+use super::layers::{LayerScratch, LayerStorage, sampler};
+use super::layout::{axial_map, overlap, pieces};
 use super::route::{Kernel, Route};
 use super::scratch::Scratch;
-use super::sheets::{Stack, Stacks, sampler};
+use super::setup::Setup;
 use crate::{Result, Weights};
 
 #[derive(Debug, Default)]
 pub struct Back {
-    /// The bytes of scratch memory to keep within.
-    room: usize,
+    /// The limit of the scratch memory.
+    scratch_bytes: usize,
     rows: Scratch<Buffer3d<Quad>>,
     mirrored: Scratch<Array<Layered2d, [f32; 2]>>,
-    general: Stacks,
+    general: LayerScratch,
 }
 
-/// Some views, ready to be spread back.
+/// A batch of views to back-project.
 #[derive(Clone, Copy)]
 struct Views<'a> {
     from: Projections<'a>,
-    /// Empty if the views are filtered, and so weighted already.
+    /// It is empty if the views are filtered, because filtering has weighted them already.
     rays: Slice<'a, cutex::D1, Rays>,
 }
 
 impl Back {
-    pub fn new(room: usize) -> Self {
-        Self { room, ..Self::default() }
+    pub fn new(scratch_bytes: usize) -> Self {
+        Self { scratch_bytes, ..Self::default() }
     }
 
-    /// Each buffer holds its part from its index 0 on, and may be larger.
+    /// Adds the input's contribution to the output. Each buffer holds its part at the origin, and may be larger than it.
     pub fn add(
         &mut self,
         setup: &Setup,
@@ -50,12 +50,12 @@ impl Back {
         (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
     ) -> Result<()> {
         let route = Route::new(setup, &part.planes, slices);
-        let most = self.room / route.bytes_for_view(setup, filtering.as_deref());
+        let batch = self.scratch_bytes / route.bytes_for_view(setup, filtering.as_deref());
         let rows = overlap(&route.seen, &part.rows);
         if rows.is_empty() {
             return Ok(());
         }
-        for views in pieces(&part.planes, most.min(setup.device.limits().layers)) {
+        for views in pieces(&part.planes, batch.min(setup.device.limits().layers)) {
             let origin = [0, rows.start - part.rows.start, views.start - part.planes.start];
             let from = Projections {
                 data: input.slice_at(origin, [setup.layout.scan[0], rows.len(), views.len()])?,
@@ -69,60 +69,62 @@ impl Back {
                 Some(filtering) => Views { from: filtering.apply(setup, from)?, rays: Slice::default() },
                 None => Views { from, rays: setup.rays.slice() },
             };
-            self.spread(setup, &route, views, (volume, slices))?;
+            self.launch(setup, &route, views, (volume, slices))?;
         }
         Ok(())
     }
 
-    fn spread(
+    fn launch(
         &mut self,
-        setup @ Setup { device, layout, weights, shadows, .. }: &Setup,
+        setup @ Setup { device, layout, weights, matrices, .. }: &Setup,
         route: &Route,
         views @ Views { from, rays }: Views,
         (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
     ) -> Result<()> {
         let Projections { first_view, margin, .. } = from;
-        let (slab, shadows, [nx, ny, _]) = (layout.slab(slices), shadows.slice(), layout.grid.size());
+        let (slab, matrices, [nx, ny, _]) = (layout.slab(slices), matrices.slice(), layout.grid.size());
         let size = [from.data.size()[0].max(WINDOW) as usize, route.packed.len(), from.views as usize];
-        let packed = Packed { first_view, views: from.views, first_row: route.packed.start as u32, margin };
+        let packed =
+            PackedViews { first_view, views: from.views, first_row: route.packed.start as u32, margin };
         match route.kernel {
             Kernel::Stack { first, step, side, quads } => {
-                let (rows, heights) = (self.rows.at_least(device, size)?, heights(1.0 / step, -first / step));
-                pack_rows(device, size, from, rays, (slab, heights), rows.out_at([0; 3], size)?)?;
+                let (rows, axial_map) =
+                    (self.rows.at_least(device, size)?, axial_map(1.0 / step, -first / step));
+                pack_rows(device, size, from, rays, (slab, axial_map), rows.out_at([0; 3], size)?)?;
                 let kernel = match (side, quads) {
                     (1, 1) => stack_back::<Pixels<1, 1>, _>,
                     (1, _) => stack_back::<Pixels<1, 4>, _>,
                     (_, 1) => stack_back::<Pixels<2, 1>, _>,
                     _ => stack_back::<Pixels<2, 4>, _>,
                 };
-                let spread = Spread { first_view, margin, squared: rays.is_empty() };
+                let params = BackprojectParams { first_view, margin, squared: rays.is_empty() };
                 let extent = [nx.div_ceil(side), ny.div_ceil(side), size[1] / quads];
                 Ok(kernel(
                     device,
                     extent,
                     rows.slice_at([0; 3], size)?,
-                    spread,
-                    shadows,
+                    params,
+                    matrices,
                     slab,
                     volume.scatter(),
                 )?)
             }
             Kernel::Mirrored { row_sum, ref upper } => {
                 let mirror = Mirror { row_sum: row_sum as i32, first_slice: upper.start as u32 };
-                let (sheets, whole) = self.mirrored.sheets(device, size, size[2])?;
-                pack_mirrored(device, whole, from, rays, (packed.first_row, mirror), sheets.surface()?)?;
-                let (extent, sheets) = ([nx, ny, upper.len()], sheets.texture(sampler())?);
-                Ok(back_mirrored(device, extent, sheets, (packed, mirror), shadows, slab, volume.scatter())?)
+                let (layers, whole) = self.mirrored.layers(device, size, size[2])?;
+                pack_mirrored(device, whole, from, rays, (packed.first_row, mirror), layers.surface()?)?;
+                let (extent, layers) = ([nx, ny, upper.len()], layers.texture(sampler())?);
+                Ok(back_mirrored(device, extent, layers, (packed, mirror), matrices, slab, volume.scatter())?)
             }
             Kernel::General if *weights == Weights::Hardware => general(
                 setup,
-                self.general.hardware.sheets(device, size, size[2])?,
+                self.general.hardware.layers(device, size, size[2])?,
                 (views, packed),
                 (volume, slices),
             ),
             Kernel::General => general(
                 setup,
-                self.general.exact.sheets(device, size, size[2])?,
+                self.general.exact.layers(device, size, size[2])?,
                 (views, packed),
                 (volume, slices),
             ),
@@ -130,15 +132,15 @@ impl Back {
     }
 }
 
-fn general<S: Stack<Kind: PackViewsKernelType + BackKernelType>>(
-    Setup { device, layout, shadows, .. }: &Setup,
-    (sheets, whole): (&mut S, [usize; 3]),
-    (Views { from, rays }, packed): (Views, Packed),
+fn general<S: LayerStorage<Kind: PackViewsKernelType + BackKernelType>>(
+    Setup { device, layout, matrices, .. }: &Setup,
+    (layers, whole): (&mut S, [usize; 3]),
+    (Views { from, rays }, packed): (Views, PackedViews),
     (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
 ) -> Result<()> {
-    pack_views::<S::Kind, _>(device, whole, from, rays, packed.first_row, sheets.write()?)?;
+    pack_views::<S::Kind, _>(device, whole, from, rays, packed.first_row, layers.write()?)?;
     let ([nx, ny, _], slab) = (layout.grid.size(), layout.slab(slices));
     let extent = [nx, ny, slices.len()];
     let volume = volume.out_at([0; 3], extent)?;
-    Ok(back::<S::Kind, _>(device, extent, sheets.read()?, packed, shadows.slice(), slab, volume)?)
+    Ok(back::<S::Kind, _>(device, extent, layers.read()?, packed, matrices.slice(), slab, volume)?)
 }

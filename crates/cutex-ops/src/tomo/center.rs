@@ -8,8 +8,8 @@ use crate::Error;
 /// The most pairs of opposite views that are compared, and the most bands of rows in each.
 const PAIRS: usize = 4;
 const BANDS: usize = 8;
-/// The most that a scan may lack of half a turn, in degrees.
-const LACK: f64 = 5.0;
+/// The most degrees by which a scan may fall short of half a turn.
+const MAX_SHORTFALL: f64 = 5.0;
 
 /// The column that the axis of a parallel-beam scan falls on, counting from the centre of column 0.
 ///
@@ -31,8 +31,8 @@ pub fn find_center<E: From<Error>>(
     order.sort_by(|&a, &b| offsets[a].total_cmp(&offsets[b]));
     order.dedup_by_key(|view| offsets[*view]);
     let (first, last) = (offsets[order[0]], offsets[order[order.len() - 1]]);
-    let spare = last - first - PI;
-    if spare < -LACK.to_radians() {
+    let overscan = last - first - PI;
+    if overscan < -MAX_SHORTFALL.to_radians() {
         return Err(fail(format!(
             "that takes half a turn, and the scan spans {:.1} degrees",
             (last - first).to_degrees()
@@ -41,7 +41,7 @@ pub fn find_center<E: From<Error>>(
 
     let mut profile = |angle: f64| -> Result<Vec<Vec<f64>>, E> {
         let next = order.partition_point(|&view| offsets[view] < angle).clamp(1, order.len() - 1);
-        // Past an end, the second view is twice as far in as the angle is out, or the noise would grow.
+        // Past an end, the second view is twice as far in as the angle is out, so that extrapolation does not amplify the noise.
         let inner = |end: f64| order.partition_point(|&view| offsets[view] < end + 2.0 * (end - angle));
         let a = order[if angle > last { inner(last).clamp(1, next) - 1 } else { next - 1 }];
         let b = order[if angle < first { inner(first).clamp(next, order.len() - 1) } else { next }];
@@ -62,15 +62,15 @@ pub fn find_center<E: From<Error>>(
             .map(|band| smooth_sum(band, columns))
             .collect())
     };
-    let count = if spare > 0.2 { PAIRS } else { 1 };
+    let count = if overscan > 0.2 { PAIRS } else { 1 };
     let mut pairs = Vec::new();
     for pair in 0..count {
-        let angle = first + spare * (pair as f64 + 0.5) / count as f64;
+        let angle = first + overscan * (pair as f64 + 0.5) / count as f64;
         pairs.extend(profile(angle)?.into_iter().zip(profile(angle + PI)?));
     }
 
     // A column and its mirror image sum to twice the axis. Only a full turn has its axis near an edge.
-    let least = (columns / if spare > 0.9 * PI { 16 } else { 4 }).max(4);
+    let least = (columns / if overscan > 0.9 * PI { 16 } else { 4 }).max(4);
     let sums = least..2 * columns - 1 - least;
     let costs: Vec<_> = sums.clone().map(|sum| mismatch(&pairs, sum)).collect();
     let best =
@@ -81,13 +81,14 @@ pub fn find_center<E: From<Error>>(
     Ok(((sums.start + best) as f64 + if shift.abs() <= 1.0 { shift } else { 0.0 }) / 2.0)
 }
 
-/// The sum of some rows, with a little of the noise taken out.
+/// Sums some rows, and smooths the sum with the kernel `[1, 2, 1]`.
 fn smooth_sum(rows: &[f64], columns: usize) -> Vec<f64> {
     let sum: Vec<f64> = (0..columns).map(|column| rows.iter().skip(column).step_by(columns).sum()).collect();
     (0..columns).map(|i| sum[i.saturating_sub(1)] + 2.0 * sum[i] + sum[(i + 1).min(columns - 1)]).collect()
 }
 
-/// The squared difference where the pairs overlap, over their variance there: near 1 for air against air.
+/// The squared difference of the mirrored profiles where they overlap, divided by their variance there. It is near 1
+/// where both have only noise.
 fn mismatch(pairs: &[(Vec<f64>, Vec<f64>)], sum: usize) -> f64 {
     let (mut difference, mut variance) = (0.0, 0.0);
     for (a, b) in pairs {

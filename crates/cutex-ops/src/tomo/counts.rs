@@ -1,4 +1,4 @@
-//! From a detector's counts to line integrals.
+//! Flat-field correction, which turns detector counts into line integrals.
 
 use cutex::{Buffer2d, Buffer3d, Device};
 use cutex_kernels::tomo::counts::line_integrals;
@@ -14,7 +14,7 @@ pub struct FlatField {
 }
 
 impl FlatField {
-    /// Each frame has the detector's size, `[columns, rows]`. Without a dark one, the darkness is 0.
+    /// Each frame has the detector's size, `[columns, rows]`. Without a dark frame, the dark level is 0.
     pub fn new(device: &Device, size: [usize; 2], flat: &[f32], dark: Option<&[f32]>) -> Result<Self> {
         for (name, frame) in [("flat", flat), ("dark", dark.unwrap_or(flat))] {
             let fits = Some(frame.len()) == size[0].checked_mul(size[1]);
@@ -41,7 +41,7 @@ impl FlatField {
     /// Queues `-ln((counts - dark) / (flat - dark))` for some rows of some views, from the row `first_row` on.
     ///
     /// The result is always finite. A pixel that is dead, in the frames or in the counts, takes the mean of its
-    /// nearest live neighbours within 8 columns. No less than a millionth of the beam is believed.
+    /// nearest live neighbours within 8 columns. Transmission is clamped to at least 1e-6.
     pub fn correct(
         &self,
         counts: &Buffer3d<f32>,
@@ -63,7 +63,7 @@ impl FlatField {
         self.correct_part(counts, size, first_row, integrals)
     }
 
-    /// Only the box of this size at the start of both buffers.
+    /// Corrects only the box of this size at the origin of both buffers.
     pub(super) fn correct_part(
         &self,
         counts: &Buffer3d<f32>,

@@ -4,14 +4,15 @@ use std::f64::consts::{PI, TAU};
 
 use cutex::{Buffer1d, Buffer3d};
 use cutex_kernels::tomo::Quad;
-use cutex_kernels::tomo::filter::{Sharing, ViewWeight, convolve, weigh};
+use cutex_kernels::tomo::filter::{Redundancy, ViewWeight, apply_weights, convolve};
 use cutex_kernels::tomo::view::Projections;
 use glam::DVec3;
 
+use super::beam::Beam;
 use super::coverage::Coverage;
-use super::projector::Setup;
+use super::geometry::MAX_SIDE;
 use super::scratch::Scratch;
-use super::{Beam, MAX_SIDE};
+use super::setup::Setup;
 use crate::Result;
 use crate::error::ensure;
 
@@ -32,7 +33,7 @@ pub enum Filter {
 }
 
 impl Filter {
-    /// The response at so many pixels from an impulse.
+    /// The impulse response at a distance in pixels.
     fn tap(self, distance: f64) -> f64 {
         let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
         let ramp = |shift: f64| sinc(distance + shift) / 2.0 - sinc((distance + shift) / 2.0).powi(2) / 4.0;
@@ -45,19 +46,19 @@ impl Filter {
     }
 }
 
-/// The steepest that the central ray or the detector's rows may be, as a sine: about 10 degrees.
-const TILT: f64 = 0.175;
+/// The sine of the largest tilt of the central ray or of the detector's rows, which is about 10 degrees.
+const MAX_TILT: f64 = 0.175;
 
 #[derive(Debug)]
 pub struct Filtering {
     pub filter: Filter,
     weights: Buffer1d<ViewWeight>,
-    sharing: (Sharing, f32),
-    /// A filtered row spreads past the detector, and the voxels that lie out there need it. These are the quads
-    /// that are kept before the detector, on it, and after it.
+    redundancy: (Redundancy, f32),
+    /// A filtered row extends past the detector, and voxels that project there need those values. These are the numbers
+    /// of quads that are kept before the detector, on it, and after it.
     quads: [usize; 3],
     taps: Buffer1d<Quad>,
-    weighed: Scratch<Buffer3d<Quad>>,
+    weighted: Scratch<Buffer3d<Quad>>,
     filtered: Scratch<Buffer3d<Quad>>,
 }
 
@@ -69,33 +70,35 @@ impl Filtering {
             layout.frames[view].direction_at(column, row)
         };
         // Each source's height above the volume's centre, which is 0 for a parallel beam.
-        let lift =
+        let source_height =
             |view: usize| central(view).z / layout.projections[view].depth.truncate().length().max(1e-9);
-        let rise = (layout.frames[0].pixel()[1] * layout.scan[1] as f64 / 4.0).max(1.0);
+        let max_height_change = (layout.frames[0].pixel()[1] * layout.scan[1] as f64 / 4.0).max(1.0);
         for (view, frame) in layout.frames.iter().enumerate() {
             let is_level =
-                central(view).normalize().z.abs() < TILT && frame.point[1].normalize().z.abs() < TILT;
+                central(view).normalize().z.abs() < MAX_TILT && frame.point[1].normalize().z.abs() < MAX_TILT;
             ensure!(
-                is_level && (layout.beam != Beam::Cone || (lift(view) - lift(0)).abs() < rise),
+                is_level
+                    && (layout.beam != Beam::Cone
+                        || (source_height(view) - source_height(0)).abs() < max_height_change),
                 "filtered back-projection needs a circle about z with level detector rows, and view {view} leaves \
                  it: use SIRT or CGLS"
             );
         }
         let angles: Vec<_> = (0..views).map(|view| central(view).truncate().to_angle()).collect();
         let turn = Coverage::new(&angles, TAU);
-        let (holes, excess) = (turn.holes, ((turn.arc - PI) / 2.0) as f32);
+        let (wedges, overscan) = (turn.wedges, ((turn.arc - PI) / 2.0) as f32);
         ensure!(
-            holes < 2 || layout.beam == Beam::Parallel,
-            "the angles have {holes} wide gaps, and FBP of a fan or a cone needs one arc: use SIRT or CGLS"
+            wedges < 2 || layout.beam == Beam::Parallel,
+            "the angles have {wedges} wide gaps, and FBP of a fan or a cone needs one arc: use SIRT or CGLS"
         );
-        let (coverage, sharing) = match (holes, layout.beam) {
-            (0, _) => (turn, (Sharing::Twins, 0.0)),
-            (_, Beam::Parallel) => (Coverage::new(&angles, PI), (Sharing::None, 0.0)),
-            _ => (turn, (Sharing::Parker, excess)),
+        let (coverage, redundancy) = match (wedges, layout.beam) {
+            (0, _) => (turn, (Redundancy::FullTurn, 0.0)),
+            (_, Beam::Parallel) => (Coverage::new(&angles, PI), (Redundancy::None, 0.0)),
+            _ => (turn, (Redundancy::Parker, overscan)),
         };
         let weight = |view: usize| ViewWeight {
             central: central(view).to_array().map(|value| value as f32),
-            gain: (coverage.shares[view] / (layout.frames[view].pixel()[0] * layout.grid.voxel())) as f32,
+            gain: (coverage.intervals[view] / (layout.frames[view].pixel()[0] * layout.grid.voxel())) as f32,
             angle: coverage.offsets[view] as f32,
             axis: layout.projections[view].column.w as f32,
         };
@@ -114,10 +117,10 @@ impl Filtering {
         Ok(Self {
             filter,
             weights: Buffer1d::from_slice(device, views, &weights)?,
-            sharing,
+            redundancy,
             quads,
             taps: Buffer1d::from_slice(device, taps.len(), &taps)?,
-            weighed: Scratch::default(),
+            weighted: Scratch::default(),
             filtered: Scratch::default(),
         })
     }
@@ -134,20 +137,20 @@ impl Filtering {
     ) -> Result<Projections<'_>> {
         let [narrow, wide] =
             [self.quads[1], self.width() / 4].map(|quads| [quads, from.rows as usize, from.views as usize]);
-        let (weighed, filtered) =
-            (self.weighed.at_least(device, narrow)?, self.filtered.at_least(device, wide)?);
-        weigh(
+        let (weighted, filtered) =
+            (self.weighted.at_least(device, narrow)?, self.filtered.at_least(device, wide)?);
+        apply_weights(
             device,
             narrow,
             from,
             (rays.slice(), self.weights.slice()),
-            self.sharing,
-            weighed.out_at([0; 3], narrow)?,
+            self.redundancy,
+            weighted.out_at([0; 3], narrow)?,
         )?;
         convolve(
             device,
             wide,
-            weighed.slice_at([0; 3], narrow)?,
+            weighted.slice_at([0; 3], narrow)?,
             self.taps.slice(),
             filtered.out_at([0; 3], wide)?,
         )?;

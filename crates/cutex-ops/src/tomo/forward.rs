@@ -1,32 +1,32 @@
-//! Projection of a slab into a part of a scan: packs some of the slab at a time, and launches its kernel.
+//! Forward projection of a slab into a part of a scan. The slab is packed and projected in batches that fit the scratch.
 
 use std::ops::Range;
 
 use cutex::{Buffer1d, Buffer3d, D1, D3, Device, Out, Slice};
 use cutex_kernels::tomo::Quad;
 use cutex_kernels::tomo::forward::{
-    Corner, ForwardKernelType, PackPlanesKernelType, Planes, forward, last, pack_planes,
+    ForwardKernelType, Origin, PackPlanesKernelType, Planes, axis_last, forward, pack_planes,
 };
 use cutex_kernels::tomo::stack_forward::{Packing, pack_slices, stack_forward};
 use cutex_kernels::tomo::view::{Rays, Slab};
 
 use super::Part;
-use super::layout::{Family, Layout, heights, overlap, pieces};
-use super::projector::Setup;
+use super::layers::{LayerScratch, LayerStorage};
+use super::layout::{Layout, Symmetry, axial_map, overlap, pieces};
 use super::scratch::Scratch;
-use super::sheets::{Stack, Stacks};
+use super::setup::Setup;
 use crate::{Result, Weights};
 
 #[derive(Debug, Default)]
 pub struct Forward {
-    /// The bytes of scratch memory to keep within.
-    room: usize,
+    /// The limit of the scratch memory.
+    scratch_bytes: usize,
     slices: Scratch<Buffer1d<Quad>>,
-    general: Stacks,
+    general: LayerScratch,
 }
 
-/// Whether some ray may have this main axis.
-fn may_lead(layout: &Layout, axis: usize, views: &Range<usize>, rows: &Range<usize>) -> bool {
+/// Whether any ray of these views and rows may have this main axis.
+fn may_be_main_axis(layout: &Layout, axis: usize, views: &Range<usize>, rows: &Range<usize>) -> bool {
     let (columns, rows) = ([0, layout.scan[0] - 1], [rows.start, rows.end - 1]);
     layout.frames[views.clone()].iter().any(|frame| {
         let corners = [0, 1, 2, 3].map(|i| frame.direction_at(columns[i % 2] as f64, rows[i / 2] as f64));
@@ -43,19 +43,19 @@ fn padded_slice(layout: &Layout) -> usize {
 }
 
 impl Forward {
-    pub fn new(room: usize) -> Self {
-        Self { room, ..Self::default() }
+    pub fn new(scratch_bytes: usize) -> Self {
+        Self { scratch_bytes, ..Self::default() }
     }
 
-    /// The scratch memory that it cannot do without, for slabs that are no thicker than they are wide.
-    pub fn least_bytes(layout: &Layout) -> usize {
-        match layout.family {
-            Family::Stack { .. } => padded_slice(layout) * size_of::<Quad>(),
+    /// The minimum of scratch memory, for slabs that are no thicker than they are wide.
+    pub fn min_scratch_bytes(layout: &Layout) -> usize {
+        match layout.symmetry {
+            Symmetry::Stack { .. } => padded_slice(layout) * size_of::<Quad>(),
             _ => padded_slice(layout) * size_of::<f32>(),
         }
     }
 
-    /// Each buffer holds its part from its index 0 on, and may be larger.
+    /// Adds the input's contribution to the output. Each buffer holds its part at the origin, and may be larger than it.
     pub fn add(
         &mut self,
         Setup { device, layout, weights, rays, .. }: &Setup,
@@ -69,10 +69,10 @@ impl Forward {
         let ([nx, ny, _], [columns, ..], views) = (layout.grid.size(), layout.scan, part.planes.len());
         let (size, slab, voxel) = ([nx, ny, slices.len()], layout.slab(slices), layout.grid.voxel() as f32);
         let volume = volume.slice_at([0; 3], size)?;
-        let from = |row: usize| (rays.slice(), Corner { row: row as u32, view: part.planes.start as u32 });
+        let from = |row: usize| (rays.slice(), Origin { row: row as u32, view: part.planes.start as u32 });
 
-        if let Family::Stack { first, step, .. } = layout.family {
-            let quads = (self.room / Self::least_bytes(layout)).max(1);
+        if let Symmetry::Stack { first, step, .. } = layout.symmetry {
+            let quads = (self.scratch_bytes / Self::min_scratch_bytes(layout)).max(1);
             let lanes = if rows.len() >= 24 && quads >= 8 { 8 } else { 1 };
             for start in rows.clone().step_by(quads / lanes * lanes * 4) {
                 let count = (rows.end - start).min(quads / lanes * lanes * 4);
@@ -85,7 +85,7 @@ impl Forward {
                     device,
                     length,
                     volume,
-                    (slab, heights(step, first)),
+                    (slab, axial_map(step, first)),
                     packing,
                     packed.out_at(0, length)?,
                 )?;
@@ -103,24 +103,25 @@ impl Forward {
             return Ok(());
         }
 
-        // One stack of sheets serves all axes.
+        // One layered allocation is large enough for all axes.
         let axes: Vec<_> =
-            (0..3).filter(|&axis| may_lead(layout, axis as usize, &part.planes, &rows)).collect();
+            (0..3).filter(|&axis| may_be_main_axis(layout, axis as usize, &part.planes, &rows)).collect();
         let [width, height, depth] =
-            [0, 1, 2].map(|i| axes.iter().map(|&axis| last(axis, size)[i]).max().unwrap_or(1));
-        let most = (self.room / (width * height * size_of::<f32>())).clamp(1, device.limits().layers);
-        let room = [width, height, depth.min(most)];
+            [0, 1, 2].map(|i| axes.iter().map(|&axis| axis_last(axis, size)[i]).max().unwrap_or(1));
+        let batch =
+            (self.scratch_bytes / (width * height * size_of::<f32>())).clamp(1, device.limits().layers);
+        let capacity = [width, height, depth.min(batch)];
         let (extent, from) = ([columns, rows.len(), views], from(rows.start));
         let out = output.out_at([0, rows.start - part.rows.start, 0], extent)?;
         let pass = Pass { device, volume, slab, extent, from, voxel, out };
         for axis in axes {
-            for planes in pieces(&(0..last(axis, size)[2]), most) {
+            for planes in pieces(&(0..axis_last(axis, size)[2]), batch) {
                 let count = planes.len();
                 let planes = Planes { axis, first: planes.start as u32, count: count as u32 };
                 if *weights == Weights::Hardware {
-                    pass.add(self.general.hardware.sheets(device, room, count)?, planes)?;
+                    pass.add(self.general.hardware.layers(device, capacity, count)?, planes)?;
                 } else {
-                    pass.add(self.general.exact.sheets(device, room, count)?, planes)?;
+                    pass.add(self.general.exact.layers(device, capacity, count)?, planes)?;
                 }
             }
         }
@@ -134,19 +135,19 @@ struct Pass<'a> {
     volume: Slice<'a, D3, f32>,
     slab: Slab,
     extent: [usize; 3],
-    from: (Slice<'a, D1, Rays>, Corner),
+    from: (Slice<'a, D1, Rays>, Origin),
     voxel: f32,
     out: Out<'a, D3, f32>,
 }
 
 impl Pass<'_> {
-    fn add<S: Stack<Kind: PackPlanesKernelType + ForwardKernelType>>(
+    fn add<S: LayerStorage<Kind: PackPlanesKernelType + ForwardKernelType>>(
         &self,
-        (sheets, whole): (&mut S, [usize; 3]),
+        (layers, whole): (&mut S, [usize; 3]),
         planes: Planes,
     ) -> cutex::Result<()> {
         let &Self { device, volume, slab, extent, from, voxel, out } = self;
-        pack_planes::<S::Kind, _>(device, whole, volume, planes, sheets.write()?)?;
-        forward::<S::Kind, _>(device, extent, sheets.read()?, (slab, planes), from, voxel, out)
+        pack_planes::<S::Kind, _>(device, whole, volume, planes, layers.write()?)?;
+        forward::<S::Kind, _>(device, extent, layers.read()?, (slab, planes), from, voxel, out)
     }
 }

@@ -2,10 +2,10 @@
 //! cone beams are alike, and a far source costs no precision.
 
 use cutex_kernels::tomo::Quad;
-use cutex_kernels::tomo::view::{Rays, Shadow};
+use cutex_kernels::tomo::view::{ProjectionMatrix, Rays};
 use glam::{DVec3, DVec4};
 
-use super::Beam;
+use super::beam::Beam;
 use crate::Result;
 use crate::error::ensure;
 
@@ -13,14 +13,14 @@ use crate::error::ensure;
 pub struct Frame {
     /// Where the ray of pixel 0 meets the plane, and the steps to the next column's and the next row's.
     pub point: [DVec3; 3],
-    /// Likewise its direction, whose component along the normal is 1.
+    /// The direction of that ray and its steps, scaled so that the component along the normal is 1.
     pub direction: [DVec3; 3],
     normal: DVec3,
     /// One over the source's distance from the plane.
     convergence: f64,
 }
 
-/// Affine functions of a place. The column and the row are each times the depth.
+/// The projection matrix in `f64`. Its three rows give the column times the depth, the row times the depth, and the depth.
 #[derive(Clone, Copy, Debug)]
 pub struct Projection {
     pub column: DVec4,
@@ -31,8 +31,8 @@ pub struct Projection {
 impl Frame {
     /// `view` is for the messages.
     pub fn new(beam: Beam, [columns, rows]: [usize; 2], view: usize, vector: &[f64; 12]) -> Result<Self> {
-        let wild = vector.iter().find(|value| !(-1e15..=1e15).contains(*value));
-        ensure!(wild.is_none(), "the vectors of view {view} have the value {}", wild.unwrap_or(&0.0));
+        let invalid = vector.iter().find(|value| !(-1e15..=1e15).contains(*value));
+        ensure!(invalid.is_none(), "the vectors of view {view} have the value {}", invalid.unwrap_or(&0.0));
         let [source, middle, across, down] = [0, 3, 6, 9].map(|start| DVec3::from_slice(&vector[start..]));
         let normal = across.normalize_or_zero().cross(down.normalize_or_zero());
         ensure!(
@@ -69,12 +69,12 @@ impl Frame {
         [self.point[1].length(), self.point[2].length()]
     }
 
-    /// With lengths in voxels.
+    /// Converts the lengths to voxels.
     pub fn in_voxels(self, voxel: f64) -> Self {
         Self { point: self.point.map(|step| step / voxel), convergence: self.convergence * voxel, ..self }
     }
 
-    /// A cone as fans: each row gets a source of its own, and the rows lie a unit apart.
+    /// Turns a cone beam into a stack of fan beams, with a source for each row and unit spacing between the rows.
     pub fn flattened(mut self, rows: usize) -> Self {
         (self.point[0].z, self.point[2]) = (-(rows as f64 - 1.0) / 2.0, DVec3::Z);
         (self.direction[0].z, self.direction[2]) = (0.0, DVec3::ZERO);
@@ -87,36 +87,36 @@ impl Frame {
 
     pub fn projection(&self) -> Projection {
         let [first, across, down] = self.point;
-        // The function that counts steps along one side of a pixel, and is blind to the other.
-        let count = |step: DVec3, other: DVec3| {
+        // The dual basis vector of `step` gives the detector coordinate along it.
+        let coordinate = |step: DVec3, other: DVec3| {
             let dual = other.cross(self.normal) / other.cross(self.normal).dot(step);
             (dual - self.normal * dual.dot(self.direction[0])).extend(-dual.dot(first))
         };
         let depth = (self.normal * self.convergence).extend(1.0);
-        Projection { column: count(across, down), row: count(down, across), depth }
+        Projection { column: coordinate(across, down), row: coordinate(down, across), depth }
     }
 
     /// `voxel` is the length of the unit.
     pub fn rays(&self, voxel: f64) -> Rays {
-        let narrow = |vector: DVec3| quad(vector.extend(0.0));
+        let padded = |vector: DVec3| quad(vector.extend(0.0));
         let density = voxel / self.point[1].cross(self.point[2]).length();
         Rays {
-            point: self.point.map(narrow),
-            direction: self.direction.map(narrow),
+            point: self.point.map(padded),
+            direction: self.direction.map(padded),
             density: [density as f32; 4],
         }
     }
 }
 
 impl Projection {
-    /// The column and the row of a place.
-    pub fn of(&self, place: DVec3) -> [f64; 2] {
+    /// The column and the row that a position projects onto.
+    pub fn of(&self, position: DVec3) -> [f64; 2] {
         [self.column, self.row]
-            .map(|function| function.dot(place.extend(1.0)) / self.depth.dot(place.extend(1.0)))
+            .map(|function| function.dot(position.extend(1.0)) / self.depth.dot(position.extend(1.0)))
     }
 
-    pub fn shadow(&self) -> Shadow {
-        Shadow { column: quad(self.column), row: quad(self.row), depth: quad(self.depth) }
+    pub fn matrix(&self) -> ProjectionMatrix {
+        ProjectionMatrix { column: quad(self.column), row: quad(self.row), depth: quad(self.depth) }
     }
 }
 

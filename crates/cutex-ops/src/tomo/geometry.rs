@@ -1,5 +1,6 @@
-//! Scans and volumes, as users describe them.
+//! The public descriptions of a scan's geometry and of a volume's grid.
 
+use super::beam::Beam;
 use super::frame::Frame;
 use crate::Result;
 use crate::angle::sin_cos;
@@ -9,18 +10,6 @@ use crate::error::ensure;
 pub const MAX_SIDE: usize = 32_768;
 /// The most views of a scan. A later release may raise it.
 pub const MAX_VIEWS: usize = 250_000;
-
-/// The shape of the beam.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Beam {
-    /// Parallel rays.
-    Parallel,
-    /// Each row is a scan of its own slice, from a point in that slice's plane.
-    Fan,
-    /// All rays of a view come from one point.
-    Cone,
-}
 
 /// A source and a flat detector that turn about the z axis.
 ///
@@ -62,7 +51,7 @@ impl Orbit {
     }
 }
 
-/// Lengths whose squares and cubes `f32` holds.
+/// Refuses a length whose square or cube would be out of the range of `f32`.
 fn check_length(what: &str, length: f64) -> Result<()> {
     ensure!(
         (1e-12..=1e12).contains(&length),
@@ -139,7 +128,7 @@ impl Geometry {
             let [across, down] = Frame::new(beam, detector, view, vector)?.pixel();
             sum = [sum[0] + across, sum[1] + down];
         }
-        // Without the rounding of the sum, a pixel of 1 stays 1.
+        // The mean is rounded to ten digits, so that a pixel size of 1 comes out as exactly 1.
         let pixel_at_axis =
             sum.map(|sum| format!("{:.9e}", sum / vectors.len() as f64).parse().unwrap_or(f64::NAN));
         check_length("pixel's size at the axis", pixel_at_axis[0])?;
@@ -161,7 +150,7 @@ impl Geometry {
         &self.vectors
     }
 
-    /// The width of a pixel's shadow at the origin, as the mean of the views. It is the natural size of a voxel.
+    /// The width of a pixel projected to the origin, as the mean over the views. It is the natural size of a voxel.
     pub fn pixel_at_axis(&self) -> f64 {
         self.pixel_at_axis[0]
     }

@@ -1,28 +1,29 @@
-//! How a scan and a volume lie to each other: which kernels serve them, and which rows see which slices.
+//! The geometry of a scan relative to a volume: its symmetry, and the detector rows that each slab projects onto.
 
 use std::ops::Range;
 
-use cutex_kernels::tomo::view::{Heights, Slab};
+use cutex_kernels::tomo::view::{AxialMap, Slab};
 use glam::DVec3;
 
+use super::beam::Beam;
 use super::frame::{Frame, Projection};
-use super::{Beam, Geometry, Grid};
+use super::geometry::{Geometry, Grid, MAX_SIDE};
 use crate::Result;
 use crate::error::ensure;
 
-/// A departure from a symmetry that moves no ray by more than this many voxels or pixels is taken for rounding.
-const SLACK: f64 = 1e-3;
+/// A departure from a symmetry that moves no ray by more than this many voxels or pixels is treated as rounding error.
+const TOLERANCE: f64 = 1e-3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Family {
-    /// Every ray stays at the height of its row, which is the slice `first + step * row`. A square of voxels with
-    /// this `side` falls within two columns in every view.
+pub enum Symmetry {
+    /// Every ray keeps a constant z, at the slice `first + step * row`. A square of `side` x `side` voxels projects to
+    /// within two columns in every view.
     Stack {
         first: f64,
         step: f64,
         side: usize,
     },
-    /// A cone that is its own mirror image in the volume's middle plane. A row and its image have this sum.
+    /// A cone beam that is symmetric about the volume's middle plane. The indices of mirrored rows add up to `row_sum`.
     Mirrored {
         row_sum: usize,
     },
@@ -35,7 +36,7 @@ pub struct Layout {
     /// Columns, rows and views.
     pub scan: [usize; 3],
     pub grid: Grid,
-    pub family: Family,
+    pub symmetry: Symmetry,
     /// In voxels.
     pub frames: Vec<Frame>,
     pub projections: Vec<Projection>,
@@ -55,9 +56,9 @@ impl Layout {
         };
         let frames: Vec<_> = geometry.vectors().iter().enumerate().map(frame).collect::<Result<_>>()?;
         let projections = frames.iter().map(Frame::projection).collect();
-        let mut layout = Self { beam, scan, grid: *grid, family: Family::General, frames, projections };
+        let mut layout = Self { beam, scan, grid: *grid, symmetry: Symmetry::General, frames, projections };
         layout.check()?;
-        layout.family = layout.stack().or_else(|| layout.mirrored()).unwrap_or(Family::General);
+        layout.symmetry = layout.stack().or_else(|| layout.mirrored()).unwrap_or(Symmetry::General);
         Ok(layout)
     }
 
@@ -84,44 +85,46 @@ impl Layout {
     }
 
     /// An upper bound on the distances in the job, in voxels.
-    fn reach(&self) -> f64 {
+    fn diameter(&self) -> f64 {
         let [across, down] = self.frames[0].pixel();
         self.grid.size().iter().sum::<usize>() as f64
             + across * self.scan[0] as f64
             + down * self.scan[1] as f64
     }
 
-    fn stack(&self) -> Option<Family> {
-        let ([first, _, step], reach, rows) = (self.frames[0].point, self.reach(), self.scan[1] as f64);
+    fn stack(&self) -> Option<Symmetry> {
+        let ([first, _, step], diameter, rows) = (self.frames[0].point, self.diameter(), self.scan[1] as f64);
         let is_level = |frame: &Frame| {
             let ([start, across, down], [ray, wider, higher]) = (frame.point, frame.direction);
             let slopes = ray.z.abs() + wider.z.abs() * self.scan[0] as f64 + higher.length() * rows;
             let steps = across.z.abs() * self.scan[0] as f64 + (down - DVec3::Z * step.z).length() * rows;
-            slopes * reach + steps + (start.z - first.z).abs() < SLACK
+            slopes * diameter + steps + (start.z - first.z).abs() < TOLERANCE
         };
         let first = first.z + (self.grid.size()[2] as f64 - 1.0) / 2.0;
-        // Rows that lie on slices are to take nothing from the next slice.
-        let snap = |value: f64, slack: f64| {
-            if (value - value.round()).abs() < slack { value.round() } else { value }
+        // Rows that coincide with slices are snapped onto them, so that the neighbouring slice gets no weight.
+        let snap = |value: f64, tolerance: f64| {
+            if (value - value.round()).abs() < tolerance { value.round() } else { value }
         };
         let is_close = |view: &Projection| view.column.x.abs() + view.column.y.abs() < 1.99;
         let side = if self.beam == Beam::Parallel && self.projections.iter().all(is_close) { 2 } else { 1 };
-        let family =
-            Family::Stack { first: snap(first, SLACK), step: snap(step.z, SLACK / rows / 10.0), side };
-        self.frames.iter().all(is_level).then_some(family)
+        let symmetry = Symmetry::Stack {
+            first: snap(first, TOLERANCE),
+            step: snap(step.z, TOLERANCE / rows / 10.0),
+            side,
+        };
+        self.frames.iter().all(is_level).then_some(symmetry)
     }
 
-    fn mirrored(&self) -> Option<Family> {
-        let (row_sum, reach) = ((2.0 * self.projections[0].row.w).round(), self.reach());
+    fn mirrored(&self) -> Option<Symmetry> {
+        let (row_sum, diameter) = ((2.0 * self.projections[0].row.w).round(), self.diameter());
         let is_upright = |&Projection { column, row, depth }: &Projection| {
             let rest = row - depth * row_sum / 2.0;
             let slopes = column.z.abs() + depth.z.abs() * self.scan[0] as f64 + rest.x.abs() + rest.y.abs();
-            row.z > 0.0 && slopes * reach + rest.w.abs() < SLACK
+            row.z > 0.0 && slopes * diameter + rest.w.abs() < TOLERANCE
         };
-        let on_detector =
-            (0.0..2.0 * self.scan[1] as f64).contains(&row_sum) && row_sum < super::MAX_SIDE as f64;
+        let on_detector = (0.0..2.0 * self.scan[1] as f64).contains(&row_sum) && row_sum < MAX_SIDE as f64;
         (on_detector && self.projections.iter().all(is_upright))
-            .then_some(Family::Mirrored { row_sum: row_sum as usize })
+            .then_some(Symmetry::Mirrored { row_sum: row_sum as usize })
     }
 
     /// The corners of the box that lies `beyond` the centres of some slices' voxels.
@@ -134,17 +137,17 @@ impl Layout {
 
     /// The least and the greatest column (axis 0) or row (axis 1) of a box, in some views.
     pub fn span(&self, axis: usize, views: &Range<usize>, corners: [DVec3; 8]) -> [f64; 2] {
-        let places = self.projections[views.clone()]
+        let positions = self.projections[views.clone()]
             .iter()
             .flat_map(|view| corners.map(|corner| view.of(corner)[axis]));
-        places.fold([f64::MAX, f64::MIN], |[low, high], place| [low.min(place), high.max(place)])
+        positions.fold([f64::MAX, f64::MIN], |[low, high], position| [low.min(position), high.max(position)])
     }
 
-    /// The rows, of `limit`, that either operator joins to some slices in some views.
+    /// The rows below `limit` that either operator connects with these slices in these views.
     pub fn rows_below(&self, limit: usize, views: &Range<usize>, slices: &Range<usize>) -> Range<usize> {
-        let [low, high] = match self.family {
-            Family::Stack { first: 0.0, step: 1.0, .. } => [slices.start as f64, slices.end as f64 - 1.0],
-            Family::Stack { first, step, .. } => {
+        let [low, high] = match self.symmetry {
+            Symmetry::Stack { first: 0.0, step: 1.0, .. } => [slices.start as f64, slices.end as f64 - 1.0],
+            Symmetry::Stack { first, step, .. } => {
                 let [a, b] =
                     [slices.start as f64 - 1.0, slices.end as f64].map(|slice| (slice - first) / step);
                 [a.min(b), a.max(b)]
@@ -154,7 +157,7 @@ impl Layout {
         (low.floor() as usize).min(limit)..((high.ceil() + 1.0) as usize).min(limit)
     }
 
-    /// The detector's rows that see some slices.
+    /// The detector rows that these slices project onto.
     pub fn rows(&self, views: &Range<usize>, slices: &Range<usize>) -> Range<usize> {
         self.rows_below(self.scan[1], views, slices)
     }
@@ -168,11 +171,11 @@ impl Layout {
     }
 }
 
-pub fn heights(scale: f64, offset: f64) -> Heights {
-    Heights { scale: scale as f32, offset: offset as f32 }
+pub fn axial_map(scale: f64, offset: f64) -> AxialMap {
+    AxialMap { scale: scale as f32, offset: offset as f32 }
 }
 
-/// A range in the fewest pieces of at most `most`, which are about equal.
+/// Splits a range into the fewest pieces of about equal length, none longer than `most`.
 pub fn pieces(range: &Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> + use<> {
     let (end, each) = (range.end, range.len().div_ceil(range.len().div_ceil(most.max(1)).max(1)).max(1));
     range.clone().step_by(each).map(move |start| start..end.min(start + each))

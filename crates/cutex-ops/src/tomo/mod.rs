@@ -31,6 +31,7 @@
 //! | run a job that does not fit | [`Slabs`] |
 
 mod back;
+mod beam;
 mod center;
 mod counts;
 mod coverage;
@@ -38,19 +39,21 @@ mod filter;
 mod forward;
 mod frame;
 mod geometry;
+mod layers;
 mod layout;
 mod pipeline;
 mod projector;
 mod route;
 mod scratch;
-mod sheets;
+mod setup;
 mod slabs;
 mod solve;
 
+pub use beam::Beam;
 pub use center::find_center;
 pub use counts::FlatField;
 pub use filter::Filter;
-pub use geometry::{Beam, Geometry, Grid, MAX_SIDE, MAX_VIEWS, Orbit};
+pub use geometry::{Geometry, Grid, MAX_SIDE, MAX_VIEWS, Orbit};
 pub use pipeline::Part;
 pub use projector::Projector;
 pub use slabs::Slabs;

@@ -7,7 +7,6 @@ use std::sync::mpsc::channel;
 use cutex::{Buffer3d, Device, Pinned, Source, Target};
 
 use super::layout::pieces;
-use super::projector::clear;
 use crate::Error;
 
 /// Some whole rows of some planes: of views, or of slices. Its values lie plane by plane, and row by row.
@@ -113,7 +112,7 @@ impl Plan {
         let kernels = move || -> crate::Result<()> {
             let (total, mut done) = (inputs().count() as f64, 0.0);
             for ((part, inputs), mut output) in self.steps.iter().zip(written) {
-                clear(&mut output)?;
+                output.fill(0.0)?;
                 for input_part in inputs {
                     let Ok(mut input) = filled.recv() else { return Ok(()) };
                     add((&input, input_part), (&mut output, part))?;

@@ -1,29 +1,29 @@
-//! Which kernel spreads some views back into a slab, and what is packed for it.
+//! Chooses the back-projection kernel for a slab, and the detector rows that are packed for it.
 
 use std::ops::Range;
 
 use super::filter::Filtering;
-use super::layout::Family;
-use super::projector::Setup;
+use super::layout::Symmetry;
+use super::setup::Setup;
 use crate::Weights;
 
 pub struct Route {
     pub kernel: Kernel,
-    /// The detector's rows that see the slab.
+    /// The detector rows that the slab projects onto.
     pub seen: Range<usize>,
     /// The rows that are packed of each view.
     pub packed: Range<usize>,
 }
 
 pub enum Kernel {
-    /// That of [`Family::Stack`], with the quads of slices that a thread takes.
+    /// The kernel for [`Symmetry::Stack`]. A thread takes `quads` groups of four slices.
     Stack {
         first: f64,
         step: f64,
         side: usize,
         quads: usize,
     },
-    /// With the slices of the upper half that the slab has, or whose images it has.
+    /// The kernel for [`Symmetry::Mirrored`]. `upper` has the slices of the upper half that the slab contains or mirrors.
     Mirrored {
         row_sum: usize,
         upper: Range<usize>,
@@ -34,15 +34,15 @@ pub enum Kernel {
 impl Route {
     pub fn new(Setup { layout, weights, .. }: &Setup, views: &Range<usize>, slices: &Range<usize>) -> Self {
         let seen = layout.rows(views, slices);
-        let (kernel, packed) = match layout.family {
-            Family::Stack { first, step, side } => {
+        let (kernel, packed) = match layout.symmetry {
+            Symmetry::Stack { first, step, side } => {
                 let quads = if slices.len() > 8 { 4 } else { 1 };
                 (
                     Kernel::Stack { first, step, side, quads },
                     0..slices.len().div_ceil(4).next_multiple_of(quads),
                 )
             }
-            Family::Mirrored { row_sum } if *weights == Weights::Hardware => {
+            Symmetry::Mirrored { row_sum } if *weights == Weights::Hardware => {
                 let all = layout.grid.size()[2];
                 let upper =
                     (all / 2).max(slices.start).max(all - slices.end)..slices.end.max(all - slices.start);

@@ -41,21 +41,21 @@ impl<S: Storage> Scratch<S> {
         Ok(&mut self.hold(device, size)?.0)
     }
 
-    /// [`at_least`](Self::at_least), with the extent that packs so many `sheets` to the storage's own edges. Then
-    /// nothing stale lies around the data.
-    pub fn sheets(
+    /// [`at_least`](Self::at_least), which also returns the launch extent for packing `layers` layers. The extent has the
+    /// full width and height of the storage, so that packing overwrites any stale values around the data.
+    pub fn layers(
         &mut self,
         device: &Device,
         size: [usize; 3],
-        sheets: usize,
+        layers: usize,
     ) -> Result<(&mut S, [usize; 3])> {
         let (storage, [width, height, _]) = self.hold(device, size)?;
-        Ok((storage, [*width, *height, sheets]))
+        Ok((storage, [*width, *height, layers]))
     }
 
     fn hold(&mut self, device: &Device, size: [usize; 3]) -> Result<&mut (S, [usize; 3])> {
         let covers = |(_, held): &(S, [usize; 3])| (0..3).all(|axis| held[axis] >= size[axis]);
-        // What is too small is freed first. Growing along each axis instead could outgrow every budget.
+        // Storage that is too small is replaced. Growing it to the maximum along each axis could exceed the budget.
         let held = match self.0.take().filter(covers) {
             Some(held) => held,
             None => (S::make(device, size)?, size),

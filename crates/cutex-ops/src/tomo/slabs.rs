@@ -177,11 +177,11 @@ impl<'a> Slabs<'a> {
 
         // The volume's three copies and the scratch get an eighth each, and the projections the rest.
         let thickness = ((budget / 8).min(4 * TRANSFER) / slice).clamp(1, nz);
-        let room = (budget / 8).min(1 << 30).max(Forward::least_bytes(layout));
+        let room = (budget / 8).min(1 << 30).max(Forward::min_scratch_bytes(layout));
         let taken = 3 * thickness * slice + room;
         let lines = budget.saturating_sub(taken) / row;
         if lines < 3 {
-            return Err(too_little(budget, 2 * (3 * slice + Forward::least_bytes(layout)) + 3 * row));
+            return Err(too_little(budget, 2 * (3 * slice + Forward::min_scratch_bytes(layout)) + 3 * row));
         }
         // Two blocks and a batch. A band of rows in all views needs the least of the volume.
         let block =

@@ -1,7 +1,7 @@
 //! Iterative reconstruction.
 
 use cutex::{Buffer2d, Buffer3d};
-use cutex_kernels::tomo::algebra::{combine, fill, products, relative_residual, relative_step};
+use cutex_kernels::tomo::algebra::{combine, products, relative_residual, relative_step};
 
 use super::Projector;
 use crate::Result;
@@ -31,9 +31,9 @@ impl<'a> Sirt<'a> {
         projector.check(projections, &update)?;
         let (mut residual, mut ray_sums, mut voxel_sums) =
             (like(projections)?, like(projections)?, like(&update)?);
-        fill(&device, update.size(), 1.0, update.out())?;
+        update.fill(1.0)?;
         projector.forward(&update, &mut ray_sums)?;
-        fill(&device, residual.size(), 1.0, residual.out())?;
+        residual.fill(1.0)?;
         projector.back(&residual, &mut voxel_sums)?;
         Ok(Self { projector, projections, ray_sums, voxel_sums, residual, update, floor: f32::NEG_INFINITY })
     }

@@ -1,58 +1,58 @@
-//! Stacks of images that are interpolated each by itself, with zeros around them: by the texture unit, or exactly.
+//! Layered images with bilinear interpolation and a border of zeros, through the texture unit or with exact weights.
 
 use cutex_device::math::{floor, fma, to_i32};
 use cutex_device::{Element, KernelArg, Layered2d, Scatter, Slice3d, Surface, Texture, Thread3d};
 
-/// A kind of weights.
-pub trait Sheets {
+/// The handles through which kernels read and write layers, for one kind of interpolation weights.
+pub trait Layers {
     type Read<'a>: KernelArg;
     type Write<'a>: KernelArg;
 
     /// A pixel's centre is its index plus a half.
-    fn sample(sheets: Self::Read<'_>, place: [f32; 2], layer: u32) -> f32;
+    fn sample(layers: Self::Read<'_>, position: [f32; 2], layer: u32) -> f32;
 
     /// Writes the thread's own pixel.
-    fn write(sheets: Self::Write<'_>, at: Thread3d, value: f32);
+    fn write(layers: Self::Write<'_>, at: Thread3d, value: f32);
 }
 
 pub enum Hardware {}
 pub enum Exact {}
 
-impl Sheets for Hardware {
+impl Layers for Hardware {
     type Read<'a> = Texture<'a, Layered2d, f32>;
     type Write<'a> = Surface<'a, Layered2d, f32>;
 
     #[inline(always)]
-    fn sample(sheets: Self::Read<'_>, place: [f32; 2], layer: u32) -> f32 {
-        sheets.sample((place, layer))
+    fn sample(layers: Self::Read<'_>, position: [f32; 2], layer: u32) -> f32 {
+        layers.sample((position, layer))
     }
 
     #[inline(always)]
-    fn write(sheets: Self::Write<'_>, at: Thread3d, value: f32) {
-        sheets.write(at, value);
+    fn write(layers: Self::Write<'_>, at: Thread3d, value: f32) {
+        layers.write(at, value);
     }
 }
 
-impl Sheets for Exact {
+impl Layers for Exact {
     type Read<'a> = Slice3d<'a, f32>;
     type Write<'a> = Scatter<'a, cutex_device::D3, f32>;
 
     #[inline(always)]
-    fn sample(sheets: Self::Read<'_>, [x, y]: [f32; 2], layer: u32) -> f32 {
-        let (x, y, [width, height, layers]) = (x - 0.5, y - 0.5, sheets.size());
+    fn sample(layers: Self::Read<'_>, [x, y]: [f32; 2], layer: u32) -> f32 {
+        let (x, y, [width, height, depth]) = (x - 0.5, y - 0.5, layers.size());
         let (left, top) = (floor(x), floor(y));
         let (a, b, left, top) = (x - left, y - top, to_i32(left) as u32, to_i32(top) as u32);
         let [[p, q], [r, s]] =
-            if (left < width.saturating_sub(1)) & (top < height.saturating_sub(1)) & (layer < layers) {
+            if (left < width.saturating_sub(1)) & (top < height.saturating_sub(1)) & (layer < depth) {
                 // SAFETY: that was just checked.
                 unsafe {
                     [
-                        sheets.read_run_unchecked([left, top, layer]),
-                        sheets.read_run_unchecked([left, top + 1, layer]),
+                        layers.read_run_unchecked([left, top, layer]),
+                        layers.read_run_unchecked([left, top + 1, layer]),
                     ]
                 }
             } else {
-                let at = |i: u32, j: u32| or_zero(sheets, [left.wrapping_add(i), top.wrapping_add(j), layer]);
+                let at = |i: u32, j: u32| or_zero(layers, [left.wrapping_add(i), top.wrapping_add(j), layer]);
                 [[at(0, 0), at(1, 0)], [at(0, 1), at(1, 1)]]
             };
         let (upper, lower) = (fma(q - p, a, p), fma(s - r, a, r));
@@ -60,9 +60,9 @@ impl Sheets for Exact {
     }
 
     #[inline(always)]
-    fn write(sheets: Self::Write<'_>, at: Thread3d, value: f32) {
+    fn write(layers: Self::Write<'_>, at: Thread3d, value: f32) {
         // SAFETY: no other thread has this position.
-        unsafe { sheets.write(at, value) }
+        unsafe { layers.write(at, value) }
     }
 }
 
