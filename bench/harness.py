@@ -75,7 +75,7 @@ def verdict(ratio: float, target: float | None) -> str:
 
 
 def check(name: str, ours: Array, theirs: Array, tolerance: float) -> float:
-    """The length of the difference over that of the peer's output. Past the tolerance, or for NaN, it fails."""
+    """Returns the relative L2 error. It is an error if that is NaN or past the tolerance."""
     theirs = theirs.astype("float32", copy=False)
     difference = float(cupy.linalg.norm((ours - theirs).ravel()) / cupy.linalg.norm(theirs.ravel()))
     if not difference <= tolerance:

@@ -156,14 +156,14 @@ def growth() -> None:
             # A box far along z, where an index of 32 bits would have wrapped.
             corner = np.array([side // 2, side // 2, side * 7 // 8])
             places = case.matrix[::-1] @ np.vstack(
-                [np.indices((8, 8, 8)).reshape(3, -1) + corner[:, None], [1] * 512]
+                [np.indices((16, 16, 16)).reshape(3, -1) + corner[:, None], [1] * 16**3]
             )
             low = places.min(axis=1).astype(int) - 16
-            box = case.input[tuple(slice(start, start + 48) for start in low)].astype("float32")
+            box = case.input[tuple(slice(start, start + 64) for start in low)].astype("float32")
             expected = ndimage.map_coordinates(box, cupy.asarray(places - low[:, None]), order=order).clip(
                 0, 255
             )
-            ours = case.output[tuple(slice(start, start + 8) for start in corner[::-1])]
+            ours = case.output[tuple(slice(start, start + 16) for start in corner[::-1])]
             check("growth", ours.transpose().ravel(), expected, 0.008)
             row(
                 f"{side}^3", str(order), f"{time:.2f}", f"{time * 1e9 / side**3:.1f}", f"{held / side**3:.2f}"

@@ -1,8 +1,8 @@
 //! The fixed-point input coordinates of a thread's run of pixels, which an affine transform maps to a line.
 
-use cutex_device::Rank;
+use cutex_device::{Rank, Tile};
 
-use super::mapping::{Layout, Mapping, RUN, TransformKind};
+use super::mapping::{Layout, Mapping, RUN, TransformKind, in_run};
 use crate::Mode;
 use crate::tools::{along, unroll, xyz};
 
@@ -12,15 +12,6 @@ const PIXEL: Fixed = 1 << 32;
 /// A safe bound on the difference between the fixed-point and the `f64` coordinates.
 const MARGIN: Fixed = PIXEL >> 12;
 pub const ALL: u32 = (1 << RUN) - 1;
-
-/// What decides whether a pixel is inside or filled. [`Line::new`] explains the fields.
-#[derive(Clone, Copy)]
-struct Bounds {
-    size: [u32; 3],
-    before: i32,
-    reach: i32,
-    fills: bool,
-}
 
 #[derive(Clone, Copy)]
 pub struct Line {
@@ -41,11 +32,11 @@ impl Line {
     /// The taps of a position in cell `i` run from `i - before` to `i + before + 1`, and the image has an influence up to
     /// `reach` pixels beyond its edge. Unless the transform is `NearAffine`, no pixel is classified as inside or filled.
     ///
-    /// `position` is that of the run's first pixel. On the CPU, the kernels of all pixel types share one copy of this.
+    /// On the CPU, the kernels of all pixel types share one copy of this.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     pub fn new<D: Layout>(
-        position: [u32; 3],
+        tile: Tile<D>,
         mapping: &Mapping<D>,
         size: [u32; 3],
         before: i32,
@@ -55,6 +46,7 @@ impl Line {
         if mapping.kind != TransformKind::NearAffine {
             return line;
         }
+        let position = D::pad(tile.position(in_run::<D>(0)), 0);
         let fixed = |x: f64| (x * PIXEL as f64) as Fixed;
         line.first = along::<D, _>(0, |axis| fixed(mapping.product(axis, position)));
         // The step is cut to 60 bits, so that the coordinates cannot wrap around between the ends of the line.
@@ -62,45 +54,37 @@ impl Line {
             fixed(mapping.matrix[axis][D::AXES - 1] * f64::from(D::STRIDE)) << 4 >> 4
         });
         let reach = if mapping.mode == Mode::Constant { 0 } else { reach };
-        let bounds = Bounds { size, before, reach, fills: mapping.mode.fills() };
-        let near = line.classify::<D>(0, bounds);
-        let far = line.classify::<D>(RUN - 1, bounds);
+
+        // Whether a pixel is inside, and a bit for each side of the image that it lies beyond.
+        macro_rules! classify {
+            ($index:expr) => {{
+                let [a, b, c] = along::<D, _>(
+                    (true, 0),
+                    #[inline(always)]
+                    |axis| {
+                        let (position, last) = (line.position(axis, $index), size[axis] as i32 - 1);
+                        let (low, high) =
+                            (cell(position.wrapping_sub(MARGIN)), cell(position.wrapping_add(MARGIN)));
+                        let beyond = u32::from(high < -reach) | u32::from(low >= last + reach) << 1;
+                        ((low >= before) & (high < last - before) & (high >= 0), beyond << (2 * axis))
+                    },
+                );
+                (a.0 & b.0 & c.0, if mapping.mode.fills() { a.1 | b.1 | c.1 } else { 0 })
+            }};
+        }
+        let (near, far) = (classify!(0), classify!(RUN - 1));
         if near.0 & far.0 {
             line.inside = ALL;
         } else if near.1 & far.1 != 0 {
             line.filled = ALL;
         } else {
-            (line.inside, line.filled) = line.classify_each::<D>(bounds);
+            unroll!(index in RUN => {
+                let (inside, beyond) = classify!(index as u32);
+                line.inside |= u32::from(inside) << index;
+                line.filled |= u32::from(beyond != 0) << index;
+            });
         }
         line
-    }
-
-    /// Whether a pixel is inside, and a bit for each side that it is beyond.
-    #[inline(always)]
-    fn classify<D: Rank>(self, index: u32, Bounds { size, before, reach, fills }: Bounds) -> (bool, u32) {
-        let [a, b, c] = along::<D, _>(
-            (true, 0),
-            #[inline(always)]
-            |axis| {
-                let (position, last) = (self.position(axis, index), size[axis] as i32 - 1);
-                let (low, high) = (cell(position.wrapping_sub(MARGIN)), cell(position.wrapping_add(MARGIN)));
-                let beyond = u32::from(high < -reach) | u32::from(low >= last + reach) << 1;
-                ((low >= before) & (high < last - before) & (high >= 0), beyond << (2 * axis))
-            },
-        );
-        (a.0 & b.0 & c.0, if fills { a.1 | b.1 | c.1 } else { 0 })
-    }
-
-    /// The bits of the pixels that are inside, and of those that are filled, for a line that crosses an edge.
-    #[inline(always)]
-    fn classify_each<D: Rank>(self, bounds: Bounds) -> (u32, u32) {
-        let (mut inside, mut filled) = (0, 0);
-        unroll!(index in RUN => {
-            let (is_inside, beyond) = self.classify::<D>(index as u32, bounds);
-            inside |= u32::from(is_inside) << index;
-            filled |= u32::from(beyond != 0) << index;
-        });
-        (inside, filled)
     }
 
     #[inline(always)]

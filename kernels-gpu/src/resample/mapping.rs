@@ -93,8 +93,9 @@ impl<D: Layout> Mapping<'_, D> {
         start + f64::from(y) * by_y + f64::from(x) * by_x
     }
 
-    /// The input coordinates of one output pixel.
-    #[inline(always)]
+    /// The input coordinates of one output pixel. On the CPU, the kernels of all pixel types share one copy of this.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     pub(super) fn position(&self, at: Thread<D>) -> [f64; 3] {
         match self.kind {
             TransformKind::Map => D::widen(self.map.read(at)),

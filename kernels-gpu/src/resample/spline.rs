@@ -167,27 +167,6 @@ fn fold_taps<D: Space, const TAPS: u32>(
     });
 }
 
-/// Applies the boundary mode to a position. Returns its first tap and its fractional part, or `None` for the fill value.
-/// On the CPU, the kernels of all pixel types share one copy of this.
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
-#[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
-fn locate<D: Space, const TAPS: u32>(
-    position: [f64; 3],
-    mode: Mode,
-    size: [u32; 3],
-) -> Option<([i32; 3], [f32; 3])> {
-    let [Some(x), Some(y), Some(z)] = along::<D, _>(
-        Some(0.0),
-        #[inline(always)]
-        |axis| fold_coordinate(mode, position[axis], size[axis], Spline::<(), TAPS>::REACH),
-    ) else {
-        return None;
-    };
-    let cell = along::<D, _>(0, |axis| floor([x, y, z][axis]));
-    let t = along::<D, _>(0.0, |axis| ([x, y, z][axis] - f64::from(cell[axis])) as f32);
-    Some((xyz(|axis| cell[axis] - Spline::<(), TAPS>::BEFORE), t))
-}
-
 /// A spline that has `TAPS` coefficients along each axis: 2 for order 1, and 4 for order 3.
 #[derive(Clone, Copy)]
 pub struct Spline<C, const TAPS: u32>(pub C);
@@ -217,7 +196,16 @@ impl<C, const TAPS: u32> Spline<C, TAPS> {
         C: Coefficients<D>,
     {
         let size = self.0.size();
-        let Some((first, t)) = locate::<D, TAPS>(position, mode, size) else { return C::Value::splat(fill) };
+        let [Some(x), Some(y), Some(z)] = along::<D, _>(
+            Some(0.0),
+            #[inline(always)]
+            |axis| fold_coordinate(mode, position[axis], size[axis], Self::REACH),
+        ) else {
+            return C::Value::splat(fill);
+        };
+        let cell = along::<D, _>(0, |axis| floor([x, y, z][axis]));
+        let t = along::<D, _>(0.0, |axis| ([x, y, z][axis] - f64::from(cell[axis])) as f32);
+        let first = xyz(|axis| cell[axis] - Self::BEFORE);
         let [a, b, c] =
             along::<D, _>(true, |axis| (first[axis] as u32) < size[axis].saturating_sub(TAPS - 1));
         if a & b & c {

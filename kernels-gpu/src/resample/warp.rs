@@ -34,8 +34,7 @@ fn resample<'a, D: Layout, C: Coefficients<D>, const TAPS: u32>(
 ) {
     let (before, size, fill) = (Spline::<C, TAPS>::BEFORE, spline.0.size(), C::Value::splat(mapping.fill));
     assert!(size[0] > 0);
-    let (line, mut done) =
-        (Line::new(first_pixel(tile), mapping, size, before, Spline::<C, TAPS>::REACH as i32), 0);
+    let (line, mut done) = (Line::new(tile, mapping, size, before, Spline::<C, TAPS>::REACH as i32), 0);
     if const { reads_at_once::<D, C>(TAPS) } {
         let mut values = [fill; RUN as usize];
         if line.inside != 0 {
@@ -82,11 +81,6 @@ fn resample<'a, D: Layout, C: Coefficients<D>, const TAPS: u32>(
     );
 }
 
-#[inline(always)]
-fn first_pixel<D: Layout>(tile: Tile<D>) -> [u32; 3] {
-    D::pad(tile.position(in_run::<D>(0)), 0)
-}
-
 /// Calls `work` for each pixel of the tile whose bit is not set in `done`.
 #[inline(always)]
 fn each_pixel<'a, D: Layout>(tile: Tile<'a, D>, done: u32, work: impl Fn(u32, Thread<'a, D>)) {
@@ -106,7 +100,7 @@ macro_rules! for_sizes {
         #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::BLOCKS_PER_SM, for (D, T) in [$((D2, $bits), (D3, $bits)),*])]
         pub fn nearest<D: Layout, T: Element>(tile: Tile<D>, mapping: Mapping<D>, fill: T, image: Slice<D, T>, out: Out<D, T>) {
             assert!(!image.is_empty());
-            let line = Line::new(first_pixel(tile), &mapping, D::pad(image.size(), 1), 0, 1);
+            let line = Line::new(tile, &mapping, D::pad(image.size(), 1), 0, 1);
             let (mut values, mut done) = ([fill; RUN as usize], line.filled);
             if line.inside != 0 {
                 unroll!(index in RUN => {
