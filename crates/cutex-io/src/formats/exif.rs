@@ -1,0 +1,8 @@
+//! The orientation in EXIF data, which has the structure of a TIFF file.
+
+use super::tiff::{Directory, tags};
+
+/// The value of the `Orientation` tag, in which 1 is upright. Damaged data has none.
+pub fn orientation(exif: &[u8]) -> Option<u64> {
+    Directory::first(&exif.to_vec().into()).ok()?.number(tags::ORIENTATION).ok()?
+}

@@ -1,0 +1,14 @@
+//! The file formats. Each one turns bytes into an [`Input`](crate::Input), and makes what precedes an output's values.
+
+mod exif;
+pub mod hdf5;
+pub mod jpeg;
+pub mod nifti;
+pub mod npy;
+pub mod npz;
+pub mod picture;
+pub mod png;
+pub mod raw;
+pub mod role;
+pub mod text;
+pub mod tiff;

@@ -1,0 +1,188 @@
+//! What a file records about its array besides the values.
+
+use glam::{DMat4, DVec3};
+
+use crate::placement::{ALIGNED, Affine, Placement};
+
+/// The calibration of an array and the meaning of its axes. An output records as much of it as its format can.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Metadata {
+    pub(crate) spacing: Option<Spacing>,
+    pub(crate) placement: Option<Placement>,
+    /// Whether resampling has made a placement untrue.
+    pub(crate) has_lost_placement: bool,
+    pub(crate) hyperstack: Option<Hyperstack>,
+    pub(crate) alpha: Alpha,
+    /// The value of TIFF's `Orientation` tag, unless it is upright.
+    pub(crate) orientation: Option<u16>,
+    /// The angle of each view, if the array is a scan.
+    pub(crate) degrees: Option<Vec<f64>>,
+}
+
+/// The distance between the centres of neighbouring pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Spacing {
+    /// The distances along x, y and z.
+    pub step: [f64; 3],
+    /// Their unit, if it is known.
+    pub unit: Option<Unit>,
+}
+
+impl Spacing {
+    /// These distances along x, y and z.
+    pub fn new(step: [f64; 3], unit: Option<Unit>) -> Self {
+        Self { step, unit }
+    }
+
+    /// Files have zeros or NaN for a spacing that nobody set, and ones without a unit say nothing either.
+    pub(crate) fn if_meaningful(self) -> Option<Self> {
+        let is_valid = self.step.iter().all(|step| step.is_normal() && *step > 0.0);
+        (is_valid && (self.unit.is_some() || self.step != [1.0; 3])).then_some(self)
+    }
+
+    /// The same distances in another unit, if its own is known.
+    pub(crate) fn in_unit(self, unit: Unit) -> Option<[f64; 3]> {
+        let factor = self.unit?.metres() / unit.metres();
+        Some(self.step.map(|step| step * factor))
+    }
+}
+
+/// A unit of length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Unit {
+    Angstrom,
+    Nanometre,
+    Micrometre,
+    Millimetre,
+    Centimetre,
+    Metre,
+    /// A TIFF's dots per inch, which are usually a default for printing and not a calibration.
+    Inch,
+}
+
+/// Each unit with its length in metres and its spellings, of which the first is written. A lone Latin-1 byte, such as
+/// ImageJ's micro sign, is read as the replacement character.
+const UNITS: [(Unit, f64, &[&str]); 7] = [
+    (Unit::Angstrom, 1e-10, &["angstrom", "\u{e5}", "\u{fffd}", "\\u00c5", "\\u212b"]),
+    (Unit::Nanometre, 1e-9, &["nm", "nanometer", "nanometre"]),
+    (
+        Unit::Micrometre,
+        1e-6,
+        &["um", "micron", "micrometer", "micrometre", "\u{b5}m", "\u{3bc}m", "\u{fffd}m", "\\u00b5m"],
+    ),
+    (Unit::Millimetre, 1e-3, &["mm", "millimeter", "millimetre"]),
+    (Unit::Centimetre, 1e-2, &["cm", "centimeter", "centimetre"]),
+    (Unit::Metre, 1.0, &["m", "meter", "metre"]),
+    (Unit::Inch, 0.0254, &["inch", "in", "inche"]),
+];
+
+impl Unit {
+    /// Its length in metres.
+    pub fn metres(self) -> f64 {
+        UNITS[self as usize].1
+    }
+
+    /// Its name in ASCII, such as `um`.
+    pub fn symbol(self) -> &'static str {
+        UNITS[self as usize].2[0]
+    }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let text = text.trim().to_lowercase();
+        let singular = text.strip_suffix('s').filter(|word| word.len() > 2).unwrap_or(&text);
+        UNITS.iter().find(|unit| unit.2.contains(&singular)).map(|unit| unit.0)
+    }
+}
+
+/// The axes of an ImageJ or OME stack.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Hyperstack {
+    /// Whether the planes are time points, and not slices.
+    pub is_time_series: bool,
+    pub has_channel_pages: bool,
+    pub frame_interval: Option<f64>,
+    pub time_unit: Option<String>,
+    /// How ImageJ shows the channels.
+    pub mode: Option<String>,
+}
+
+/// What a second or a fourth channel is. The numbers are those of TIFF's `ExtraSamples` tag.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Alpha {
+    /// It is not transparency.
+    Unspecified = 0,
+    /// The other channels have been multiplied by it.
+    Associated = 1,
+    #[default]
+    Unassociated = 2,
+}
+
+impl Metadata {
+    /// The metadata of an upright volume of cubic voxels, whose first voxel has its centre at `origin`.
+    pub fn upright(voxel: f64, origin: [f64; 3], unit: Option<Unit>) -> Self {
+        let spacing = Spacing::new([voxel; 3], unit);
+        let (units, factor) = nifti_units(unit);
+        let matrix = DMat4::from_translation(DVec3::from(origin) * factor)
+            * DMat4::from_scale(DVec3::splat(voxel * factor));
+        let placement = Placement { affine: Affine { matrix, code: ALIGNED }, qform: None, units };
+        Self { spacing: spacing.if_meaningful(), placement: Some(placement), ..Self::default() }
+    }
+
+    /// The size of a pixel or a voxel.
+    pub fn spacing(&self) -> Option<Spacing> {
+        self.spacing
+    }
+
+    /// Sets the size of a pixel or a voxel, and drops any position in the world.
+    #[must_use]
+    pub fn with_spacing(self, spacing: Spacing) -> Self {
+        Self { spacing: spacing.if_meaningful(), placement: None, ..self }
+    }
+
+    /// Marks the array as a scan with these angles. An HDF5 output records them.
+    #[must_use]
+    pub fn with_degrees(self, degrees: Vec<f64>) -> Self {
+        Self { degrees: Some(degrees), ..self }
+    }
+
+    /// The metadata of the array after resampling. The rows of `affine` give the input's x, y and z from the output's
+    /// `[x, y, z, 1]`. Any other transform is `None`, and leaves the spacing and the position unknown.
+    #[must_use]
+    pub fn resampled(&self, affine: Option<[[f64; 4]; 3]>) -> Self {
+        let map =
+            affine.map(|[x, y, z]| DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose());
+        let map = map.filter(|map| map.determinant() != 0.0);
+        let spacing = self.spacing.zip(map).map(|(spacing, map)| {
+            let matrix = DMat4::from_scale(spacing.step.into()) * map;
+            Spacing { step: Affine { matrix, code: 0 }.spacing().into(), ..spacing }
+        });
+        let hyperstack = self.hyperstack.clone().map(|stack| Hyperstack {
+            frame_interval: stack
+                .frame_interval
+                .zip(map)
+                .map(|(interval, map)| interval * map.z_axis.z.abs()),
+            ..stack
+        });
+        Self {
+            spacing,
+            placement: self.placement.zip(map).map(|(placement, map)| placement.after(map)),
+            has_lost_placement: self.placement.is_some() && map.is_none(),
+            hyperstack,
+            degrees: None,
+            ..*self
+        }
+    }
+}
+
+/// The units of length in NIfTI, whose codes are 1, 2 and 3.
+pub(crate) const NIFTI_UNITS: [Unit; 3] = [Unit::Metre, Unit::Millimetre, Unit::Micrometre];
+
+/// NIfTI's code for a unit, or for the nearest one that it has, and the factor that converts to that one.
+pub(crate) fn nifti_units(unit: Option<Unit>) -> (u8, f64) {
+    let Some(unit) = unit else { return (0, 1.0) };
+    let index = NIFTI_UNITS.iter().position(|known| known.metres() <= unit.metres()).unwrap_or(2);
+    (index as u8 + 1, unit.metres() / NIFTI_UNITS[index].metres())
+}

@@ -1,0 +1,152 @@
+//! A CT scan in its files: the projections, the flat and dark frames, and the angles.
+
+use std::path::{Path, PathBuf};
+
+use cutex_data::Shape;
+
+use crate::bytes::Bytes;
+use crate::error::{Result, reading};
+use crate::formats::hdf5::{self, Container};
+use crate::formats::role::Role;
+use crate::input::Input;
+use crate::open::{OpenOptions, opening};
+use crate::series::Listing;
+
+/// The arrays of a CT scan.
+///
+/// A Data Exchange or NeXus file brings its own flats, darks and angles. In a folder, the series whose names say
+/// `flat` or `dark` are those frames.
+#[derive(Clone, Debug)]
+pub struct Scan {
+    projections: Input,
+    flats: Option<Input>,
+    darks: Option<Input>,
+    /// Reading the angles may have failed, which matters only to a caller who has no others.
+    degrees: Result<Option<Vec<f64>>>,
+}
+
+/// The places that hold more than one array of a scan.
+enum Collection {
+    Hdf5(Container),
+    Files(Listing),
+}
+
+impl Collection {
+    fn open(paths: &[PathBuf], options: &OpenOptions) -> anyhow::Result<Option<Self>> {
+        if let Some(listing) = Listing::of(paths)? {
+            return Ok(Some(Self::Files(listing)));
+        }
+        let is_hdf5 = paths[0].is_file() && hdf5::is_hdf5(&Bytes::open(&paths[0])?)?;
+        is_hdf5.then(|| Ok(Self::Hdf5(Container::open(&paths[0], options.dataset.as_deref())?))).transpose()
+    }
+
+    /// The frames in a role, if it has those. `scan` is the shape of the projections.
+    fn frames(&self, role: Role, scan: &Shape, options: &OpenOptions) -> anyhow::Result<Option<Input>> {
+        let files = match self {
+            Self::Hdf5(container) => return container.frames(role, scan),
+            Self::Files(listing) => listing.frames(role),
+        };
+        let Some(first) = files.first().cloned() else { return Ok(None) };
+        let mut frames = options.open_frames(files)?;
+        frames.note(format!("{} and any files named like it are taken for {role}s", first.display()));
+        Ok(Some(frames))
+    }
+}
+
+impl OpenOptions {
+    /// Opens the projections of a scan as [`open_all`](Self::open_all) does, together with its frames and angles.
+    ///
+    /// `flats` and `darks` replace the scan's own. They may lie in the folder of the projections.
+    pub fn open_scan(
+        &self,
+        projections: &[PathBuf],
+        flats: Option<&Path>,
+        darks: Option<&Path>,
+    ) -> Result<Scan> {
+        let path = projections.first().cloned().unwrap_or_default();
+        let mut collection = reading(&path, || Collection::open(projections, self))?;
+        if let Some(Collection::Files(listing)) = &mut collection {
+            for (given, role) in [(flats, Role::Flat), (darks, Role::Dark)] {
+                let Some(given) = given else { continue };
+                let files = reading(given, || {
+                    Ok(Listing::of(&[given.into()])?.map(|other| other.frames_or_all(role)))
+                })?;
+                listing.remove(&files.unwrap_or_else(|| vec![given.into()]));
+            }
+        }
+        let views = opening(projections, || match &collection {
+            Some(Collection::Hdf5(container)) => container.projections(),
+            Some(Collection::Files(listing)) => self.open_series(listing.views()?),
+            None => self.open_file(&path),
+        })?
+        .into_grey()?;
+
+        let frames = |given: Option<&Path>, role: Role| match (given, &collection) {
+            (Some(given), _) => self.open_given_frames(given, role, &views.shape).map(Some),
+            (None, Some(collection)) => {
+                let frames = reading(&path, || collection.frames(role, &views.shape, self))?;
+                frames.map(|frames| opening(projections, || Ok(frames))?.into_grey()).transpose()
+            }
+            (None, None) => Ok(None),
+        };
+        let flats = frames(flats, Role::Flat)?;
+        // Without flats the scan is line integrals, and its own darks have no use.
+        let darks = if flats.is_some() || darks.is_some() { frames(darks, Role::Dark)? } else { None };
+        let degrees = match &collection {
+            Some(Collection::Hdf5(container)) => reading(&path, || container.degrees()),
+            _ => Ok(None),
+        };
+        Ok(Scan { projections: views, flats, darks, degrees })
+    }
+
+    /// Frames from a path of their own. Of a whole scan, only the frames in this role are taken.
+    fn open_given_frames(&self, path: &Path, role: Role, scan: &Shape) -> Result<Input> {
+        let (paths, plain) = ([path.into()], Self::default().text(true));
+        // The name of the projections' dataset applies to this file too, if it has no layout that says better.
+        let collection = || Collection::open(&paths, &plain).or_else(|_| Collection::open(&paths, self));
+        opening(&paths, || match collection()? {
+            Some(Collection::Hdf5(container)) => {
+                container.frames(role, scan)?.map_or_else(|| container.projections(), Ok)
+            }
+            Some(Collection::Files(listing)) => plain.open_frames(listing.series_for(role)?),
+            None => plain.open_file(path),
+        })?
+        .into_grey()
+    }
+
+    /// Frames are averaged, so their order does not matter and gaps in their numbers are no cause for a note.
+    fn open_frames(&self, files: Vec<PathBuf>) -> anyhow::Result<Input> {
+        if let [file] = &files[..] {
+            return self.open_file(file);
+        }
+        let options = self.clone();
+        crate::series::stack(files, Box::new(move |path| options.open_file(path)))
+    }
+}
+
+impl Scan {
+    /// The projections, as `[view][row][column]` or `[view][column]`.
+    pub fn projections(&self) -> &Input {
+        &self.projections
+    }
+
+    /// The frames of the beam with nothing in it.
+    pub fn flats(&self) -> Option<&Input> {
+        self.flats.as_ref()
+    }
+
+    /// The frames without the beam.
+    pub fn darks(&self) -> Option<&Input> {
+        self.darks.as_ref()
+    }
+
+    /// The angle of each view in degrees, if the file records them.
+    pub fn degrees(&self) -> Result<Option<Vec<f64>>> {
+        self.degrees.clone()
+    }
+
+    /// The projections, the flats and the darks.
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        [&self.projections].into_iter().chain(&self.flats).chain(&self.darks)
+    }
+}
