@@ -47,13 +47,6 @@ pub fn weights(exact: bool) -> Weights {
     if exact { Weights::Exact } else { Weights::Hardware }
 }
 
-/// For a long job whose time goes into samples of the texture unit, which the CPU has to compute bit for bit.
-pub fn suggest_exact_weights(device: &cutex::Device) {
-    if !device.is_gpu() {
-        eprintln!("note: on the CPU, this job is several times faster with --exact");
-    }
-}
-
 /// For the summary.
 pub fn name_weights(weights: Weights) -> &'static str {
     if weights == Weights::Exact { "exact weights" } else { "hardware weights" }

@@ -5,12 +5,11 @@ mod files;
 mod info;
 #[cfg(test)]
 mod listing;
+mod messages;
 mod new;
-mod number;
 mod sample;
-mod shape;
+mod signals;
 mod tomo;
-mod transfer;
 mod warp;
 
 use std::io::Write;
@@ -53,13 +52,14 @@ enum Command {
 fn open(choice: DeviceChoice) -> Result<Device> {
     let device = Device::open(choice)?;
     if let Some(reason) = device.fallback_reason() {
-        eprintln!("note: using the CPU. {reason}");
+        messages::note(&format!("using the CPU. {reason}"));
     }
     Ok(device)
 }
 
 fn main() -> ExitCode {
     let Cli { device, command } = Cli::parse();
+    signals::watch();
     let summary = match command {
         Command::Info(args) => info::run(&args, device),
         Command::Sample(args) => sample::run(&args, device),
@@ -76,7 +76,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            messages::error(&error);
             if error.is::<args::Usage>() { ExitCode::from(2) } else { ExitCode::FAILURE }
         }
     }

@@ -1,9 +1,15 @@
-//! What can go wrong.
+//! The errors of operations and jobs.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use cutex_data::BoxError;
 
 /// The result of an operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation failed. Its output is then unchanged, unless the device failed.
+/// Why an operation failed. Its output is then unchanged, unless the device failed. A job that fails may have written
+/// some parts of its output.
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -17,7 +23,105 @@ pub enum Error {
     Invalid {
         /// What is wrong, with the numbers.
         reason: String,
+        /// The kind of mistake.
+        kind: ErrorKind,
     },
+
+    /// A job's source failed.
+    #[error("{0}")]
+    Read(Cause),
+
+    /// A job's sink failed.
+    #[error("{0}")]
+    Write(Cause),
+
+    /// The job's observer cancelled it.
+    #[error("the job was cancelled")]
+    Cancelled,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The device refused or failed.
+    Device,
+    /// A source failed.
+    Read,
+    /// A sink failed.
+    Write,
+    /// The job was cancelled.
+    Cancelled,
+    /// An array has the wrong size or rank, or a range lies outside it.
+    Shape,
+    /// A size is outside the stated limits.
+    Limit,
+    /// An argument has a value that makes no sense.
+    Argument,
+    /// The data has a type or a value that the job cannot compute with.
+    Data,
+    /// The scan's geometry is impossible, or does not go with the volume.
+    Geometry,
+    /// The angles are all the same, or appear to be in radians.
+    Angles,
+    /// The method does not apply to this geometry, but another one does.
+    Method,
+    /// The flat and dark frames cannot be what they are said to be.
+    FlatField,
+    /// The rotation axis cannot be found from the data.
+    CenterNotFound,
+    /// The job does not fit its memory budget, or the host's memory.
+    Memory,
+}
+
+/// The error of a source or a sink. It dereferences to that error, which can then be downcast.
+#[derive(Clone, Debug)]
+pub struct Cause(Arc<AssertUnwindSafe<BoxError>>);
+
+impl std::ops::Deref for Cause {
+    type Target = dyn std::error::Error + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0.0
+    }
+}
+
+impl std::fmt::Display for Cause {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.0.fmt(f)
+    }
+}
+
+impl Error {
+    /// What kind of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Device(_) => ErrorKind::Device,
+            Self::Invalid { kind, .. } => *kind,
+            Self::Read(_) => ErrorKind::Read,
+            Self::Write(_) => ErrorKind::Write,
+            Self::Cancelled => ErrorKind::Cancelled,
+        }
+    }
+
+    pub(crate) fn read(error: BoxError) -> Self {
+        Self::Read(Cause(Arc::new(AssertUnwindSafe(error))))
+    }
+
+    pub(crate) fn write(error: BoxError) -> Self {
+        Self::Write(Cause(Arc::new(AssertUnwindSafe(error))))
+    }
+
+    // An implementation of `From` would break the type inference of callers' `?`.
+    pub(crate) fn data(error: cutex_data::Error) -> Self {
+        let kind = match error {
+            cutex_data::Error::TooLarge { .. } => ErrorKind::Limit,
+            cutex_data::Error::OutOfMemory { .. } => ErrorKind::Memory,
+            cutex_data::Error::Overflow { .. } => ErrorKind::Data,
+            _ => ErrorKind::Shape,
+        };
+        Self::Invalid { reason: error.to_string(), kind }
+    }
 }
 
 /// The message, so that `unwrap` and a `main` that returns the error show it.
@@ -27,12 +131,20 @@ impl std::fmt::Debug for Error {
     }
 }
 
-/// Returns an [`Error::Invalid`] unless a condition holds.
+/// An [`Error::Invalid`] of a kind.
+macro_rules! invalid {
+    ($kind:ident, $($reason:tt)*) => {
+        $crate::Error::Invalid { reason: format!($($reason)*), kind: $crate::ErrorKind::$kind }
+    };
+}
+pub(crate) use invalid;
+
+/// Returns an [`Error::Invalid`] of a kind unless a condition holds.
 macro_rules! ensure {
-    ($holds:expr, $($reason:tt)*) => {
+    ($holds:expr, $($error:tt)*) => {
         let holds: bool = $holds;
         if !holds {
-            return Err($crate::Error::Invalid { reason: format!($($reason)*) });
+            return Err($crate::error::invalid!($($error)*));
         }
     };
 }

@@ -1,8 +1,9 @@
 //! The operations that cutex ships. Their PTX is part of the crate, so they need only stable Rust and a driver.
 //!
-//! [`resample`] rotates, zooms and maps images and volumes, and [`tomo`] projects and reconstructs.
-//! [`algorithms`] has reduction, scan and sort. All work from one `cutex::Buffer` to another, and queue their work on its device: a download waits for the result. Sizes and
-//! coordinates have x first. The `cuda` feature adds NVIDIA GPUs to the CPU.
+//! [`resample`] rotates, zooms and maps images and volumes, [`tomo`] projects and reconstructs, and [`algorithms`] has
+//! reduction, scan and sort. These work from one `cutex::Buffer` to another, and queue their work on its device: a
+//! download waits for the result. Sizes and coordinates have x first. [`jobs`] has the same operations as whole jobs, from
+//! a file or an array on the host to another. The `cuda` feature adds NVIDIA GPUs to the CPU.
 //!
 //! ```
 //! use cutex::{Buffer2d, Device};
@@ -22,13 +23,16 @@
 pub mod algorithms;
 mod angle;
 mod error;
+pub mod jobs;
+mod plan;
 pub mod resample;
 mod sample;
 pub mod tomo;
 mod weights;
 
+pub use cutex_data as data;
 #[doc(inline)]
 pub use cutex_kernels::MODULE;
-pub use error::{Error, Result};
+pub use error::{Cause, Error, ErrorKind, Result};
 pub use sample::{Sampled, sample};
 pub use weights::Weights;

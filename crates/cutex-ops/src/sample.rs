@@ -45,6 +45,7 @@ pub fn sample<S: Sampled>(texture: S, coordinates: &Buffer1d<f32>, out: &mut Buf
     let (given, samples, axes) = (coordinates.size(), out.size(), S::AXES);
     ensure!(
         given == samples * axes,
+        Shape,
         "{samples} samples of {axes} axes need {} coordinates, not {given}",
         samples * axes
     );

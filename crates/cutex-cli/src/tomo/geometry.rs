@@ -2,12 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use cutex_ops::tomo::{self, Geometry, MAX_VIEWS, Orbit};
+use cutex_io::data::ArraySource;
+use cutex_io::{Spacing, Unit};
+use cutex_ops::jobs::{Trajectory, check_degrees};
+use cutex_ops::tomo::{self, MAX_VIEWS, Orbit};
 
 use crate::args::{self, usage};
 use crate::files;
+
+/// Files record a pixel's size with few digits, so it is the one of `--pixel` if they differ by less than this, relatively.
+const SAME_PIXEL: f64 = 1e-4;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Geometry")]
@@ -27,7 +33,7 @@ pub struct Args {
     pub center: Option<Center>,
     /// The side of a detector's pixel [default: 1]
     #[arg(long, value_name = "SIZE", allow_hyphen_values = true, value_parser = args::positive)]
-    pixel: Option<f64>,
+    pub pixel: Option<f64>,
     /// The side of a voxel [default: a pixel's at the axis]
     #[arg(long, value_name = "SIZE", allow_hyphen_values = true, value_parser = args::positive)]
     pub voxel: Option<f64>,
@@ -81,16 +87,10 @@ fn center(text: &str) -> Result<Center, &'static str> {
     if text.eq_ignore_ascii_case("auto") { Ok(Center::Auto) } else { column() }
 }
 
-/// The views, before the detector's size and the axis are known.
-pub enum Views {
-    Circle(Orbit, Vec<f64>),
-    Vectors(tomo::Beam, Vec<[f64; 12]>),
-}
-
 impl Args {
     /// The file of the angles or the vectors.
-    pub fn file(&self) -> Option<&Path> {
-        if let Some(Angles::File(path)) = &self.angles { Some(path) } else { self.vectors.as_deref() }
+    pub fn file(&self) -> Option<&PathBuf> {
+        if let Some(Angles::File(path)) = &self.angles { Some(path) } else { self.vectors.as_ref() }
     }
 
     /// Checks that the flags go together.
@@ -110,11 +110,11 @@ impl Args {
     }
 
     /// `scanned` is the number of views that there must be. `own` gives the angles that a scan's file brings.
-    pub fn views(
+    pub fn trajectory(
         &self,
         scanned: Option<usize>,
         own: impl FnOnce() -> Result<Option<Vec<f64>>>,
-    ) -> Result<Views> {
+    ) -> Result<Trajectory> {
         let check_count = |count: usize, what: &str| {
             for (wanted, by) in [(scanned, "the scan has"), (self.views, "--views is")] {
                 let wanted = wanted.unwrap_or(count);
@@ -126,17 +126,17 @@ impl Args {
             Ok(())
         };
         if let Some(path) = &self.vectors {
-            let mut table = files::open_table(path)?.grey()?;
-            let is_table = matches!(table.shape.axes[..], [12] | [_, 12] | [_, 4, 3]);
+            let table = files::open_table(path)?;
+            let is_table = matches!(table.shape().axes(), [12] | [_, 12] | [_, 4, 3]);
             ensure!(
                 is_table,
                 "{} has the shape {}, and vectors are 12 numbers for each view",
                 path.display(),
-                table.shape
+                table.shape()
             );
-            let vectors: Vec<[f64; 12]> = table.read_all::<f64>()?.as_chunks().0.to_vec();
+            let vectors: Vec<[f64; 12]> = table.to_vec::<f64>()?.as_chunks().0.to_vec();
             check_count(vectors.len(), "rows of vectors")?;
-            return Ok(Views::Vectors(
+            return Ok(Trajectory::from_vectors(
                 if self.beam == Beam::Cone { tomo::Beam::Cone } else { tomo::Beam::Parallel },
                 vectors,
             ));
@@ -159,14 +159,6 @@ impl Args {
             }
         };
         check_count(degrees.len(), "angles")?;
-        let is_stuck =
-            scanned.is_some() && degrees.len() > 1 && degrees.iter().all(|&angle| angle == degrees[0]);
-        ensure!(
-            !is_stuck,
-            "all {} angles are {}: give the true ones with --angles",
-            degrees.len(),
-            degrees[0]
-        );
         let [source, detector] =
             [self.source_distance, self.detector_distance].map(Option::unwrap_or_default);
         let orbit = match self.beam {
@@ -174,51 +166,34 @@ impl Args {
             Beam::Fan => Orbit::fan(source, detector),
             Beam::Cone => Orbit::cone(source, detector),
         };
-        Ok(Views::Circle(orbit.pixel(self.pixel.unwrap_or(1.0)), degrees))
+        let orbit = if let Some(Center::Column(column)) = self.center { orbit.center(column) } else { orbit };
+        Ok(Trajectory::circular(orbit.pixel(self.pixel.unwrap_or(1.0)), degrees))
+    }
+
+    /// The true size of the geometry's unit of length. Unless the flags give lengths of their own, that unit is a pixel,
+    /// whose size the scan's file may record. Dots per inch are a default for printing.
+    pub fn unit_length(&self, recorded: Option<Spacing>) -> (f64, Option<Unit>) {
+        let has_lengths = self.vectors.is_some() || self.voxel.is_some() || self.beam != Beam::Parallel;
+        match (recorded.filter(|spacing| spacing.unit != Some(Unit::Inch)), self.pixel) {
+            (Some(Spacing { step, unit, .. }), Some(pixel)) if (step[0] / pixel - 1.0).abs() < SAME_PIXEL => {
+                (1.0, unit)
+            }
+            (Some(Spacing { step, unit, .. }), None) if !has_lengths => (step[0], unit),
+            _ => (1.0, None),
+        }
     }
 }
 
 fn read_angles(path: &Path) -> Result<Vec<f64>> {
-    let mut table = files::open_table(path)?.grey()?;
-    let lists = table.shape.axes.iter().filter(|&&length| length > 1).count();
+    let table = files::open_table(path)?;
+    let lists = table.shape().axes().iter().filter(|&&length| length > 1).count();
     ensure!(
         lists <= 1,
         "{} has the shape {}, and angles are one column or one row, with decimal points",
         path.display(),
-        table.shape
+        table.shape()
     );
-    let degrees = table.read_all()?;
-    check_degrees(&degrees).map(|()| degrees)
-}
-
-/// Nobody scans a few degrees in steps that are not round.
-fn check_degrees(angles: &[f64]) -> Result<()> {
-    let (low, high) =
-        angles.iter().fold((f64::MAX, f64::MIN), |(low, high), &angle| (low.min(angle), high.max(angle)));
-    let is_round = angles.iter().all(|angle| (angle * 4.0).fract() == 0.0);
-    if !is_round && (0.7..13.0).contains(&(high - low)) && low.abs().max(high.abs()) < 13.0 {
-        bail!(
-            "the angles run from {low:.4} to {high:.4}, which looks like radians: give them in degrees (or, for a \
-             scan that truly is so narrow, as --vectors)"
-        );
-    }
-    Ok(())
-}
-
-impl Views {
-    /// The width that the scan sees at the axis, in pixels. Over a full turn it reaches the detector's further edge.
-    pub fn columns_seen(&self, columns: usize, center: Option<f64>) -> f64 {
-        let (Self::Circle(_, degrees), Some(center)) = (self, center) else { return columns as f64 };
-        let span = degrees.iter().fold(0.0, |span: f64, angle| span.max((angle - degrees[0]).abs()));
-        if span > 270.0 { 2.0 * (center + 0.5).max(columns as f64 - 0.5 - center) } else { columns as f64 }
-    }
-
-    pub fn geometry(&self, detector: [usize; 2], center: Option<f64>) -> Result<Geometry> {
-        Ok(match self {
-            Self::Circle(orbit, degrees) => {
-                Geometry::circular(&center.map_or(*orbit, |center| orbit.center(center)), detector, degrees)
-            }
-            Self::Vectors(beam, vectors) => Geometry::from_vectors(*beam, detector, vectors),
-        }?)
-    }
+    let degrees = table.to_vec()?;
+    check_degrees(&degrees)?;
+    Ok(degrees)
 }

@@ -2,22 +2,24 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use cutex::DeviceChoice;
-use cutex_ops::tomo::{Grid, Projector};
+use cutex_io::data::{ArraySource, DType};
+use cutex_io::{Metadata, Output, Spacing};
+use cutex_ops::jobs::{ProjectOptions, Projection};
 
-use super::geometry::{self, Beam, Center};
-use super::{Resources, note_if_long, of_scan, of_volume, progress, read_finite, write};
+use super::Computation;
+use super::geometry::{self, Center};
 use crate::args::{self, Lengths, usage};
-use crate::files::{self, Header, Output};
-use crate::number::Number;
-use crate::shape::Shape;
+use crate::files::{self, Dataset};
+use crate::messages::Terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Attenuation per unit of length, as [z][y][x], or one slice as [y][x]
-    volume: PathBuf,
-    /// An .npy, .tif, .nii, .nii.gz, .png or .jpg, which gets line integrals as [view][row][column]
+    #[arg(required = true)]
+    volume: Vec<PathBuf>,
+    /// An .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or FOLDER/, which gets line integrals as [view][row][column]
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// The detector's size; for one slice, its columns will do. The volume's corners need a wider one than
@@ -25,7 +27,9 @@ pub struct Args {
     #[arg(long, value_name = "ROWS,COLS", value_parser = args::lengths)]
     detector: Option<Lengths>,
     #[command(flatten)]
-    resources: Resources,
+    dataset: Dataset,
+    #[command(flatten)]
+    computation: Computation,
     #[command(flatten)]
     geometry: geometry::Args,
 }
@@ -33,47 +37,36 @@ pub struct Args {
 pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     args.geometry.check()?;
     usage!(args.geometry.center != Some(Center::Auto), "--center auto is for a measured scan: give a column");
-    let views = args.geometry.views(None, || Ok(None))?;
-    let output = Output::new(&args.output)?.apart_from(&[Some(&args.volume), args.geometry.file()])?;
-    let mut input = files::open(&args.volume)?.grey()?;
-    let ([nx, ny, nz], rank) = (input.shape.size(), input.shape.axes.len());
-    ensure!(
-        rank == 2 || rank == 3,
-        "{} has the shape {}, and a volume has 2 or 3 axes",
-        args.volume.display(),
-        input.shape
-    );
+    let trajectory = args.geometry.trajectory(None, || Ok(None))?;
+    let output = Output::new(&args.output)?.stretch(true);
+    let volume = args.dataset.options().open_all(&args.volume)?.into_grey()?;
+    files::print_notes(&volume);
+    let output = output.apart_from(volume.files().iter().chain(args.geometry.file()))?;
 
-    let pixel = views.geometry([1, 1], None)?.pixel_at_axis();
-    let grid = Grid::new([nx, ny, nz], args.geometry.voxel.unwrap_or(pixel))?;
-    let pixels = |voxels: usize| ((voxels as f64 * grid.voxel() / pixel).round() as usize).max(1);
-    let rows = if nz == 1 || args.geometry.beam == Beam::Fan { nz } else { pixels(nz) };
-    let detector = match args.detector.as_ref().map_or(&[][..], |lengths| &lengths.0) {
-        [] => [pixels(nx.max(ny)), rows],
-        &[columns] if nz == 1 => [columns, 1],
-        &[rows, columns] => [columns, rows],
+    let mut options = ProjectOptions::default().weights(args::weights(args.computation.exact));
+    if let Some(voxel) = args.geometry.voxel {
+        options = options.voxel(voxel);
+    }
+    options = match args.detector.as_ref().map_or(&[][..], |lengths| &lengths.0) {
+        [] => options,
+        &[columns] if volume.shape().size()[2] == 1 => options.detector([columns, 1]),
+        &[rows, columns] => options.detector([columns, rows]),
         _ => return Err(args::Usage("--detector is ROWS,COLS".into()).into()),
     };
-    let center = if let Some(Center::Column(column)) = args.geometry.center { Some(column) } else { None };
-    let geometry = views.geometry(detector, center)?;
-    let device = crate::open(choice)?;
-    let projector = Projector::new(&device, &geometry, &grid, args::weights(args.resources.exact))?;
+    let (device, terminal) = (crate::open(choice)?, Terminal::default());
+    let job =
+        Projection::new(&args.computation.resources(&device, &terminal), &volume, &trajectory, &options)?;
 
-    let [columns, rows, views] = geometry.size();
-    let axes = if rank == 2 && rows == 1 { vec![views, columns] } else { vec![views, rows, columns] };
-    let mut writer = output.create(Header {
-        shape: Shape::new(&axes, 1),
-        number: Number::F32,
-        placement: None,
-        stretch: true,
-    })?;
-    note_if_long(&projector, grid.size(), views, 1.0);
-    args.resources.slabs(&progress()).forward(
-        &projector,
-        |part, values| read_finite(&mut input, &of_volume(part, 0), values),
-        |part, values| {
-            write(&mut writer, &of_scan(axes.len(), part.planes.clone(), part.rows.clone()), values)
-        },
-    )?;
-    Ok(format!("{}, {}, on {device}", writer.finish()?, args::name_weights(projector.weights())))
+    let pixel = args.geometry.pixel.unwrap_or(1.0);
+    let mut metadata = Metadata::default().with_spacing(Spacing::new([pixel, pixel, 1.0], None));
+    if let Some(degrees) = trajectory.degrees() {
+        metadata = metadata.with_degrees(degrees.into());
+    }
+    let writer = output.create(job.shape(), DType::F32, metadata)?;
+    job.run(&writer)?;
+    Ok(format!(
+        "{}, {}, on {device}",
+        files::finish(writer, &args.output)?,
+        args::name_weights(job.weights())
+    ))
 }

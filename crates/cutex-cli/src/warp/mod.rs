@@ -1,6 +1,5 @@
 //! `cutex warp`.
 
-mod job;
 mod transform;
 
 use std::path::PathBuf;
@@ -8,23 +7,23 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{ArgGroup, ValueEnum};
 use cutex::DeviceChoice;
+use cutex_io::Output;
+use cutex_io::data::ArraySource;
+use cutex_ops::jobs::{self, Resources, WarpTransform};
 use cutex_ops::resample::{self, Options};
 
-use self::job::Job;
-use self::transform::Transform;
+use self::transform::Tables;
 use crate::args::{self, Lengths};
-use crate::files::{self, Header, Output};
-
-/// With hardware weights, a cubic warp of a volume to this many values takes a CPU core a few seconds.
-const LONG_CUBIC_JOB: f64 = (1 << 24) as f64;
+use crate::files::{self, Dataset};
+use crate::messages::Terminal;
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("transform").required(true))]
 pub struct Args {
-    /// An image or a volume: npy, PNG, JPEG, TIFF, a folder of numbered TIFFs, or NIfTI
-    #[arg(value_name = "IN")]
-    input: PathBuf,
-    /// An .npy, .tif, .nii, .nii.gz, .png or .jpg. The last two show a volume's three middle slices
+    /// An image or a volume: npy, PNG, JPEG, TIFF, NIfTI, HDF5, or numbered TIFFs as a folder or a pattern
+    #[arg(value_name = "IN", required = true)]
+    input: Vec<PathBuf>,
+    /// An .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or FOLDER/. A picture shows a volume's three middle slices
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Turn counter-clockwise about the centre, in the plane of the last two axes
@@ -55,6 +54,8 @@ pub struct Args {
     /// Use f32 weights, not the hardware's steps of 1/256
     #[arg(long)]
     exact: bool,
+    #[command(flatten)]
+    dataset: Dataset,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -79,29 +80,31 @@ enum Mode {
 }
 
 pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
-    let output = Output::new(&args.output)?.apart_from(&[args.matrix.as_deref(), args.map.as_deref()])?;
-    let mut input = files::open(&args.input)?;
-    let (transform, shape) = Transform::new(args, &mut input)?;
-    let placement =
-        input.placement.zip(transform.affine()).and_then(|(placement, matrix)| placement.after(matrix));
-    if output.is_nifti() && input.placement.is_some() && placement.is_none() {
-        eprintln!(
-            "note: no affine is true of this result, so the file says that its place in the world is unknown"
-        );
-    }
-    let kind = if matches!(transform, Transform::Perspective(_)) { "a perspective, " } else { "" };
-    let values: f64 = shape.all().iter().map(|&length| length as f64).product();
-    let is_long = input.shape.axes.len() == 3 && args.order == Order::Cubic && values >= LONG_CUBIC_JOB;
-    let mut writer = output.create(Header { shape, number: input.number, placement, stretch: false })?;
+    let output = Output::new(&args.output)?.apart_from(args.matrix.iter().chain(&args.map))?;
+    let input = args.dataset.options().open_all(&args.input)?;
+    files::print_notes(&input);
+    // A file that holds only the input may be replaced by its new version.
+    let output = output.apart_from(input.files().iter().filter(|_| !input.is_whole_file()))?;
+    let (tables, terminal) = (Tables::open(args)?, Terminal::default());
+    let input = tables.settle_channels(args, input)?;
+    let (transform, shape) = tables.transform(args, &input, &terminal)?;
+    let affine = if let WarpTransform::Affine(affine) = transform { Some(affine.matrix()) } else { None };
+    let writer = output.create(shape, input.dtype(), input.metadata().resampled(affine))?;
+
     let device = crate::open(choice)?;
-    if is_long && !args.exact {
-        args::suggest_exact_weights(&device);
-    }
-    let job = Job { device: &device, input, transform, options: args.options(), writer: &mut writer };
-    let (weights, is_narrowed) = job.run(args.order == Order::Nearest, args.cval)?;
-    let narrowed = if is_narrowed { " (computed as float32)" } else { "" };
-    let weights = if args.order == Order::Nearest { "no weights" } else { args::name_weights(weights) };
-    Ok(format!("{}{narrowed}, {kind}order {}, {weights}, on {device}", writer.finish()?, args.order as u8))
+    let warped = jobs::warp(
+        &Resources::new(&device).observer(&terminal),
+        input,
+        &transform,
+        &args.options(),
+        &writer,
+    )?;
+    let narrowed = if warped.is_narrowed { " (computed as float32)" } else { "" };
+    let kind = if matches!(transform, WarpTransform::Perspective(_)) { "a perspective, " } else { "" };
+    let weights =
+        if args.order == Order::Nearest { "no weights" } else { args::name_weights(warped.weights) };
+    let written = files::finish(writer, &args.output)?;
+    Ok(format!("{written}{narrowed}, {kind}order {}, {weights}, on {device}", args.order as u8))
 }
 
 impl Args {

@@ -21,9 +21,9 @@ impl RowMajor {
     pub fn write(&self, file: &File, part: &Part, values: &[u8]) -> Result<()> {
         let ([columns, rows, _], channels) = (self.shape.size(), self.shape.channels());
         let size = values.len() / (part.lines() * self.shape.row_length());
-        let write_at = |element: u64, bytes: &[u8]| {
-            (&mut &*file).write_all_at(self.offset + element * size as u64, bytes)
-        };
+        let mut file = file.try_clone()?;
+        let mut write_at =
+            |element: u64, bytes: &[u8]| file.write_all_at(self.offset + element * size as u64, bytes);
         if !self.splits_channels {
             let (starts, length) = self.shape.runs(part);
             return Ok(starts

@@ -24,7 +24,7 @@ pub fn reduce_into<T: Number>(
     reduction: Reduction,
     out: &mut Buffer1d<T>,
 ) -> Result<()> {
-    ensure!(out.size() == 1, "a reduction gives 1 element, and its output has {}", out.size());
+    ensure!(out.size() == 1, Shape, "a reduction gives 1 element, and its output has {}", out.size());
     let (device, blocks) = (input.device(), input.size().div_ceil(SPAN));
     if blocks == 1 {
         return Ok(one_level(device, input.size(), input.slice(), reduction, out.block_out())?);

@@ -24,6 +24,7 @@ fn prefix_sum<T: Number>(input: &Buffer1d<T>, is_inclusive: bool, out: &mut Buff
     let (device, length) = (input.device(), input.size());
     ensure!(
         out.size() == length,
+        Shape,
         "the input has {length} elements, and the output {}; they must be equal",
         out.size()
     );

@@ -21,7 +21,7 @@ pub fn sort<K: Number>(keys: &mut Buffer1d<K>) -> Result<()> {
 pub fn sort_pairs<K: Number, V: Element>(keys: &mut Buffer1d<K>, values: &mut Buffer1d<V>) -> Result<()> {
     const { assert!(size_of::<V>() == 4, "a value has 4 bytes: for larger ones, sort their indices") };
     let (count, given) = (keys.size(), values.size());
-    ensure!(count == given, "there are {count} keys and {given} values; they must be as many");
+    ensure!(count == given, Shape, "there are {count} keys and {given} values; they must be as many");
     radix_sort(keys, values, true)
 }
 

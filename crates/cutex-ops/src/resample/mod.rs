@@ -48,7 +48,7 @@ fn check_size<D: Space>(what: &str, size: D::Of<usize>) -> Result<()> {
     let limits = [1 << 29, if D::AXES == 2 { 2_000_000 } else { 65_535 }, 65_535];
     for ((length, limit), axis) in D::pad(size, 1).into_iter().zip(limits).zip(["columns", "rows", "planes"])
     {
-        ensure!(length <= limit, "the {what} has {length} {axis}, and the limit is {limit}");
+        ensure!(length <= limit, Limit, "the {what} has {length} {axis}, and the limit is {limit}");
     }
     Ok(())
 }
@@ -98,7 +98,11 @@ impl<D: Space, P: Pixel<D>> Prepared<D, P> {
     /// Queues the preparation of another input of the same size, in the same memory.
     pub fn update(&mut self, input: &Buffer<D, P>) -> Result<()> {
         let (new, old) = (&D::pad(input.size(), 1)[..D::AXES], &self.size[..D::AXES]);
-        ensure!(new == old, "the input has the size {new:?}, and this source was prepared for {old:?}");
+        ensure!(
+            new == old,
+            Shape,
+            "the input has the size {new:?}, and this source was prepared for {old:?}"
+        );
         self.source.update(input, &self.options)
     }
 

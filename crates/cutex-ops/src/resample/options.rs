@@ -20,10 +20,10 @@ pub enum Order {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Options {
-    pub(super) order: Order,
-    pub(super) weights: Weights,
-    pub(super) mode: Mode,
-    pub(super) fill: f32,
+    pub(crate) order: Order,
+    pub(crate) weights: Weights,
+    pub(crate) mode: Mode,
+    pub(crate) fill: f32,
 }
 
 impl Options {

@@ -98,12 +98,14 @@ impl<'a, D: Space> Transform<'a, D> {
         };
         ensure!(
             map_size == size,
+            Shape,
             "the map of coordinates has the size {:?}, and the output {:?}; they must be equal",
             &map_size[..D::AXES],
             &size[..D::AXES]
         );
         ensure!(
             bounds.iter().all(|&bound| bound <= MAX_COORDINATE),
+            Argument,
             "the transform gives coordinates that are not finite, or beyond {MAX_COORDINATE:e}"
         );
         if mapping.kind == TransformKind::Affine && bounds.iter().all(|&bound| bound <= MAX_FIXED_POINT) {

@@ -10,13 +10,14 @@ use cutex_kernels::tomo::back::{
 use cutex_kernels::tomo::stack_back::{BackprojectParams, Pixels, WINDOW, pack_rows, stack_back};
 use cutex_kernels::tomo::view::{Projections, Rays};
 
-use super::Part;
 use super::filter::Filtering;
 use super::layers::{LayerScratch, LayerStorage, sampler};
-use super::layout::{axial_map, overlap, pieces};
+use super::layout::axial_map;
 use super::route::{Kernel, Route};
 use super::scratch::Scratch;
 use super::setup::Setup;
+use crate::data::Part;
+use crate::plan::{overlap, pieces};
 use crate::{Result, Weights};
 
 #[derive(Debug, Default)]

@@ -4,6 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use super::coverage::Coverage;
 use crate::Error;
+use crate::error::invalid;
 
 /// The most pairs of opposite views that are compared, and the most bands of rows in each.
 const PAIRS: usize = 4;
@@ -21,7 +22,7 @@ pub fn find_center<E: From<Error>>(
     columns: usize,
     mut view: impl FnMut(usize) -> Result<Vec<f32>, E>,
 ) -> Result<f64, E> {
-    let fail = |reason: String| E::from(Error::Invalid { reason: format!("cannot find the axis: {reason}") });
+    let fail = |reason: String| E::from(invalid!(CenterNotFound, "cannot find the axis: {reason}"));
     if degrees.len() < 2 || columns < 8 || degrees.iter().any(|angle| !angle.is_finite()) {
         return Err(fail("that takes finite angles, two views and eight columns".into()));
     }

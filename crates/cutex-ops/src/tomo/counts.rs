@@ -4,7 +4,9 @@ use cutex::{Buffer2d, Buffer3d, Device};
 use cutex_kernels::tomo::counts::line_integrals;
 
 use crate::Result;
+use crate::data::Part;
 use crate::error::ensure;
+use crate::plan::{Batch, Memory, Split, Stage, row_bytes};
 
 /// What a detector reads with the beam on and nothing in it, and with the beam off.
 #[derive(Debug)]
@@ -20,6 +22,7 @@ impl FlatField {
             let fits = Some(frame.len()) == size[0].checked_mul(size[1]);
             ensure!(
                 fits,
+                Shape,
                 "the {name} frame has {} pixels, and the detector has the size {size:?}",
                 frame.len()
             );
@@ -29,7 +32,11 @@ impl FlatField {
         for [dark, flat] in pixels.iter().filter(|[dark, flat]| (flat - dark).is_finite()) {
             (sum, lit) = (sum + f64::from(flat - dark), lit || flat > dark);
         }
-        ensure!(lit && sum > 0.0, "the flat frame is no brighter than the dark one: are they swapped?");
+        ensure!(
+            lit && sum > 0.0,
+            FlatField,
+            "the flat frame is no brighter than the dark one: are they swapped?"
+        );
         Ok(Self { field: Buffer2d::from_slice(device, size, &pixels)? })
     }
 
@@ -51,27 +58,38 @@ impl FlatField {
         let (size, [columns, rows]) = (counts.size(), self.size());
         ensure!(
             integrals.size() == size,
+            Shape,
             "the counts have the size {size:?}, and the output {:?}",
             integrals.size()
         );
         ensure!(
             size[0] == columns && first_row.saturating_add(size[1]) <= rows,
+            Shape,
             "the counts have {} columns and {} rows from row {first_row}, and the frames have {columns} and {rows}",
             size[0],
             size[1]
         );
-        self.correct_part(counts, size, first_row, integrals)
+        self.apply((counts, &Part::new(0..size[2], first_row..first_row + size[1])), integrals)
+    }
+}
+
+impl Stage for FlatField {
+    fn split(&self) -> Split {
+        Split::PlanesAndRows
     }
 
-    /// Corrects only the box of this size at the origin of both buffers.
-    pub(super) fn correct_part(
-        &self,
-        counts: &Buffer3d<f32>,
-        size: [usize; 3],
-        first_row: usize,
-        integrals: &mut Buffer3d<f32>,
-    ) -> Result<()> {
+    fn halo(&self) -> usize {
+        0
+    }
+
+    fn memory(&self, _: usize) -> Memory {
+        let [columns, rows] = self.size();
+        Memory { fixed: row_bytes(self.field.device(), columns * size_of::<[f32; 2]>()) * rows, per_plane: 0 }
+    }
+
+    fn apply(&self, (counts, part): Batch, integrals: &mut Buffer3d<f32>) -> Result<()> {
+        let (size, first_row) = (part.size(self.size()[0]), part.rows.start as u32);
         let (counts, out) = (counts.slice_at([0; 3], size)?, integrals.out_at([0; 3], size)?);
-        Ok(line_integrals(self.field.device(), size, counts, self.field.slice(), first_row as u32, out)?)
+        Ok(line_integrals(self.field.device(), size, counts, self.field.slice(), first_row, out)?)
     }
 }

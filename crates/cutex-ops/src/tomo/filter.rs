@@ -80,6 +80,7 @@ impl Filtering {
                 is_level
                     && (layout.beam != Beam::Cone
                         || (source_height(view) - source_height(0)).abs() < max_height_change),
+                Method,
                 "filtered back-projection needs a circle about z with level detector rows, and view {view} leaves \
                  it: use SIRT or CGLS"
             );
@@ -89,6 +90,7 @@ impl Filtering {
         let (wedges, overscan) = (turn.wedges, ((turn.arc - PI) / 2.0) as f32);
         ensure!(
             wedges < 2 || layout.beam == Beam::Parallel,
+            Method,
             "the angles have {wedges} wide gaps, and FBP of a fan or a cone needs one arc: use SIRT or CGLS"
         );
         let (coverage, redundancy) = match (wedges, layout.beam) {

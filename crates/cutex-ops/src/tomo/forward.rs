@@ -10,11 +10,12 @@ use cutex_kernels::tomo::forward::{
 use cutex_kernels::tomo::stack_forward::{Packing, pack_slices, stack_forward};
 use cutex_kernels::tomo::view::{Rays, Slab};
 
-use super::Part;
 use super::layers::{LayerScratch, LayerStorage};
-use super::layout::{Layout, Symmetry, axial_map, overlap, pieces};
+use super::layout::{Layout, Symmetry, axial_map};
 use super::scratch::Scratch;
 use super::setup::Setup;
+use crate::data::Part;
+use crate::plan::{overlap, pieces};
 use crate::{Result, Weights};
 
 #[derive(Debug, Default)]

@@ -32,18 +32,28 @@ impl Frame {
     /// `view` is for the messages.
     pub fn new(beam: Beam, [columns, rows]: [usize; 2], view: usize, vector: &[f64; 12]) -> Result<Self> {
         let invalid = vector.iter().find(|value| !(-1e15..=1e15).contains(*value));
-        ensure!(invalid.is_none(), "the vectors of view {view} have the value {}", invalid.unwrap_or(&0.0));
+        ensure!(
+            invalid.is_none(),
+            Geometry,
+            "the vectors of view {view} have the value {}",
+            invalid.unwrap_or(&0.0)
+        );
         let [source, middle, across, down] = [0, 3, 6, 9].map(|start| DVec3::from_slice(&vector[start..]));
         let normal = across.normalize_or_zero().cross(down.normalize_or_zero());
         ensure!(
             normal.length() > 1e-3,
+            Geometry,
             "in view {view} the column step and the row step are zero, or parallel"
         );
         let first = middle - across * (columns as f64 - 1.0) / 2.0 - down * (rows as f64 - 1.0) / 2.0;
         let ray = if beam == Beam::Parallel { source } else { middle - source };
         let normal = normal.normalize() * normal.dot(ray).signum();
         let facing = normal.dot(ray.normalize_or_zero());
-        ensure!(facing > 1e-3, "in view {view} the rays have no direction, or run along the detector");
+        ensure!(
+            facing > 1e-3,
+            Geometry,
+            "in view {view} the rays have no direction, or run along the detector"
+        );
         if beam == Beam::Parallel {
             let direction = ray / ray.dot(normal);
             let point = [first - direction * first.dot(normal), across, down];
@@ -57,6 +67,7 @@ impl Frame {
         let (to_plane, to_detector) = (-source.dot(normal), ray.dot(normal));
         ensure!(
             to_plane > 0.0,
+            Geometry,
             "in view {view} the detector and the volume's centre are on opposite sides of the source"
         );
         let direction = [first - source, across, down].map(|step| step / to_detector);

@@ -21,7 +21,7 @@ pub struct Orbit {
     beam: Beam,
     distances: [f64; 2],
     pixel: f64,
-    center: Option<f64>,
+    pub(crate) center: Option<f64>,
 }
 
 impl Orbit {
@@ -55,6 +55,7 @@ impl Orbit {
 fn check_length(what: &str, length: f64) -> Result<()> {
     ensure!(
         (1e-12..=1e12).contains(&length),
+        Geometry,
         "the {what} is {length}, and must be above 0 (from 1e-12 to 1e12)"
     );
     Ok(())
@@ -62,7 +63,7 @@ fn check_length(what: &str, length: f64) -> Result<()> {
 
 fn check_sides(what: &str, size: &[usize]) -> Result<()> {
     let fits = size.iter().all(|side| (1..=MAX_SIDE).contains(side));
-    ensure!(fits, "the {what} has the size {size:?}, and each side must be 1 to {MAX_SIDE}");
+    ensure!(fits, Limit, "the {what} has the size {size:?}, and each side must be 1 to {MAX_SIDE}");
     Ok(())
 }
 
@@ -84,17 +85,19 @@ impl Geometry {
         check_length("source's distance", source)?;
         ensure!(
             (0.0..=1e12).contains(&behind),
+            Geometry,
             "the detector's distance is {behind}, and must be 0 or more: it is from the axis, away from the source"
         );
         let middle = (detector[0] as f64 - 1.0) / 2.0;
         let center = center.unwrap_or(middle);
         ensure!(
             (center - middle).abs() <= middle + 0.5,
+            Geometry,
             "the axis is at column {center}, which is off the detector: its columns are 0 to {}",
             detector[0] - 1
         );
         let view = |(view, &degrees): (usize, &f64)| {
-            ensure!(degrees.is_finite(), "the angle of view {view} is {degrees}");
+            ensure!(degrees.is_finite(), Geometry, "the angle of view {view} is {degrees}");
             let ((sin, cos), shift) = (sin_cos(degrees), (middle - center) * pixel);
             let source = [source * sin, -source * cos, 0.0];
             let detector = [shift * cos - behind * sin, shift * sin + behind * cos, 0.0];
@@ -108,6 +111,7 @@ impl Geometry {
     pub fn from_vectors(beam: Beam, detector: [usize; 2], vectors: &[[f64; 12]]) -> Result<Self> {
         ensure!(
             beam != Beam::Fan,
+            Geometry,
             "vectors describe a parallel or a cone beam: a fan is a cone with one row"
         );
         Self::check_size(detector, vectors.len())?;
@@ -117,6 +121,7 @@ impl Geometry {
     fn check_size(detector: [usize; 2], views: usize) -> Result<()> {
         ensure!(
             (1..=MAX_VIEWS).contains(&views),
+            Limit,
             "the scan has {views} views, and must have 1 to {MAX_VIEWS}"
         );
         check_sides("detector", &detector)

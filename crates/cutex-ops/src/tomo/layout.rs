@@ -47,6 +47,7 @@ impl Layout {
         let (beam, scan, slices) = (geometry.beam(), geometry.size(), grid.size()[2]);
         ensure!(
             beam != Beam::Fan || scan[1] == slices,
+            Geometry,
             "a fan beam has a row for each slice, but the detector has {} rows and the volume {slices} slices",
             scan[1]
         );
@@ -71,12 +72,14 @@ impl Layout {
             let distance = voxel / projection.depth.truncate().length();
             ensure!(
                 nearest > 1e-3,
+                Geometry,
                 "the source is not clear of the volume: in view {view} it is {distance:.4} from the centre, and \
                  {size:?} voxels of {voxel} reach {:.4} towards it; are all lengths in one unit?",
                 distance * (1.0 - nearest)
             );
             ensure!(
                 frame.pixel().iter().all(|side| (1e-4..=1e4).contains(side)),
+                Geometry,
                 "a voxel of {voxel} and a pixel of {:.4e} at the axis differ over 10000 times; are they in one unit?",
                 frame.pixel()[0] * voxel
             );
@@ -173,14 +176,4 @@ impl Layout {
 
 pub fn axial_map(scale: f64, offset: f64) -> AxialMap {
     AxialMap { scale: scale as f32, offset: offset as f32 }
-}
-
-/// Splits a range into the fewest pieces of about equal length, none longer than `most`.
-pub fn pieces(range: &Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> + use<> {
-    let (end, each) = (range.end, range.len().div_ceil(range.len().div_ceil(most.max(1)).max(1)).max(1));
-    range.clone().step_by(each).map(move |start| start..end.min(start + each))
-}
-
-pub fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    a.start.max(b.start)..a.end.min(b.end)
 }

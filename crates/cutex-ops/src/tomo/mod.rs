@@ -27,8 +27,9 @@
 //! |---|---|
 //! | build a solver | [`Projector::forward`], [`Projector::back`] |
 //! | reconstruct | [`Projector::fbp`], [`Sirt`], [`Cgls`] |
+//! | solve another linear problem | [`Operator`] |
 //! | start from counts | [`FlatField`], [`find_center`] |
-//! | run a job that does not fit | [`Slabs`] |
+//! | run a job that does not fit | [`Slabs`], or a whole job from [`jobs`](crate::jobs) |
 
 mod back;
 mod beam;
@@ -41,20 +42,22 @@ mod frame;
 mod geometry;
 mod layers;
 mod layout;
-mod pipeline;
+mod operator;
 mod projector;
 mod route;
 mod scratch;
 mod setup;
 mod slabs;
 mod solve;
+pub(crate) mod stages;
 
 pub use beam::Beam;
 pub use center::find_center;
 pub use counts::FlatField;
+pub use cutex_data::Part;
 pub use filter::Filter;
 pub use geometry::{Geometry, Grid, MAX_SIDE, MAX_VIEWS, Orbit};
-pub use pipeline::Part;
+pub use operator::Operator;
 pub use projector::Projector;
 pub use slabs::Slabs;
 pub use solve::{Cgls, Sirt};

@@ -5,10 +5,17 @@ use cutex::{Buffer3d, Device};
 use super::back::Back;
 use super::filter::Filtering;
 use super::forward::Forward;
+use super::operator::Operator;
 use super::setup::Setup;
-use super::{Filter, Geometry, Grid, Part};
+use super::{Filter, Geometry, Grid};
+use crate::data::Part;
 use crate::error::ensure;
 use crate::{Result, Weights};
+
+/// More scratch memory than this makes neither direction faster.
+pub(super) const MAX_SCRATCH_BYTES: usize = 1 << 30;
+/// By default, each direction's scratch takes at most the device's memory divided by this.
+const SCRATCH_DIVISOR: u64 = 16;
 
 /// Projection and back-projection between a scan and a volume, on one device.
 ///
@@ -26,7 +33,7 @@ impl Projector {
     /// Checks that the two go together, and uploads the geometry.
     pub fn new(device: &Device, geometry: &Geometry, grid: &Grid, weights: Weights) -> Result<Self> {
         let setup = Setup::new(device, geometry, grid, weights)?;
-        let scratch_bytes = (device.total_memory() / 16).min(1 << 30) as usize;
+        let scratch_bytes = (device.total_memory() / SCRATCH_DIVISOR).min(MAX_SCRATCH_BYTES as u64) as usize;
         Ok(Self {
             setup,
             forward: Forward::new(scratch_bytes),
@@ -99,18 +106,41 @@ impl Projector {
         let (scan, grid) = (layout.scan, layout.grid.size());
         ensure!(
             projections.size() == scan,
+            Shape,
             "the projections have the size {:?}, and the geometry's columns, rows and views are {scan:?}",
             projections.size()
         );
         ensure!(
             volume.size() == grid,
+            Shape,
             "the volume has the size {:?}, and the grid has {grid:?}",
             volume.size()
         );
         ensure!(
             projections.device() == device && volume.device() == device,
+            Argument,
             "the projections and the volume must be on the projector's device, or on a clone of it"
         );
-        Ok((Part { planes: 0..scan[2], rows: 0..scan[1] }, 0..grid[2]))
+        Ok((Part::new(0..scan[2], 0..scan[1]), 0..grid[2]))
+    }
+}
+
+/// Its `adjoint` is [`Projector::back`].
+impl Operator for Projector {
+    fn domain(&self) -> [usize; 3] {
+        self.setup.layout.grid.size()
+    }
+
+    fn forward(&mut self, volume: &Buffer3d<f32>, projections: &mut Buffer3d<f32>) -> Result<()> {
+        Self::forward(self, volume, projections)
+    }
+
+    fn adjoint(&mut self, projections: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<()> {
+        self.back(projections, volume)
+    }
+
+    /// Half a voxel, because a ray that only grazes the volume would amplify its noise.
+    fn min_row_sum(&self) -> f32 {
+        self.setup.layout.grid.voxel() as f32 / 2.0
     }
 }

@@ -5,6 +5,7 @@ use cutex_kernels::tomo::view::{ProjectionMatrix, Rays};
 
 use super::geometry::{Geometry, Grid};
 use super::layout::{Layout, Symmetry};
+use crate::plan::row_bytes;
 use crate::{Result, Weights};
 
 /// The state that projection, back-projection and filtering share.
@@ -33,6 +34,6 @@ impl Setup {
 
     /// The pitch in bytes of a buffer whose rows have `width` floats.
     pub fn row_bytes(&self, width: usize) -> usize {
-        (width * size_of::<f32>()).next_multiple_of(self.device.limits().pitch_alignment)
+        row_bytes(&self.device, width * size_of::<f32>())
     }
 }

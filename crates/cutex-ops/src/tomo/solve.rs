@@ -3,17 +3,21 @@
 use cutex::{Buffer2d, Buffer3d};
 use cutex_kernels::tomo::algebra::{combine, products, relative_residual, relative_step};
 
-use super::Projector;
+use super::operator::Operator;
+use super::projector::Projector;
 use crate::Result;
 
-fn like(buffer: &Buffer3d<f32>) -> Result<Buffer3d<f32>> {
+/// The rows of partial sums in a dot product. The host adds them up.
+const PARTIAL_SUM_ROWS: usize = 256;
+
+fn zeros_like(buffer: &Buffer3d<f32>) -> Result<Buffer3d<f32>> {
     Ok(Buffer3d::zeroed(buffer.device(), buffer.size())?)
 }
 
-/// The simultaneous iterative reconstruction technique. It takes room for two more volumes and two more scans.
+/// The simultaneous iterative reconstruction technique. It allocates two more volumes and two more scans.
 #[derive(Debug)]
-pub struct Sirt<'a> {
-    projector: &'a mut Projector,
+pub struct Sirt<'a, A: ?Sized = Projector> {
+    operator: &'a mut A,
     projections: &'a Buffer3d<f32>,
     /// The length of each ray within the volume, and the length of all rays within each voxel.
     ray_sums: Buffer3d<f32>,
@@ -26,16 +30,21 @@ pub struct Sirt<'a> {
 impl<'a> Sirt<'a> {
     /// Queues one projection and one back-projection, for the weights.
     pub fn new(projector: &'a mut Projector, projections: &'a Buffer3d<f32>) -> Result<Self> {
-        let device = projector.device().clone();
-        let mut update = Buffer3d::zeroed(&device, projector.setup.layout.grid.size())?;
-        projector.check(projections, &update)?;
+        Self::with_operator(projector, projections)
+    }
+}
+
+impl<'a, A: Operator + ?Sized> Sirt<'a, A> {
+    /// [`new`](Sirt::new), for any operator whose elements are not negative.
+    pub fn with_operator(operator: &'a mut A, projections: &'a Buffer3d<f32>) -> Result<Self> {
+        let mut update = Buffer3d::zeroed(projections.device(), operator.domain())?;
         let (mut residual, mut ray_sums, mut voxel_sums) =
-            (like(projections)?, like(projections)?, like(&update)?);
+            (zeros_like(projections)?, zeros_like(projections)?, zeros_like(&update)?);
         update.fill(1.0)?;
-        projector.forward(&update, &mut ray_sums)?;
+        operator.forward(&update, &mut ray_sums)?;
         residual.fill(1.0)?;
-        projector.back(&residual, &mut voxel_sums)?;
-        Ok(Self { projector, projections, ray_sums, voxel_sums, residual, update, floor: f32::NEG_INFINITY })
+        operator.adjoint(&residual, &mut voxel_sums)?;
+        Ok(Self { operator, projections, ray_sums, voxel_sums, residual, update, floor: f32::NEG_INFINITY })
     }
 
     /// Sets whether each step ends by raising negative voxels to 0.
@@ -46,18 +55,17 @@ impl<'a> Sirt<'a> {
 
     /// Queues one iteration on an estimate, which may start as zeros.
     pub fn step(&mut self, volume: &mut Buffer3d<f32>) -> Result<()> {
-        let Self { projector, projections, ray_sums, voxel_sums, residual, update, floor } = self;
-        let (device, voxel) = (projections.device(), projector.setup.layout.grid.voxel() as f32);
-        projector.forward(volume, residual)?;
-        // A ray that only grazes the volume would blow its noise up.
+        let Self { operator, projections, ray_sums, voxel_sums, residual, update, floor } = self;
+        let device = projections.device();
+        operator.forward(volume, residual)?;
         relative_residual(
             device,
             residual.size(),
             projections.slice(),
-            (ray_sums.slice(), voxel / 2.0),
+            (ray_sums.slice(), operator.min_row_sum()),
             residual.out(),
         )?;
-        projector.back(residual, update)?;
+        operator.adjoint(residual, update)?;
         Ok(relative_step(
             device,
             volume.size(),
@@ -69,22 +77,22 @@ impl<'a> Sirt<'a> {
     }
 }
 
-/// Conjugate gradients on the least-squares problem. It takes room for two more volumes and two more scans.
+/// Conjugate gradients on the least-squares problem. It allocates two more volumes and two more scans.
 ///
-/// Each step has the length that truly minimizes the residual, so the residual never grows, although
-/// back-projection is not exactly the adjoint.
+/// Each step's length comes from an exact line search, so the residual never grows, even if the operator's adjoint is
+/// only approximate.
 #[derive(Debug)]
-pub struct Cgls<'a> {
-    projector: &'a mut Projector,
+pub struct Cgls<'a, A: ?Sized = Projector> {
+    operator: &'a mut A,
     volume: &'a mut Buffer3d<f32>,
     residual: Buffer3d<f32>,
     gradient: Buffer3d<f32>,
     direction: Buffer3d<f32>,
     /// The direction's projections.
     change: Buffer3d<f32>,
-    parts: Buffer2d<f64>,
-    /// The squared length of the last gradient.
-    last: f64,
+    partial_sums: Buffer2d<f64>,
+    /// The squared norm of the previous gradient.
+    previous_norm: f64,
 }
 
 impl<'a> Cgls<'a> {
@@ -94,12 +102,36 @@ impl<'a> Cgls<'a> {
         projections: &Buffer3d<f32>,
         volume: &'a mut Buffer3d<f32>,
     ) -> Result<Self> {
-        let mut residual = like(projections)?;
-        projector.forward(volume, &mut residual)?;
+        Self::with_operator(projector, projections, volume)
+    }
+}
+
+impl<'a, A: Operator + ?Sized> Cgls<'a, A> {
+    /// [`new`](Cgls::new), for any operator.
+    pub fn with_operator(
+        operator: &'a mut A,
+        projections: &Buffer3d<f32>,
+        volume: &'a mut Buffer3d<f32>,
+    ) -> Result<Self> {
+        let mut residual = zeros_like(projections)?;
+        operator.forward(volume, &mut residual)?;
         combine(projections.device(), residual.size(), 1.0, projections.slice(), -1.0, residual.out())?;
-        let parts = Buffer2d::zeroed(volume.device(), [volume.size()[0].max(projections.size()[0]), 256])?;
-        let (gradient, direction, change) = (like(volume)?, like(volume)?, like(projections)?);
-        Ok(Self { projector, volume, residual, gradient, direction, change, parts, last: f64::INFINITY })
+        let partial_sums = Buffer2d::zeroed(
+            volume.device(),
+            [volume.size()[0].max(projections.size()[0]), PARTIAL_SUM_ROWS],
+        )?;
+        let (gradient, direction, change) =
+            (zeros_like(volume)?, zeros_like(volume)?, zeros_like(projections)?);
+        Ok(Self {
+            operator,
+            volume,
+            residual,
+            gradient,
+            direction,
+            change,
+            partial_sums,
+            previous_norm: f64::INFINITY,
+        })
     }
 
     /// The estimate so far.
@@ -107,22 +139,32 @@ impl<'a> Cgls<'a> {
         self.volume
     }
 
-    /// Does one iteration, waits for it, and gives the length of the residual after it.
+    /// Does one iteration, waits for it, and returns the L2 norm of the residual after it.
     pub fn step(&mut self) -> Result<f64> {
-        let Self { projector, volume, residual, gradient, direction, change, parts, last } = self;
-        let device = projector.device().clone();
+        let Self { operator, volume, residual, gradient, direction, change, partial_sums, previous_norm } =
+            self;
+        let device = volume.device().clone();
         let mut dot = |a: &Buffer3d<f32>, b: &Buffer3d<f32>| -> Result<f64> {
-            let size = [a.size()[0], parts.size()[1]];
-            products(&device, size, a.slice(), b.slice(), parts.out_at([0; 2], size)?)?;
-            Ok(parts.region([0; 2], size)?.to_vec()?.iter().sum())
+            let size = [a.size()[0], partial_sums.size()[1]];
+            products(&device, size, a.slice(), b.slice(), partial_sums.out_at([0; 2], size)?)?;
+            Ok(partial_sums.region([0; 2], size)?.to_vec()?.iter().sum())
         };
         // Once the problem is solved, both are 0.
-        let ratio = |above: f64, below: f64| if below > 0.0 { (above / below) as f32 } else { 0.0 };
-        projector.back(residual, gradient)?;
-        let length = dot(gradient, gradient)?;
-        combine(&device, direction.size(), 1.0, gradient.slice(), ratio(length, *last), direction.out())?;
-        *last = length;
-        projector.forward(direction, change)?;
+        let ratio = |numerator: f64, denominator: f64| {
+            if denominator > 0.0 { (numerator / denominator) as f32 } else { 0.0 }
+        };
+        operator.adjoint(residual, gradient)?;
+        let norm = dot(gradient, gradient)?;
+        combine(
+            &device,
+            direction.size(),
+            1.0,
+            gradient.slice(),
+            ratio(norm, *previous_norm),
+            direction.out(),
+        )?;
+        *previous_norm = norm;
+        operator.forward(direction, change)?;
         let step = ratio(dot(residual, change)?, dot(change, change)?);
         combine(&device, volume.size(), step, direction.slice(), 1.0, volume.out())?;
         combine(&device, residual.size(), -step, change.slice(), 1.0, residual.out())?;

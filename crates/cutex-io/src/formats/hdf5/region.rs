@@ -21,7 +21,7 @@ pub fn intersection(a: &[Range<usize>], b: &[Range<usize>]) -> Region {
 
 /// All indices of a region, in row-major order.
 pub fn indices(region: &[Range<usize>]) -> impl Iterator<Item = Vec<usize>> {
-    (0..volume(region)).map(|mut rest| {
+    (0..volume(region)).map(move |mut rest| {
         let mut index = vec![0; region.len()];
         for (index, range) in index.iter_mut().zip(region).rev() {
             (*index, rest) = (range.start + rest % range.len(), rest / range.len());

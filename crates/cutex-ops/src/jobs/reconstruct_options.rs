@@ -1,0 +1,91 @@
+//! The options of a reconstruction.
+
+use std::ops::Range;
+
+use crate::Weights;
+use crate::tomo::Filter;
+
+/// The method of a reconstruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// Filtered back-projection, which for a cone beam is FDK.
+    #[default]
+    Fbp,
+    /// [`Sirt`](crate::tomo::Sirt).
+    Sirt,
+    /// [`Cgls`](crate::tomo::Cgls).
+    Cgls,
+}
+
+/// How to reconstruct. The default is FBP with the ramp filter, into a volume that is as wide and as high as the detector.
+/// A method ignores the options of the others.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct ReconstructOptions {
+    pub(super) method: Method,
+    pub(super) filter: Filter,
+    iterations: Option<usize>,
+    pub(super) non_negative: bool,
+    pub(super) size: Option<usize>,
+    pub(super) voxel: Option<f64>,
+    pub(super) slices: Option<Range<usize>>,
+    pub(super) finds_center: bool,
+    pub(super) weights: Weights,
+}
+
+impl ReconstructOptions {
+    /// Sets the method.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Sets FBP's filter.
+    pub fn filter(self, filter: Filter) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// Sets the number of iterations, which by default is 100 for SIRT and 20 for CGLS.
+    pub fn iterations(self, iterations: usize) -> Self {
+        Self { iterations: Some(iterations), ..self }
+    }
+
+    /// Sets whether SIRT keeps the voxels from going below 0.
+    pub fn non_negative(self, non_negative: bool) -> Self {
+        Self { non_negative, ..self }
+    }
+
+    /// Sets the number of voxels along x and y.
+    pub fn size(self, voxels: usize) -> Self {
+        Self { size: Some(voxels), ..self }
+    }
+
+    /// Sets the side of a voxel, which by default is that of a pixel at the axis.
+    pub fn voxel(self, side: f64) -> Self {
+        Self { voxel: Some(side), ..self }
+    }
+
+    /// Makes only these slices. The end may lie past the last slice, so that jobs which share a scan can all ask for as many.
+    pub fn slices(self, slices: Range<usize>) -> Self {
+        Self { slices: Some(slices), ..self }
+    }
+
+    /// Sets whether the axis is [found from the data](crate::tomo::find_center), which takes a circular parallel beam.
+    pub fn find_center(self, finds_center: bool) -> Self {
+        Self { finds_center, ..self }
+    }
+
+    /// Sets the precision of the weights.
+    pub fn weights(self, weights: Weights) -> Self {
+        Self { weights, ..self }
+    }
+
+    /// The number of iterations, unless the method is a direct one.
+    pub(super) fn iteration_count(&self) -> Option<usize> {
+        match self.method {
+            Method::Fbp => None,
+            Method::Sirt => self.iterations.or(Some(100)),
+            Method::Cgls => self.iterations.or(Some(20)),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! A measured scan: its projections, and the frames that turn counts into line integrals.
+
+use std::sync::OnceLock;
+
+use cutex::{Buffer3d, Device};
+
+use super::frames::{mean_dark, mean_flat};
+use super::note::Note;
+use super::resources::Resources;
+use super::stream::{check_finite, check_plain, read_for_upload, read_vec, scan_part};
+use crate::Result;
+use crate::data::{ArraySource, Chunking, DType, Part};
+use crate::error::{ensure, invalid};
+use crate::plan::{Source, upload_dtype};
+use crate::tomo::{FlatField, find_center};
+
+/// The most rows that the search for the axis looks at.
+const CENTER_ROWS: usize = 256;
+/// The axis is rounded to one over this many columns. The search can tell no more, and so the printed value repeats the result.
+const CENTER_STEPS: f64 = 100.0;
+/// Line integrals are least at the edges, where the rays miss the object. Edges this much above the mean suggest counts.
+const BRIGHT_EDGE_RATIO: f64 = 1.05;
+
+/// The arrays of a scan. With flats the projections are counts, and without them they are line integrals.
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Scan<'a> {
+    projections: &'a dyn ArraySource,
+    flats: Option<&'a dyn ArraySource>,
+    darks: Option<&'a dyn ArraySource>,
+    size: [usize; 3],
+}
+
+impl<'a> Scan<'a> {
+    /// The projections are `[view][row][column]`, or `[view][column]` for one row.
+    pub fn new(projections: &'a dyn ArraySource) -> Result<Self> {
+        check_plain(projections)?;
+        let (name, shape) = (projections.name(), projections.shape());
+        let size = match *shape.axes() {
+            [views, columns] => [columns, 1, views],
+            [views, rows, columns] => [columns, rows, views],
+            _ => {
+                return Err(invalid!(
+                    Shape,
+                    "{name} has the shape {shape}, and a scan is views x rows x columns, or views x columns"
+                ));
+            }
+        };
+        Ok(Self { projections, flats: None, darks: None, size })
+    }
+
+    /// Sets the frames of the beam with nothing in it, which are averaged.
+    pub fn flats(self, flats: &'a dyn ArraySource) -> Self {
+        Self { flats: Some(flats), ..self }
+    }
+
+    /// Sets the frames without the beam, which are averaged. They need flats.
+    pub fn darks(self, darks: &'a dyn ArraySource) -> Self {
+        Self { darks: Some(darks), ..self }
+    }
+
+    /// The columns, the rows and the views.
+    pub fn size(&self) -> [usize; 3] {
+        self.size
+    }
+
+    pub(super) fn rank(&self) -> usize {
+        self.projections.shape().axes().len()
+    }
+
+    pub(super) fn source(&self) -> Source {
+        let by_view = |chunk: Chunking| if self.rank() == 2 { Chunking::new(chunk.rows, 1) } else { chunk };
+        Source {
+            size: self.size,
+            dtype: self.projections.dtype(),
+            chunking: self.projections.chunking().map(by_view),
+        }
+    }
+
+    /// Averages the frames, if it has those.
+    pub(super) fn flat_field(
+        &self,
+        Resources { device, observer, .. }: &Resources,
+    ) -> Result<Option<FlatField>> {
+        let [columns, rows, _] = self.size;
+        if let Some(flats) = self.flats {
+            let flat = mean_flat(flats, [columns, rows], *observer)?;
+            let dark = self.darks.map(|darks| mean_dark(darks, [columns, rows])).transpose()?;
+            return FlatField::new(device, [columns, rows], &flat, dark.as_deref()).map(Some);
+        }
+        ensure!(self.darks.is_none(), FlatField, "the scan has darks but no flats");
+        let row = read_vec::<f64>(self.projections, &self.stored(&Part::new(0..1, rows / 2..rows / 2 + 1)))?;
+        let mean = row.iter().sum::<f64>() / columns as f64;
+        let has_integers = !self.projections.dtype().is_float();
+        if has_integers || (mean > 0.0 && row[0].min(row[columns - 1]) > BRIGHT_EDGE_RATIO * mean) {
+            observer.note(&Note::LooksLikeCounts { has_integers });
+        }
+        Ok(None)
+    }
+
+    fn stored(&self, part: &Part) -> Part {
+        scan_part(self.projections.shape(), part)
+    }
+
+    /// Reads a part for upload. Line integrals must be finite. Counts may be anything, but the first view that has only
+    /// zeros is put in `blank_view`.
+    pub(super) fn read(&self, part: &Part, bytes: &mut [u8], blank_view: &OnceLock<usize>) -> Result<()> {
+        read_for_upload(self.projections, &self.stored(part), bytes)?;
+        if self.flats.is_none() {
+            return check_finite(
+                self.projections,
+                &self.stored(part),
+                upload_dtype(self.projections.dtype()),
+                bytes,
+            );
+        }
+        let mut views = bytes.chunks(bytes.len() / part.planes.len());
+        if blank_view.get().is_none()
+            && let Some(index) = views.position(|view| view.iter().all(|&byte| byte == 0))
+        {
+            blank_view.get_or_init(|| part.planes.start + index);
+        }
+        Ok(())
+    }
+
+    /// Finds the axis. It looks at the same rows whichever slices are wanted, so the jobs that share a scan agree.
+    pub(super) fn find_center(
+        &self,
+        device: &Device,
+        field: Option<&FlatField>,
+        degrees: &[f64],
+    ) -> Result<f64> {
+        let [columns, rows, _] = self.size;
+        let first = rows.saturating_sub(CENTER_ROWS) / 2;
+        let line_integrals = |view: usize| {
+            let part = Part::new(view..view + 1, first..rows.min(first + CENTER_ROWS));
+            let values = read_vec::<f32>(self.projections, &self.stored(&part))?;
+            let Some(field) = field else {
+                check_finite(
+                    self.projections,
+                    &self.stored(&part),
+                    DType::F32,
+                    bytemuck::cast_slice(&values),
+                )?;
+                return Ok(values);
+            };
+            let counts = Buffer3d::from_slice(device, part.size(columns), &values)?;
+            let mut integrals = Buffer3d::for_overwrite(device, counts.size())?;
+            field.correct(&counts, first, &mut integrals)?;
+            Result::<_>::Ok(integrals.to_vec()?)
+        };
+        Ok((find_center(degrees, columns, line_integrals)? * CENTER_STEPS).round() / CENTER_STEPS)
+    }
+}
+
+impl std::fmt::Debug for Scan<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scan").field("size", &self.size).finish_non_exhaustive()
+    }
+}

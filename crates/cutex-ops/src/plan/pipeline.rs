@@ -1,0 +1,150 @@
+//! Reads, computes and writes at the same time. Each of the three has its own thread and its own queue, and they pass
+//! buffers to each other through channels.
+
+use std::ops::Range;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use cutex::{Buffer3d, Device, Pinned, Target};
+
+use super::planner::{BATCHES_IN_FLIGHT, Plan, Planner};
+use super::range::{overlap, steps};
+use super::stage::{FinalStage, Source, Stages};
+use super::upload::Uploader;
+use crate::Result;
+use crate::data::Part;
+
+/// Hears the fraction of the work that is done, on the thread that runs the job. An error stops the job.
+pub type Progress<'a> = &'a dyn Fn(f64) -> Result<()>;
+/// Fills a part of the input, in its [upload type](super::upload_dtype).
+type Read<'a> = &'a mut (dyn FnMut(&Part, &mut [u8]) -> Result<()> + Send);
+/// Takes a part of the output.
+type Write<'a> = &'a mut (dyn FnMut(&Part, &[f32]) -> Result<()> + Send);
+
+/// The stages between a source and a sink.
+pub struct Job<'a> {
+    pub device: &'a Device,
+    /// The bytes that it may take, on the device and the host together.
+    pub budget: usize,
+    pub source: Source,
+    pub stages: Stages<'a>,
+    pub last: &'a mut dyn FinalStage,
+    /// The planes of the output that are written.
+    pub planes: Range<usize>,
+    pub progress: Progress<'a>,
+}
+
+/// One thread's end of an exchange of buffers. A thread that stops drops its ends, which stops the others, and its error
+/// is the one to report.
+struct Exchange {
+    send: Sender<Buffer3d<f32>>,
+    receive: Receiver<Buffer3d<f32>>,
+    /// The queue of the other end.
+    peer: Device,
+}
+
+impl Exchange {
+    fn pair(first: &Device, second: &Device) -> [Self; 2] {
+        let ((to_second, from_first), (to_first, from_second)) = (channel(), channel());
+        [
+            Self { send: to_second, receive: from_second, peer: second.clone() },
+            Self { send: to_first, receive: from_first, peer: first.clone() },
+        ]
+    }
+
+    /// Waits for the work on a buffer, and passes it to the other end.
+    fn pass(&self, mut buffer: Buffer3d<f32>) -> Result<()> {
+        buffer.move_to(&self.peer)?;
+        let _ = self.send.send(buffer);
+        Ok(())
+    }
+}
+
+impl Job<'_> {
+    pub fn run(self, read: Read, write: Write) -> Result<()> {
+        let Self { device, budget, source, stages, .. } = self;
+        let plan = &Planner { device, budget, source, stages, last: self.last }.plan()?;
+        let (uploads, downloads) = (&device.new_queue()?, &device.new_queue()?);
+        let [from_reader, to_kernels] = Exchange::pair(device, uploads);
+        let [to_writer, from_kernels] = Exchange::pair(device, downloads);
+        let (columns, planes) = (self.last.output().0, self.planes.clone());
+        std::thread::scope(|scope| {
+            let threads = [
+                scope.spawn(move || read_batches(plan, source, uploads, read, &to_kernels)),
+                scope.spawn(move || write_blocks(plan, (columns, &planes), downloads, write, &from_kernels)),
+            ];
+            let computed = self.compute(plan, from_reader, to_writer);
+            let [read, written] =
+                threads.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            computed.and(read).and(written)
+        })
+    }
+
+    fn compute(self, plan: &Plan, reader: Exchange, writer: Exchange) -> Result<()> {
+        let Self { device, stages, last, progress, .. } = self;
+        let (columns, finish) = (last.output().0, last.share_of_finish());
+        let mut spare =
+            stages.first().map(|_| Buffer3d::for_overwrite(device, plan.batch_size)).transpose()?;
+        for (index, (block, batches)) in plan.blocks.iter().enumerate() {
+            let report = |fraction: f64| progress((index as f64 + fraction) / plan.blocks.len() as f64);
+            let (size, mut reused) = (block.size(columns), None);
+            if index >= plan.blocks_in_flight {
+                let Ok(written) = writer.receive.recv() else { return Ok(()) };
+                reused = Some(written).filter(|written| written.size() == size);
+            }
+            let mut output = reused.map_or_else(|| Buffer3d::for_overwrite(device, size), Ok)?;
+            output.fill(0.0)?;
+            for (done, part) in (1..).zip(batches) {
+                let Ok(mut input) = reader.receive.recv() else { return Ok(()) };
+                if let Some(spare) = &mut spare {
+                    for stage in stages {
+                        stage.apply((&input, part), spare)?;
+                        std::mem::swap(&mut input, spare);
+                    }
+                }
+                last.add((&input, part), (&mut output, block))?;
+                reader.pass(input)?;
+                report((1.0 - finish) * f64::from(done) / batches.len() as f64)?;
+            }
+            last.finish(&mut output, &|fraction| report(1.0 - finish * (1.0 - fraction)))?;
+            writer.pass(output)?;
+            report(1.0)?;
+        }
+        Ok(())
+    }
+}
+
+fn read_batches(plan: &Plan, source: Source, queue: &Device, read: Read, kernels: &Exchange) -> Result<()> {
+    let mut uploader = Uploader::new(queue, source.dtype, plan.batch_size)?;
+    for (index, part) in plan.blocks.iter().flat_map(|(_, batches)| batches).enumerate() {
+        let mut buffer = if index < BATCHES_IN_FLIGHT {
+            Buffer3d::for_overwrite(queue, plan.batch_size)?
+        } else {
+            let Ok(buffer) = kernels.receive.recv() else { break };
+            buffer
+        };
+        uploader.upload(part.size(source.size[0]), &mut |bytes| read(part, bytes), &mut buffer)?;
+        kernels.pass(buffer)?;
+    }
+    Ok(())
+}
+
+fn write_blocks(
+    plan: &Plan,
+    (columns, wanted): (usize, &Range<usize>),
+    queue: &Device,
+    write: Write,
+    kernels: &Exchange,
+) -> Result<()> {
+    let mut staging = Pinned::zeroed(queue, columns * plan.download_rows)?;
+    for ((block, _), buffer) in plan.blocks.iter().zip(&kernels.receive) {
+        for planes in steps(&overlap(&block.planes, wanted), plan.download_rows / block.rows.len()) {
+            let origin = [0, 0, planes.start - block.planes.start];
+            let part = Part::new(planes, block.rows.clone());
+            let target = Target::strided(&mut staging, columns, columns * part.rows.len());
+            buffer.region(origin, part.size(columns))?.download(target)?;
+            write(&part, &staging.as_slice()?[..columns * part.lines()])?;
+        }
+        kernels.pass(buffer)?;
+    }
+    Ok(())
+}

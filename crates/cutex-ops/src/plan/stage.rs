@@ -1,0 +1,101 @@
+//! What the stages of a job declare to the planner.
+
+use std::ops::Range;
+
+use cutex::Buffer3d;
+
+use crate::Result;
+use crate::data::{Chunking, DType, Part};
+
+/// How a job's input is stored.
+#[derive(Clone, Copy)]
+pub struct Source {
+    /// Its columns, rows and planes.
+    pub size: [usize; 3],
+    pub dtype: DType,
+    pub chunking: Option<Chunking>,
+}
+
+/// A part of an array on the device. It lies at the origin of its buffer, which may be larger.
+pub type Batch<'a> = (&'a Buffer3d<f32>, &'a Part);
+
+/// The device memory that a stage holds besides its input and its output.
+#[derive(Clone, Copy, Default)]
+pub struct Memory {
+    pub fixed: usize,
+    /// The bytes for each plane of a batch.
+    pub per_plane: usize,
+}
+
+/// The axes along which the input of a stage may be split. A row is never split.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Split {
+    PlanesAndRows,
+    /// A batch must have all planes.
+    Rows,
+}
+
+/// A step that maps each batch to one of the same size.
+pub trait Stage {
+    fn split(&self) -> Split;
+
+    /// The rows above and below a row that its result depends on.
+    fn halo(&self) -> usize;
+
+    /// Its memory, for batches with so many rows.
+    fn memory(&self, rows: usize) -> Memory;
+
+    /// Queues its work. The result lies at the origin of `output`.
+    fn apply(&self, input: Batch, output: &mut Buffer3d<f32>) -> Result<()>;
+}
+
+pub type Stages<'a> = &'a [&'a dyn Stage];
+
+/// How a final stage would like its job to be split.
+pub struct Tiling {
+    /// The planes and the rows of a block of the output.
+    pub block: [usize; 2],
+    /// The blocks that are on the device at once. With two, one is written while the next is computed.
+    pub blocks_in_flight: usize,
+    pub batch: BatchPlanes,
+}
+
+/// The number of planes in a batch. The blocks shrink to make room for it.
+#[derive(Clone, Copy)]
+pub enum BatchPlanes {
+    /// The result depends on the number.
+    Exactly(usize),
+    /// Fewer are slow, but will do if the blocks cannot shrink.
+    AtLeast(usize),
+}
+
+/// The last step of a job, which accumulates the batches into a block of the output.
+pub trait FinalStage {
+    /// The columns of the output, and the part of it that is computed.
+    fn output(&self) -> (usize, Part);
+
+    /// The fastest tiling, if the memory allows it.
+    fn tiling(&self, source: &Source) -> Tiling;
+
+    /// The next smaller size of a block, unless this is the smallest.
+    fn shrink(&self, block: [usize; 2]) -> Option<[usize; 2]>;
+
+    /// The rows of these planes of the input that contribute to a block.
+    fn input_rows(&self, block: &Part, planes: &Range<usize>) -> Range<usize>;
+
+    /// Its memory while it works on a block.
+    fn memory(&self, block: &Part) -> Memory;
+
+    /// Queues the contribution of a batch to a block, which starts as zeros. The batch may have more rows than it needs.
+    fn add(&mut self, input: Batch, output: (&mut Buffer3d<f32>, &Part)) -> Result<()>;
+
+    /// The fraction of the work that [`finish`](Self::finish) does.
+    fn share_of_finish(&self) -> f64 {
+        0.0
+    }
+
+    /// Completes a block after its last batch. It reports the fraction that it has done to `progress`.
+    fn finish(&mut self, _output: &mut Buffer3d<f32>, _progress: &dyn Fn(f64) -> Result<()>) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,9 @@
+//! Projection and reconstruction as the final stages of jobs.
+
+mod fbp;
+mod iterative;
+mod project;
+
+pub use fbp::Fbp;
+pub use iterative::{Iterative, Problem, Solver};
+pub use project::Project;
