@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Builds the peers with nvcc, runs cutex beside them, and prints tables of ratios for each compiler's module.
-#   run.sh [kernels|resample|tomo|compilers] [ARGUMENTS OF THAT SCRIPT]
+#   run.sh [kernels|resample|tomo|compilers|files] [ARGUMENTS OF THAT SCRIPT]
 # resample needs CuPy, PyTorch and SciPy, tomo needs CuPy and ASTRA, and compilers needs CuPy and both modules.
+# files needs h5py, tifffile and 20 GB in /dev/shm.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 part=${1:-all}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-if [[ $part != tomo && $part != compilers ]]; then
+if [[ $part == all || $part == kernels || $part == resample ]]; then
   cuda=$(dirname "$(dirname "$(readlink -f "$(command -v nvcc)")")")
   nvcc -O3 -arch=native --shared --compiler-options -fPIC -o "$scratch/libpeers.so" "$here/peers.cu" "$here/twins.cu" "$here/cub.cu" \
     -lcuda -lnppig -lnppc --linker-options -rpath="$cuda/lib64"
@@ -18,6 +19,7 @@ for program in "$here"/bench-*; do
   case $part in all | resample) python3 "$here/resample.py" "$here/ops-$compiler" "$scratch/libpeers.so" "${@:2}" ;; esac
   case $part in all | tomo) python3 "$here/tomo.py" "$here/ops-$compiler" "${@:2}" ;; esac
 done
+case $part in all | files) python3 "$here/files.py" "$here/cutex" "${@:2}" ;; esac
 if [[ $part == compilers || ($part == all && -f $here/ops-cuda-builder) ]]; then
   python3 "$here/compilers.py" "$here/ops-rustc" "$here/ops-cuda-builder"
 fi

@@ -4,6 +4,7 @@
 |---|---|
 | `CUTEX` | The program, if it is not Cargo's debug build |
 | `CUTEX_DEVICE` | The device, which is `cpu` by default |
+| `CUTEX_SEEDS` | How many random files are compared with h5py and with tifffile. The default is 150 |
 | `CUTEX_DATA` | A folder of real scans, photographs and files. The tests that need it are skipped without it |
 """
 
@@ -60,6 +61,18 @@ class Cutex:
         )
         assert error in done.stderr and ("error" in done.stderr) == bool(error), done.stderr
         return int(done.stdout.split()[-1]) * 1024
+
+    def bytes_read(self, line):
+        """Linux adds what a child has read to its parent's count when the child ends."""
+
+        def count():
+            return int(Path("/proc/self/io").read_text().split()[1])
+
+        if not Path("/proc/self/io").exists() or count() == count():
+            pytest.skip("this system does not count the bytes that a process reads")
+        before = count()
+        self(line)
+        return count() - before
 
 
 @pytest.fixture

@@ -33,9 +33,16 @@ def write(path, seed):
     shape = tuple(int(length) for length in rng.integers(1, 40, pick([2, 3, 3])))
     dtype = np.dtype(pick("<<>") + pick(DTYPES))
     # Runs of equal values compress, so that the codecs do not store the chunks as they are.
-    values = rng.integers(0 if dtype.kind == "u" else -100, 100, shape).repeat(3, -1)[..., : shape[-1]].astype(dtype)
+    values = (
+        rng.integers(0 if dtype.kind == "u" else -100, 100, shape)
+        .repeat(3, -1)[..., : shape[-1]]
+        .astype(dtype)
+    )
     layout = pick(["contiguous", "virtual", "linked"] + ["chunked"] * 7)
-    file_options = {"libver": pick(["earliest", "v108", "v110", "latest"]), "userblock_size": pick([0, 0, 512, 4096])}
+    file_options = {
+        "libver": pick(["earliest", "v108", "v110", "latest"]),
+        "userblock_size": pick([0, 0, 512, 4096]),
+    }
     options, codec = {"fillvalue": pick([None, 7])}, "none"
     if layout != "contiguous":
         codec = pick(["none"] * 5 + list(FILTERS))
@@ -57,7 +64,10 @@ def write(path, seed):
         if layout == "linked":
             file["exchange/data"] = h5py.ExternalLink(source.name, "/frames")
         elif layout == "virtual":
-            virtual, frames = h5py.VirtualLayout(shape, dtype), h5py.VirtualSource(source.name, "frames", shape)
+            virtual, frames = (
+                h5py.VirtualLayout(shape, dtype),
+                h5py.VirtualSource(source.name, "frames", shape),
+            )
             # The frames are dealt out in turns, as detectors with several writers save them.
             step = min(pick([1, 2, 3]), shape[0])
             first = 0

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import Image, ImageOps
 
 TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
 
@@ -84,7 +84,15 @@ def test_every_type_goes_through_every_format(cutex, rng, kind):
     def nifti(name):
         return np.asarray(nibabel.load(name).dataobj).T.astype(kind)
 
-    for name, load in [("a.npy", np.load), ("a.TIF", tifffile.imread), ("a.nii", nifti), ("a.nii.gz", nifti)]:
+    def hdf5(name):
+        with h5py.File(name) as file:
+            return file["exchange/data"][:]
+
+    def folder(name):
+        return tifffile.imread(sorted(Path(name).iterdir()))
+
+    loaders = {"a.npy": np.load, "a.TIF": tifffile.imread, "a.nii": nifti, "a.nii.gz": nifti}
+    for name, load in (loaders | {"a.h5": hdf5, "slices/": folder}).items():
         cutex(f"warp in.npy --zoom 1 --order 0 -o {name}")
         assert_same(load(name), volume, name)
         assert_array_equal(cutex.read(name), volume)
@@ -179,9 +187,6 @@ def test_jpeg(cutex):
         Image.fromarray(color).convert(mode).save("a.JPG", "jpeg", **options)
         theirs = np.array(Image.open("a.JPG").convert("L" if mode == "L" else "RGB"))
         assert_allclose(cutex.read("a.JPG").astype(int), theirs, atol=4)
-    (exif := Image.Exif())[0x112] = 6
-    Image.fromarray(color).save("a.jpg", exif=exif)
-    assert "EXIF" in cutex("warp a.jpg --zoom 1 -o a.npy")
     tifffile.imwrite("a.tif", color, compression="jpeg")
     assert_allclose(cutex.read("a.tif").astype(int), tifffile.imread("a.tif"), atol=4)
     np.save("in.npy", color)
@@ -189,6 +194,57 @@ def test_jpeg(cutex):
     assert_allclose(np.array(Image.open("b.jpeg"), dtype=int), color, atol=4)
     np.save("in.npy", color[..., :2])
     assert "no alpha" in cutex("warp in.npy --zoom 1 -o b.jpeg", status=1)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+def test_a_photograph_is_turned_upright(cutex, name, orientation):
+    y, x = np.indices((50, 70))
+    (exif := Image.Exif())[0x112] = orientation
+    Image.fromarray(np.stack([3 * x, 4 * y, x + y], axis=-1).astype("u1")).save(name, exif=exif)
+    assert_allclose(cutex.read(name).astype(int), ImageOps.exif_transpose(Image.open(name)), atol=4)
+
+
+def test_the_other_forms_of_nifti(cutex, rng):
+    volume, affine = values(rng, (5, 6, 7), "i2"), np.diag([2.0, -3, 4, 1])
+    for kind, name in [
+        (nibabel.Nifti2Image, "a.nii"),
+        (nibabel.Nifti2Image, "a.nii.gz"),
+        (nibabel.Nifti1Pair, "b.hdr"),
+        (nibabel.Nifti1Pair, "c.img"),
+        (nibabel.Nifti1Pair, "d.img.gz"),
+        (nibabel.Nifti2Pair, "e.hdr"),
+    ]:
+        kind(volume.T, affine).to_filename(name)
+        cutex(f"warp {name} --zoom 1 --order 0 -o out.nii")
+        assert_same(np.asarray(nibabel.load("out.nii").dataobj).T, volume, name)
+        assert_array_equal(nibabel.load("out.nii").affine, affine)
+    Path("b.img").unlink()
+    cutex.refuses("warp b.hdr --zoom 1", "no .img")
+
+
+def test_a_qform_that_differs_from_the_sform_is_kept(cutex):
+    image = nibabel.Nifti1Image(np.ones((5, 7, 9), "f4"), None)
+    scanner = np.array([[0, -2.0, 0, 10], [1, 0, 0, -20], [0, 0, 3, 5], [0, 0, 0, 1]])
+    atlas = np.array([[1.1, 0.2, 0, -90], [0, 1.9, 0, -126], [0, 0, 3.2, -72], [0, 0, 0, 1]])
+    image.set_qform(scanner, 1)
+    image.set_sform(atlas, 4)
+    image.to_filename("in.nii")
+    np.savetxt("m.txt", steps := np.diag([2, 2, 2, 1]))
+    cutex("warp in.nii --matrix m.txt -o out.nii")
+    result = nibabel.load("out.nii")
+    assert (result.header["qform_code"], result.header["sform_code"]) == (1, 4)
+    assert_allclose(result.get_qform(), scanner @ steps, atol=1e-5)
+    assert_allclose(result.get_sform(), atlas @ steps, atol=1e-5)
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_npz(cutex, rng, save):
+    save("a.npz", volume := values(rng, (5, 6, 7), "u2"))
+    assert_same(cutex.read("a.npz"), volume)
+    save("a.npz", first=volume, second=volume[::-1])
+    cutex.refuses("warp a.npz --zoom 1", "first", "second", "--dataset")
+    assert_same(cutex.array("warp a.npz --zoom 1 --dataset second"), volume[::-1])
 
 
 def test_a_folder_is_read_in_the_order_of_its_numbers(cutex, rng):
@@ -205,8 +261,9 @@ def test_a_folder_is_read_in_the_order_of_its_numbers(cutex, rng):
     assert "skip from" in cutex("warp scan --zoom 1 -o a.npy")
     tifffile.imwrite("scan/run7_15.tif", volume[0, 1:])
     cutex.refuses("warp scan --zoom 1", "run7_15.tif is 4 x 6 uint16")
+    Path("scan/run7_15.tif").unlink()
     tifffile.imwrite("scan/run8_1.tif", volume[0])
-    assert "two numbers" in cutex("warp scan --zoom 1 -o a.npy", status=1)
+    assert "two numbers" in cutex("warp scan --zoom 1 -o a.npy")
     tifffile.imwrite("scan/dark_1.tif", volume[0])
     cutex.refuses("warp scan --zoom 1", "more than one series", "dark_1.tif")
 

@@ -86,9 +86,10 @@ def refused_at_once(cutex):
 @pytest.mark.parametrize("kind", LIARS)
 def test_a_header_that_claims_more_than_its_file_holds(refused_at_once, kind):
     Path("liar").write_bytes(LIARS[kind]())
-    # The message has the claim, so the refusal came from the header and not from a failed read.
-    refused_at_once("warp liar --zoom 0.01", f"{SIDE} x {SIDE}")
-    refused_at_once("reconstruct liar --angles 0:180 --size 8", f"{SIDE} x {SIDE}")
+    # The message is about the claim, so the refusal came from the header and not from a failed read.
+    cause = "invalid dataset size" if kind == "hdf5" else f"{SIDE} x {SIDE}"
+    refused_at_once("warp liar --zoom 0.01", cause)
+    refused_at_once("reconstruct liar --angles 0:180 --size 8", cause)
 
 
 @pytest.mark.parametrize(

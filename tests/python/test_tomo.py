@@ -2,9 +2,7 @@
 
 import os
 import re
-import signal
 import subprocess
-import time
 from pathlib import Path
 
 import h5py
@@ -192,25 +190,6 @@ def test_a_tenth_of_the_memory(cutex, rng, job, geometry):
         peaks.append(cutex.peak_memory(f"{job} {geometry} --angles 0:360 --memory 14M -o slabs.npy"))
     assert peaks[1] - peaks[0] < 1.2 * 14e6
     assert distance(np.load("slabs.npy"), cutex.array(f"{job} {geometry} --angles 0:360")) < 1e-6
-
-
-@pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_no_partial_output(cutex, rng, kind):
-    np.save("scan.npy", rng.random((200, 8, 200), dtype="f4"))
-    Path("out.tif").write_text("earlier")
-    command = cutex.command(
-        "reconstruct scan.npy --angles 0:180 --method sirt --iterations 10000000 -o out.tif"
-    )
-    # A shell's background jobs ignore interrupts, and their children would too.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    process = subprocess.Popen(["nohup", *command], stdout=subprocess.DEVNULL)
-    while len(os.listdir()) == 2:
-        assert process.poll() is None
-        time.sleep(0.01)
-    process.send_signal(signal.SIGHUP)
-    process.send_signal(kind)
-    assert process.wait(30) == -kind
-    assert sorted(os.listdir()) == ["out.tif", "scan.npy"] and Path("out.tif").read_text() == "earlier"
 
 
 def test_a_terminal_gets_a_progress_bar(cutex, rng):

@@ -9,8 +9,17 @@ use crate::shell::{Run, cargo_with_ptx, metadata, root, unstable_cargo, unstable
 use crate::test::{FEATURES, PACKAGES};
 
 /// The last three show only what the others export of theirs.
-const LIBRARIES: [&str; 7] =
-    ["cutex", "cutex-build", "cutex-device", "cutex-ops", "cutex-kernels", "cutex-macros", "cutex-model"];
+const LIBRARIES: [&str; 9] = [
+    "cutex",
+    "cutex-build",
+    "cutex-data",
+    "cutex-device",
+    "cutex-io",
+    "cutex-ops",
+    "cutex-kernels",
+    "cutex-macros",
+    "cutex-model",
+];
 /// Impls that are no promise: they are unstable, or follow from private fields that may change. Nor is a layout one.
 const UNPROMISED: [&str; 5] =
     ["::Freeze for", "::Unpin for", "::UnsafeUnpin for", "UnwindSafe for", "::StructuralPartialEq for"];

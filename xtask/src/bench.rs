@@ -15,9 +15,20 @@ pub fn run(compilers: &[Compiler]) -> Result<()> {
             bundle.add(path, &format!("{kind}-{}", label.get_name()))?;
         }
     }
-    for file in
-        ["run.sh", "peers.cu", "twins.cu", "cub.cu", "harness.py", "resample.py", "tomo.py", "compilers.py"]
-    {
+    for (name, path) in build("--release --package cutex-cli", Compiler::Rustc)? {
+        bundle.add(path, &name)?;
+    }
+    for file in [
+        "run.sh",
+        "peers.cu",
+        "twins.cu",
+        "cub.cu",
+        "harness.py",
+        "resample.py",
+        "tomo.py",
+        "compilers.py",
+        "files.py",
+    ] {
         bundle.add(format!("bench/{file}"), file)?;
     }
     bundle.announce();

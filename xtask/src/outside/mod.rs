@@ -13,11 +13,13 @@ use crate::bundle::Bundle;
 use crate::shell::{Run, cargo, cargo_with_ptx, root, target};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PACKAGES: [&str; 9] = [
+const PACKAGES: [&str; 11] = [
     "cutex",
     "cutex-build",
     "cutex-cli",
+    "cutex-data",
     "cutex-device",
+    "cutex-io",
     "cutex-kernels",
     "cutex-macros",
     "cutex-model",
@@ -127,7 +129,7 @@ impl Outside {
                 .arg("-xzmf")
                 .arg(target().join(format!("package/{package}-{VERSION}.crate")))
                 .run()?;
-            if !["cutex-cli", "cutex-ops"].contains(&package) {
+            if !["cutex-cli", "cutex-data", "cutex-io", "cutex-ops"].contains(&package) {
                 patches += &format!("{package} = {{ path = \"../{package}-{VERSION}\" }}\n");
             }
         }

@@ -52,13 +52,17 @@ impl FileWriter {
             }
             _ => Vec::new(),
         };
-        let temporary = TemporaryFile::new(output.parent(), &output.path)?;
+        let is_hdf5 = output.format == Format::Hdf5;
+        let create = if is_hdf5 { TemporaryFile::named } else { TemporaryFile::new };
+        let temporary = create(output.parent(), &output.path)?;
         let is_compressed = matches!(output.format, Format::NiftiGzip | Format::Png | Format::Jpeg);
         let mut values =
             if is_compressed { tempfile::tempfile_in(output.parent()) } else { temporary.file.try_clone() }?;
         values.write_all(&header)?;
-        let hdf5 = (output.format == Format::Hdf5)
-            .then(|| Hdf5Writer::create(&temporary.path(), shape, dtype, metadata))
+        let hdf5 = temporary
+            .name()
+            .filter(|_| is_hdf5)
+            .map(|name| Hdf5Writer::create(name, shape, dtype, metadata))
             .transpose()?;
 
         let (values, offset) = (Arc::new(values), header.len() as u64);

@@ -1,7 +1,7 @@
 //! Files and folders that get their names only when they are whole.
 //!
 //! On Linux a file has no name at all until then, so even a killed process leaves nothing behind. Where the file system
-//! cannot do that, and for folders, the name is the output's own with `.incomplete-` and some letters added.
+//! cannot do that, and for HDF5 and folders, the name is the output's own with `.incomplete-` and some letters added.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -44,25 +44,30 @@ pub struct TemporaryFile {
 impl TemporaryFile {
     /// A file in `folder` with the permissions that `path` has, or would get.
     pub fn new(folder: &Path, path: &Path) -> Result<Self> {
-        let (file, name) = match nameless::create(folder) {
-            Some(file) => (file, None),
-            None => {
-                let (mut paths, prefix) = (unfinished(), prefix(path));
-                let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-                let (file, name) = Builder::new().prefix(&prefix).make_in(folder, create)?.into_parts();
-                paths.push(name.to_path_buf());
-                (file, Some(name))
-            }
-        };
+        nameless::create(folder).map_or_else(
+            || Self::named(folder, path),
+            |file| Self::with_permissions(file, None, folder, path),
+        )
+    }
+
+    /// Like [`new`](Self::new), but it has a name from the start, by which a library can open it.
+    pub fn named(folder: &Path, path: &Path) -> Result<Self> {
+        let (mut paths, prefix) = (unfinished(), prefix(path));
+        let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+        let (file, name) = Builder::new().prefix(&prefix).make_in(folder, create)?.into_parts();
+        paths.push(name.to_path_buf());
+        Self::with_permissions(file, Some(name), folder, path)
+    }
+
+    fn with_permissions(file: File, name: Option<TempPath>, folder: &Path, path: &Path) -> Result<Self> {
         if let Ok(earlier) = fs::metadata(path) {
             file.set_permissions(earlier.permissions())?;
         }
         Ok(Self { file, name, folder: folder.into() })
     }
 
-    /// A path by which a library can open it.
-    pub fn path(&self) -> PathBuf {
-        self.name.as_ref().map_or_else(|| nameless::path(&self.file), |name| name.to_path_buf())
+    pub fn name(&self) -> Option<&Path> {
+        self.name.as_deref()
     }
 
     pub fn persist(self, path: &Path) -> Result<()> {
@@ -120,7 +125,7 @@ mod nameless {
         path(&file).exists().then_some(file)
     }
 
-    pub fn path(file: &File) -> PathBuf {
+    fn path(file: &File) -> PathBuf {
         format!("/proc/self/fd/{}", file.as_raw_fd()).into()
     }
 
@@ -132,14 +137,10 @@ mod nameless {
 #[cfg(not(target_os = "linux"))]
 mod nameless {
     use std::fs::File;
-    use std::path::{Path, PathBuf};
+    use std::path::Path;
 
     pub fn create(_: &Path) -> Option<File> {
         None
-    }
-
-    pub fn path(_: &File) -> PathBuf {
-        PathBuf::new()
     }
 
     pub fn link(_: &File, _: &Path) -> std::io::Result<()> {

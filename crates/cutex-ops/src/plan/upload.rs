@@ -17,7 +17,7 @@ pub fn upload_dtype(stored: DType) -> DType {
 /// The host's and the device's staging memory for the batches of a job.
 pub enum Uploader {
     Floats(Pinned<f32>),
-    Stored { dtype: DType, host: Pinned<u8>, device: Buffer3d<u8> },
+    Stored { dtype: DType, host: Pinned<u8>, device: Box<Buffer3d<u8>> },
 }
 
 impl Uploader {
@@ -29,7 +29,7 @@ impl Uploader {
         }
         let host = Pinned::zeroed(queue, length * dtype.size())?;
         let device = Buffer3d::for_overwrite(queue, [columns * dtype.size(), rows, planes])?;
-        Ok(Self::Stored { dtype, host, device })
+        Ok(Self::Stored { dtype, host, device: Box::new(device) })
     }
 
     /// Has `read` fill the staging memory with a batch of this size, and queues its transfer into `output`.

@@ -127,7 +127,7 @@ fn list(group: &Node) -> String {
     }
     match found.len() {
         0 => "it has no dataset with two or more axes".into(),
-        ..=MAX_LISTED => format!("it has {}", found.join(", ")),
+        1..=MAX_LISTED => format!("it has {}", found.join(", ")),
         all => format!("it has {} and {} more", found[..MAX_LISTED].join(", "), all - MAX_LISTED),
     }
 }
