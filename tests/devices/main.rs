@@ -22,6 +22,7 @@ mod ellipsoids;
 mod filters;
 mod fuzz;
 mod interop;
+mod jobs;
 mod launches;
 mod mipmaps;
 mod numbers;
@@ -48,7 +49,8 @@ use crate::launches::MODULE;
 /// Each kind of device, and the marks of the tests that it leaves out.
 const DEVICES: [(&str, &[&str]); 3] =
     [("cpu", &["gpu", "queued", "deferred"]), ("deferred", &["gpu", "cpu"]), ("cuda", &["cpu", "deferred"])];
-const DEFERRED_FILES: [&str; 7] = ["copies", "mipmaps", "ordering", "pitfalls", "pool", "slabs", "warp"];
+const DEFERRED_FILES: [&str; 8] =
+    ["copies", "jobs", "mipmaps", "ordering", "pitfalls", "pool", "slabs", "warp"];
 
 /// The device of each kind that tests share.
 static SHARED: [OnceLock<cutex::Result<Device>>; 3] = [const { OnceLock::new() }; 3];
@@ -73,6 +75,7 @@ fn main() {
         filters::TESTS,
         fuzz::TESTS,
         interop::TESTS,
+        jobs::TESTS,
         launches::TESTS,
         mipmaps::TESTS,
         numbers::TESTS,

@@ -170,10 +170,10 @@ impl Args {
         Ok(Trajectory::circular(orbit.pixel(self.pixel.unwrap_or(1.0)), degrees))
     }
 
-    /// The true size of the geometry's unit of length. Unless the flags give lengths of their own, that unit is a pixel,
+    /// The true size of the geometry's unit of length. For a parallel beam without `--pixel`, that unit is a pixel,
     /// whose size the scan's file may record. Dots per inch are a default for printing.
     pub fn unit_length(&self, recorded: Option<Spacing>) -> (f64, Option<Unit>) {
-        let has_lengths = self.vectors.is_some() || self.voxel.is_some() || self.beam != Beam::Parallel;
+        let has_lengths = self.vectors.is_some() || self.beam != Beam::Parallel;
         match (recorded.filter(|spacing| spacing.unit != Some(Unit::Inch)), self.pixel) {
             (Some(Spacing { step, unit, .. }), Some(pixel)) if (step[0] / pixel - 1.0).abs() < SAME_PIXEL => {
                 (1.0, unit)

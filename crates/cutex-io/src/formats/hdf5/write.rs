@@ -12,22 +12,62 @@ pub struct Hdf5Writer {
     file: H5File,
     dataset: H5Dataset,
     shape: Shape,
-    dtype: DType,
+    write_region: WriteRegion,
 }
 
-fn datatype(dtype: DType) -> DatatypeMessage {
+/// The bits of an `f16`, for which the HDF5 crate has no type.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+struct Half(u16);
+
+// SAFETY: the datatype has the size of the struct, which has no padding and is valid with any bits.
+unsafe impl H5Type for Half {
+    fn hdf5_type() -> DatatypeMessage {
+        DatatypeMessage::f16_type()
+    }
+
+    fn element_size() -> usize {
+        size_of::<Self>()
+    }
+}
+
+/// Writes values to the region with these starts and counts.
+type WriteRegion = fn(&H5Dataset, &[u64], &[u64], &[u8]) -> Result<()>;
+
+fn write_region<T: H5Type + bytemuck::Pod>(
+    dataset: &H5Dataset,
+    starts: &[u64],
+    counts: &[u64],
+    values: &[u8],
+) -> Result<()> {
+    let mut aligned;
+    let values = if let Ok(values) = bytemuck::try_cast_slice(values) {
+        values
+    } else {
+        aligned = zeros::<T>(values.len() / size_of::<T>())?;
+        bytemuck::cast_slice_mut(&mut aligned).copy_from_slice(values);
+        &aligned[..]
+    };
+    Ok(dataset.write_slice(starts, counts, values)?)
+}
+
+/// The crate converts the values that it is given, so they must have the very type of the dataset.
+fn element_type(dtype: DType) -> (DatatypeMessage, WriteRegion) {
+    fn of<T: H5Type + bytemuck::Pod>() -> (DatatypeMessage, WriteRegion) {
+        (T::hdf5_type(), write_region::<T>)
+    }
     match dtype {
-        DType::I8 => i8::hdf5_type(),
-        DType::U16 => u16::hdf5_type(),
-        DType::I16 => i16::hdf5_type(),
-        DType::U32 => u32::hdf5_type(),
-        DType::I32 => i32::hdf5_type(),
-        DType::U64 => u64::hdf5_type(),
-        DType::I64 => i64::hdf5_type(),
-        DType::F16 => DatatypeMessage::f16_type(),
-        DType::F32 => f32::hdf5_type(),
-        DType::F64 => f64::hdf5_type(),
-        _ => u8::hdf5_type(),
+        DType::I8 => of::<i8>(),
+        DType::U16 => of::<u16>(),
+        DType::I16 => of::<i16>(),
+        DType::U32 => of::<u32>(),
+        DType::I32 => of::<i32>(),
+        DType::U64 => of::<u64>(),
+        DType::I64 => of::<i64>(),
+        DType::F16 => of::<Half>(),
+        DType::F32 => of::<f32>(),
+        DType::F64 => of::<f64>(),
+        _ => of::<u8>(),
     }
 }
 
@@ -44,9 +84,10 @@ impl Hdf5Writer {
         let file = H5File::options().no_locking().libver(LibverBound::Earliest).create(path)?;
         let group = file.create_group("exchange")?;
         let lengths: Vec<_> = shape.to_vec().into_iter().map(|length| length as u64).collect();
+        let (datatype, write_region) = element_type(dtype);
         let dataset = group
-            .new_dataset::<u8>()
-            .datatype(datatype(dtype))
+            .new_dataset::<f64>()
+            .datatype(datatype)
             .shape(&lengths)
             .fill_time(FillTime::Never)
             .create("data")?;
@@ -71,24 +112,11 @@ impl Hdf5Writer {
                 set_floats(&dataset, "element_size_um", &x_last(micrometres))?;
             }
         }
-        Ok(Self { file, dataset, shape: shape.clone(), dtype })
+        Ok(Self { file, dataset, shape: shape.clone(), write_region })
     }
 
     /// The values have the type of the dataset.
     pub fn write(&self, part: &Part, values: &[u8]) -> Result<()> {
-        fn write<T: H5Type + bytemuck::Pod>(
-            dataset: &H5Dataset,
-            starts: &[u64],
-            counts: &[u64],
-            values: &[u8],
-        ) -> Result<()> {
-            if let Ok(values) = bytemuck::try_cast_slice::<u8, T>(values) {
-                return Ok(dataset.write_slice(starts, counts, values)?);
-            }
-            let mut aligned = zeros::<T>(values.len() / size_of::<T>())?;
-            bytemuck::cast_slice_mut(&mut aligned).copy_from_slice(values);
-            Ok(dataset.write_slice(starts, counts, &aligned)?)
-        }
         let mut region: Vec<_> = self.shape.to_vec().into_iter().map(|length| 0..length).collect();
         for (axis, range) in
             region[..self.shape.axes().len()].iter_mut().rev().skip(1).zip([&part.rows, &part.planes])
@@ -97,12 +125,7 @@ impl Hdf5Writer {
         }
         let (starts, counts): (Vec<_>, Vec<_>) =
             region.iter().map(|range| (range.start as u64, range.len() as u64)).unzip();
-        match self.dtype.size() {
-            1 => write::<u8>(&self.dataset, &starts, &counts, values),
-            2 => write::<u16>(&self.dataset, &starts, &counts, values),
-            4 => write::<u32>(&self.dataset, &starts, &counts, values),
-            _ => write::<u64>(&self.dataset, &starts, &counts, values),
-        }
+        (self.write_region)(&self.dataset, &starts, &counts, values)
     }
 
     pub fn finish(self) -> Result<()> {
