@@ -2,6 +2,7 @@
 //! ones are no part of the stable interface.
 
 #![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
 
 cutex_device::module!();
 

@@ -23,6 +23,26 @@ pub struct Line {
     pub filled: u32,
 }
 
+/// Converts a finite coordinate. The GPU's instruction saturates by itself, so the three comparisons that `as` adds to it
+/// are left out there.
+#[inline(always)]
+fn fixed(coordinate: f64) -> Fixed {
+    let scaled = coordinate * PIXEL as f64;
+    #[cfg(target_arch = "nvptx64")]
+    {
+        let result;
+        // SAFETY: the instruction only computes its result from its operand.
+        unsafe {
+            core::arch::asm!("cvt.rzi.s64.f64 {}, {};", out(reg64) result, in(reg64) scaled.to_bits(), options(pure, nomem, nostack));
+        }
+        result
+    }
+    #[cfg(not(target_arch = "nvptx64"))]
+    {
+        scaled as Fixed
+    }
+}
+
 #[inline(always)]
 fn cell(position: Fixed) -> i32 {
     (position >> 32) as i32
@@ -47,7 +67,6 @@ impl Line {
             return line;
         }
         let position = D::pad(tile.position(in_run::<D>(0)), 0);
-        let fixed = |x: f64| (x * PIXEL as f64) as Fixed;
         line.first = along::<D, _>(0, |axis| fixed(mapping.product(axis, position)));
         // The step is cut to 60 bits, so that the coordinates cannot wrap around between the ends of the line.
         line.step = along::<D, _>(0, |axis| {
