@@ -37,7 +37,7 @@ def random_scan() -> Any:
 def save(counts: Any) -> dict[str, tuple[list[str], list[str]]]:
     """Returns the arguments and the files of each form of the scan."""
     flats, darks = (np.full((8, ROWS, COLUMNS), level, "u2") for level in (FLAT, DARK))
-    chunked = {"chunks": (1, ROWS, COLUMNS)}
+    chunked: dict[str, Any] = {"chunks": (1, ROWS, COLUMNS)}
     forms = {}
     for name, path, layout in [
         ("Contiguous HDF5", "contiguous.h5", {}),

@@ -1,8 +1,7 @@
 """How cutex and its Python peers are called, timed and reported. They share one process and one stream."""
 
-import ctypes
-import json
 import statistics
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -12,36 +11,11 @@ Array = Any
 Work = Callable[[], object]
 
 
-class Cutex:
-    """The library that src/ops.rs builds."""
-
-    def __init__(self, path: str) -> None:
-        self.library = ctypes.CDLL(path)
-        self.library.job_new.restype = ctypes.c_void_p
-        self.library.job_run.restype = ctypes.c_bool
-        self.library.bytes_held.restype = ctypes.c_uint64
-        card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
-        print(f"\nOn {card}, with the module of {path.rsplit('ops-', 1)[-1]}")
-
-
-class Job:
-    """One operation of cutex, on arrays that it keeps alive."""
-
-    def __init__(self, cutex: Cutex, arrays: dict[str, Array], rank: int, **spec: object) -> None:
-        self.library, self.arrays = cutex.library, arrays
-        for name, array in arrays.items():
-            spec[name] = [array.data.ptr, *array.shape[:rank][::-1], 1][:4]
-        self.job = ctypes.c_void_p(self.library.job_new(json.dumps(spec).encode()))
-        if not self.job:
-            raise RuntimeError("cutex refused the job")
-
-    def __call__(self) -> None:
-        if not self.library.job_run(self.job):
-            raise RuntimeError("cutex failed")
-
-    def __del__(self) -> None:
-        if self.job:
-            self.library.job_drop(self.job)
+def announce() -> None:
+    """Names the card, and the folder that `PYTHONPATH` takes the package from."""
+    print(
+        f"\nOn {cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}, with {sys.path[1].rpartition('/')[2]}"
+    )
 
 
 def race(rivals: list[Work], rounds: int, calls: int, reset: Work = lambda: None) -> list[float]:

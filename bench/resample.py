@@ -1,4 +1,4 @@
-"""Times resampling beside CuPy, PyTorch and NPP. Usage: resample.py OPS_LIBRARY PEERS_LIBRARY [SECTION..]"""
+"""Times resampling beside CuPy, PyTorch and NPP. Usage: resample.py PEERS_LIBRARY [SECTION..]"""
 
 import ctypes
 import struct
@@ -8,69 +8,32 @@ import cupy
 import numpy as np
 import torch
 from cupyx.scipy import ndimage
-from harness import Array, Cutex, Job, Work, check, heading, race, row, verdict
-from scipy.spatial.transform import Rotation
+from harness import Array, Work, announce, check, heading, race, row, verdict
+from rotation import AS_IS, EACH_TIME, PREPARED, Case
 
-AS_IS, PREPARED, EACH_TIME = "as it is", "prepared", "prepared each time"
+from cutex import _devices
 
 
-class Case:
-    """A turn by 30 degrees of random data: for a volume, about an oblique axis."""
-
-    def __init__(self, side: int, rank: int, pixel: str = "float32") -> None:
-        self.side, self.rank, self.pixel = side, rank, pixel
-        kind, _, channels = pixel.partition("x")
-        shape = (side,) * rank + ((int(channels),) if channels else ())
-        self.input = cupy.empty(shape, kind)
-        for part in cupy.array_split(self.input, 16):
-            part[...] = cupy.random.random(part.shape, dtype="float32") * (1 if "float" in kind else 255)
-        self.output = cupy.empty_like(self.input)
-        axis = np.array([1, 2, 3]) / np.sqrt(14) if rank == 3 else np.array([0, 0, 1])
-        turn = Rotation.from_rotvec(axis * np.radians(30)).as_matrix()[:rank, :rank]
-        middle = np.full(rank, (side - 1) / 2)
-        self.matrix = np.column_stack([turn, middle - turn @ middle])
-
-    def ours(self, order: int, exact: bool, source: str) -> Job:
-        arrays = {"input": self.input, "output": self.output}
-        self.output.fill(77)
-        matrix = self.matrix.tolist()
-        return Job(
-            CUTEX, arrays, self.rank, pixel=self.pixel, matrix=matrix, order=order, exact=exact, source=source
+def peer_call(case: Case, name: str, order: int) -> tuple[Work, list[Array]]:
+    """The call, and a list whose first item is then its output."""
+    out = [cupy.zeros_like(case.input)]
+    if name == "NPP":
+        forward = np.linalg.inv(np.vstack([case.matrix, [0, 0, 1]]))[:2].ravel()
+        job = struct.pack(
+            "4Q6d", case.input.data.ptr, out[0].data.ptr, case.side, case.input.ndim == 3, *forward
         )
+        return lambda: PEERS.npp_warp(None, job), out
+    if name == "PyTorch":
+        theta = torch.tensor(np.column_stack([case.matrix[:, :-1], np.zeros(case.rank)])[None], device="cuda")
+        image = torch.from_dlpack(case.input)[None, None]
+        grid = torch.nn.functional.affine_grid(theta, list(image.shape), align_corners=True).float()
 
-    def peer(self, name: str, order: int) -> tuple[Work, list[Array]]:
-        """The call, and a list whose first item is then its output."""
-        out = [cupy.zeros_like(self.input)]
-        if name == "NPP":
-            forward = np.linalg.inv(np.vstack([self.matrix, [0, 0, 1]]))[:2].ravel()
-            job = struct.pack(
-                "4Q6d", self.input.data.ptr, out[0].data.ptr, self.side, self.input.ndim == 3, *forward
-            )
-            return lambda: PEERS.npp_warp(None, job), out
-        if name == "PyTorch":
-            theta = torch.tensor(
-                np.column_stack([self.matrix[:, :-1], np.zeros(self.rank)])[None], device="cuda"
-            )
-            image = torch.from_dlpack(self.input)[None, None]
-            grid = torch.nn.functional.affine_grid(theta, list(image.shape), align_corners=True).float()
+        def sample() -> None:
+            out[0] = torch.nn.functional.grid_sample(image, grid, align_corners=True)
 
-            def sample() -> None:
-                out[0] = torch.nn.functional.grid_sample(image, grid, align_corners=True)
-
-            return sample, out
-        full = np.eye(self.input.ndim, self.input.ndim + 1)
-        full[: self.rank, : self.rank], full[: self.rank, -1] = (
-            self.matrix[::-1, -2::-1],
-            self.matrix[::-1, -1],
-        )
-        matrix = cupy.asarray(full)
-        return lambda: ndimage.affine_transform(self.input, matrix, order=order, output=out[0]), out
-
-    def ball(self, array: Array) -> Array:
-        """The pixels whose sources are clear of the edges, which the peers treat in their own ways."""
-        squares = (cupy.arange(self.side, dtype="float32") - (self.side - 1) / 2) ** 2
-        distance = sum(cupy.ix_(*[squares] * self.rank))
-        return cupy.from_dlpack(array).reshape(self.input.shape)[distance < (self.side / 2 - 2) ** 2]
+        return sample, out
+    matrix = cupy.asarray(case.full)
+    return lambda: ndimage.affine_transform(case.input, matrix, order=order, output=out[0]), out
 
 
 def peers() -> None:
@@ -89,7 +52,7 @@ def peers() -> None:
     heading("Rotation", "cutex, ms", "Exact, ms", "Peer", "Peer, ms", "Ratio", "Target", "Exact: ratio")
     for name, case, order, source, targets in rows:
         for peer, target in targets.items():
-            work, theirs = case.peer(peer, order)
+            work, theirs = peer_call(case, peer, order)
             jobs = [case.ours(order, exact, source) for exact in (False, True)]
             ours, exact, other = race([*jobs, work], rounds=9, calls=200 if case is small else 5)
             for job in jobs:
@@ -152,7 +115,7 @@ def growth() -> None:
         case = Case(side, 3, "uint8")
         for order, source in [(1, AS_IS), (3, EACH_TIME)]:
             job = case.ours(order, False, source)
-            [time], held = race([job], rounds=3, calls=1), CUTEX.library.bytes_held()
+            [time], held = race([job], rounds=3, calls=1), _devices.stream_queue(0, 0, None).bytes_held
             # A box far along z, where an index of 32 bits would have wrapped.
             corner = np.array([side // 2, side // 2, side * 7 // 8])
             places = case.matrix[::-1] @ np.vstack(
@@ -171,8 +134,9 @@ def growth() -> None:
             del job
 
 
-CUTEX, PEERS = Cutex(sys.argv[1]), ctypes.CDLL(sys.argv[2])
+PEERS = ctypes.CDLL(sys.argv[1])
+announce()
 for section in (peers, allocation, routes, growth):
-    if section.__name__ in sys.argv[3:] or len(sys.argv) == 3:
+    if section.__name__ in sys.argv[2:] or len(sys.argv) == 2:
         section()
         torch.cuda.empty_cache()

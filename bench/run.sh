@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the peers with nvcc, runs cutex beside them, and prints tables of ratios for each compiler's module.
-#   run.sh [kernels|resample|tomo|compilers|files] [ARGUMENTS OF THAT SCRIPT]
-# resample needs CuPy, PyTorch and SciPy, tomo needs CuPy and ASTRA, and compilers needs CuPy and both modules.
+#   run.sh [kernels|resample|tomo|package|compilers|files] [ARGUMENTS OF THAT SCRIPT]
+# resample and package need CuPy, PyTorch and SciPy, tomo needs CuPy and ASTRA, and compilers needs CuPy and both modules.
 # files needs h5py, tifffile and 20 GB in /dev/shm.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -15,11 +15,13 @@ if [[ $part == all || $part == kernels || $part == resample ]]; then
 fi
 for program in "$here"/bench-*; do
   compiler=${program##*/bench-}
+  export PYTHONPATH=$here/python-$compiler${PYTHONPATH:+:$PYTHONPATH}
+  case $part in all | package) python3 "$here/package.py" "$program" ;; esac
   case $part in all | kernels) "$program" "$scratch/libpeers.so" "$compiler" ;; esac
-  case $part in all | resample) python3 "$here/resample.py" "$here/ops-$compiler" "$scratch/libpeers.so" "${@:2}" ;; esac
-  case $part in all | tomo) python3 "$here/tomo.py" "$here/ops-$compiler" "${@:2}" ;; esac
+  case $part in all | resample) python3 "$here/resample.py" "$scratch/libpeers.so" "${@:2}" ;; esac
+  case $part in all | tomo) python3 "$here/tomo.py" "${@:2}" ;; esac
 done
 case $part in all | files) python3 "$here/files.py" "$here/cutex" "${@:2}" ;; esac
-if [[ $part == compilers || ($part == all && -f $here/ops-cuda-builder) ]]; then
-  python3 "$here/compilers.py" "$here/ops-rustc" "$here/ops-cuda-builder"
+if [[ $part == compilers || ($part == all && -d $here/python-cuda-builder) ]]; then
+  python3 "$here/compilers.py" "$here/python-rustc" "$here/python-cuda-builder"
 fi

@@ -1,4 +1,4 @@
-"""Times tomography beside ASTRA. Usage: tomo.py OPS_LIBRARY [SIDE:VIEWS..]"""
+"""Times tomography beside ASTRA. Usage: tomo.py [SIDE:VIEWS..]"""
 
 import sys
 from functools import partial
@@ -6,7 +6,9 @@ from functools import partial
 import astra
 import cupy
 import numpy as np
-from harness import Array, Cutex, Job, check, heading, race, row, verdict
+from harness import Array, announce, check, heading, race, row, verdict
+
+from cutex.tomo import Geometry, Projector
 
 # The name, ASTRA's geometry and algorithm, the target, and how far the outputs may differ.
 ROWS = [
@@ -17,7 +19,7 @@ ROWS = [
     ("cone forward", "cone", "FP3D_CUDA", 2, 0.02),
     ("FDK", "cone", "FDK_CUDA", 3, 0.02),
 ]
-OPERATIONS = {"BP3D_CUDA": "back", "FP3D_CUDA": "forward", "FDK_CUDA": "fbp"}
+OPERATIONS = {"BP3D_CUDA": "backproject", "FP3D_CUDA": "__call__", "FDK_CUDA": "fbp"}
 
 
 def geometry(kind: str, side: int, views: int) -> tuple[dict[str, object], Array]:
@@ -53,9 +55,11 @@ def run(side: int, views: int) -> None:
         settings = astra.astra_dict(algorithm)
         settings["VolumeDataId" if forward else "ReconstructionDataId"], settings["ProjectionDataId"] = links
         peer = astra.algorithm.create(settings)
-        spec = {"beam": kind[:4], "vectors": vectors.tolist(), "operation": OPERATIONS[algorithm]}
+        own_geometry = Geometry.from_vectors(vectors, (side, side), "cone" if "cone" in kind else "parallel")
+        projectors = [Projector(own_geometry, volume.shape, 1, weights) for weights in ("hardware", "exact")]
+        given, out = (volume, scan) if forward else (scan, volume)
         jobs = [
-            Job(CUTEX, {"scan": scan, "volume": volume}, 3, exact=exact, **spec) for exact in (False, True)
+            partial(getattr(projector, OPERATIONS[algorithm]), given, out=out) for projector in projectors
         ]
         # ASTRA's FDK filters its input in place.
         reset = partial(cupy.copyto, their_scan, scan.transpose(1, 0, 2))
@@ -73,10 +77,22 @@ def run(side: int, views: int) -> None:
         rate, ratio = side**3 * views / ours / 1e6, theirs / ours
         cells = f"{ours:.1f}", f"{rate:.0f}", f"{theirs:.1f}", f"{ratio:.2f}", verdict(ratio, target)
         row(name, *cells, f"{difference:.2%}", f"{theirs / exact:.2f}")
+        if algorithm == "BP3D_CUDA":
+            [matched] = race([partial(projectors[1].T, scan, out=volume)], rounds=1, calls=1)
+            # The exact transpose interpolates in another way, which white noise shows at its worst.
+            difference = check(name, *outputs, 0.3)
+            cells = (
+                f"{matched:.1f}",
+                f"{side**3 * views / matched / 1e6:.0f}",
+                f"{theirs:.1f}",
+                f"{theirs / matched:.2f}",
+                "",
+            )
+            row(name.replace("back-projection", "exact transpose"), *cells, f"{difference:.2%}", "")
         astra.algorithm.delete(peer)
         astra.data3d.delete(links)
 
 
-CUTEX = Cutex(sys.argv[1])
-for job in sys.argv[2:] or ["512:720", "1024:1024"]:
+announce()
+for job in sys.argv[1:] or ["512:720", "1024:1024"]:
     run(*map(int, job.split(":")))

@@ -1,12 +1,16 @@
 #!/usr/bin/env bash
 # Runs cutex's tests on this machine's GPU and CPU. A missing GPU is a failure.
 #   run.sh [FILTER]     the tests
+#   run.sh --python     the Python package's tests, which need pytest, SciPy, h5py, tifffile, Pillow, CuPy and PyTorch
 #   run.sh --sanitize   the GPU's tests, with fewer random cases, under compute-sanitizer's memcheck and racecheck
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 export CUTEX_REQUIRE_GPU=1 CUTEX_PROGRAMS=$here
 "$here/cutex" --device cuda info | head -n 2
 
+if [[ ${1:-} == --python ]]; then
+  PYTHONPATH=$here/python exec python3 -m pytest -p no:cacheprovider "$here/source/crates/cutex-py/tests" "${@:2}"
+fi
 if [[ ${1:-} != --sanitize ]]; then
   "$here/devices" "$@"
   # The path of a device without memory pools.

@@ -1,9 +1,10 @@
-//! Times cutex beside its peers. Usage: `cutex-bench [PEERS_LIBRARY LABEL]`; without them, only the CPU's table.
+//! Times cutex beside its peers. Usage: `cutex-bench [PEERS_LIBRARY LABEL | rotations]`. With neither, it prints only the CPU's table.
 
 mod algorithms;
 mod cpu;
 mod harness;
 mod launch;
+mod rotations;
 mod slabs;
 mod twins;
 
@@ -15,6 +16,9 @@ use crate::harness::Harness;
 fn main() -> Result<()> {
     let mut arguments = std::env::args().skip(1);
     let Some(library) = arguments.next() else { return cpu::samples(None) };
+    if library == "rotations" {
+        return rotations::run(&Device::cuda(0)?);
+    }
     let harness = Harness::new(Device::cuda(0)?, &library, arguments.next().unwrap_or_default())?;
     println!("\nOn {}\n", harness.device.name());
     println!(

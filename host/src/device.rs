@@ -259,6 +259,21 @@ impl Device {
         self.0.panics.forget(&self.0.context.report_words)
     }
 
+    /// Drops a value once the work given so far is done, as [`Buffer::from_owner`](crate::Buffer::from_owner) drops its
+    /// owner. It does not wait.
+    #[doc(hidden)]
+    pub fn drop_when_done(&self, owner: Box<dyn Send>) {
+        let remains = Remains { objects: Vec::new(), owner: ManuallyDrop::new(Some(owner)) };
+        // SAFETY: there are no objects.
+        unsafe { self.0.context.retired.push(self.0.owner, &*self.0.queue, remains) };
+    }
+
+    /// While this is set, the CPU device skips the blocks that it has not begun, and its launches fail.
+    #[doc(hidden)]
+    pub fn set_interrupted(&self, is_interrupted: bool) {
+        self.0.queue.set_interrupted(is_interrupted);
+    }
+
     /// Waits for the queue, whether or not a kernel has panicked.
     pub(crate) fn wait(&self) -> Result<()> {
         self.0.queue.wait()?;

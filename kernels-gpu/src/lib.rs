@@ -19,6 +19,9 @@ pub mod resample;
 #[cfg(feature = "operators")]
 #[doc(hidden)]
 pub mod sample;
+#[cfg(all(feature = "operators", any(feature = "strided", target_arch = "nvptx64")))]
+#[doc(hidden)]
+pub mod strided;
 #[cfg(feature = "operators")]
 #[doc(hidden)]
 pub mod tomo;

@@ -146,6 +146,12 @@ impl Rig {
         Ok(self.volume.to_vec()?)
     }
 
+    pub fn adjoint(&mut self, scan: &[f32]) -> Result<Vec<f32>> {
+        self.scan.upload(scan)?;
+        self.projector.adjoint(&self.scan, &mut self.volume)?;
+        Ok(self.volume.to_vec()?)
+    }
+
     pub fn fbp(&mut self, scan: &[f32]) -> Result<Vec<f32>> {
         self.scan.upload(scan)?;
         self.projector.fbp(&self.scan, Default::default(), &mut self.volume)?;

@@ -111,6 +111,29 @@ tests! {
         }
     }
 
+    fn the_adjoint_is_the_transpose(device) {
+        let noise = |count: usize, seed: u64| random(count, seed).iter().map(|value| value - 0.5).collect::<Vec<_>>();
+        for (name, geometry) in scans(16, 13)? {
+            for (size, voxel) in [([31, 28, 16], 0.5), ([19, 16, 16], 1.0), ([7, 6, 16], 3.0), ([12, 13, 3], 1.3)] {
+                let depth = if geometry.beam() == Beam::Fan { 16 } else if voxel == 3.0 { 6 } else { size[2] };
+                let grid = Grid::new([size[0], size[1], depth], voxel * geometry.pixel_at_axis())?;
+                let (x, y) = (noise(grid.size().iter().product(), 1), noise(geometry.size().iter().product(), 2));
+                let mut rig = Rig::new(device, &geometry, &grid, Exact)?;
+                let (forward, adjoint) = (rig.forward(&x)?, rig.adjoint(&y)?);
+                // This is the usual size of either product.
+                let scale = (dot(&forward, &forward) * dot(&y, &y) / y.len() as f64).sqrt();
+                let mismatch = (dot(&forward, &y) - dot(&x, &adjoint)) / scale;
+                assert!(mismatch.abs() < 1e-6, "{name}, voxels of {voxel}: {mismatch}");
+                let mut cpu = Rig::new(&Device::cpu(), &geometry, &grid, Exact)?;
+                cpu.projector = cpu.projector.scratch_limit(30_000);
+                assert!(distance(&adjoint, &cpu.adjoint(&y)?) < 1e-6);
+                if device.is_gpu() {
+                    assert_same_bits(&adjoint, &Rig::new(&Device::cpu(), &geometry, &grid, Exact)?.adjoint(&y)?);
+                }
+            }
+        }
+    }
+
     fn results_agree_with_astra(device) {
         let mut npz = Npz::new(include_bytes!("../data/astra.npz"))?;
         let (size, volume) = npz.get::<f32>("volume")?;

@@ -29,9 +29,7 @@ pub fn renew() -> Result<()> {
     for (package, listing) in listings()? {
         fs::write(root().join(format!("api/{package}.txt")), listing)?;
     }
-    cargo_with_ptx(&format!("test {PACKAGES} {FEATURES} --bin cutex listing"))?
-        .env("CUTEX_API", "overwrite")
-        .run()
+    cargo_with_ptx(&format!("test {PACKAGES} {FEATURES} --lib listing"))?.env("CUTEX_API", "overwrite").run()
 }
 
 /// Fails if a library differs from its listing.

@@ -4,33 +4,24 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::Compiler;
-use crate::bundle::{Bundle, build};
+use crate::bundle::{Bundle, PYTHON_MODULE, build};
 
 pub fn run(compilers: &[Compiler]) -> Result<()> {
     let bundle = Bundle::new("bench")?;
     for compiler in compilers {
         let label = compiler.to_possible_value().unwrap_or_default();
-        for (name, path) in build("--release --package cutex-bench", *compiler)? {
-            let kind = if name == "cutex-bench" { "bench" } else { "ops" };
-            bundle.add(path, &format!("{kind}-{}", label.get_name()))?;
+        for (name, path) in
+            build("--release --package cutex-bench --package cutex-cli --package cutex-py", *compiler)?
+        {
+            match &name[..] {
+                "cutex-bench" => bundle.add(path, &format!("bench-{}", label.get_name()))?,
+                PYTHON_MODULE => bundle.add_package(path, &format!("python-{}", label.get_name()))?,
+                _ if *compiler == compilers[0] => bundle.add(path, &name)?,
+                _ => {}
+            }
         }
     }
-    for (name, path) in build("--release --package cutex-cli", Compiler::Rustc)? {
-        bundle.add(path, &name)?;
-    }
-    for file in [
-        "run.sh",
-        "peers.cu",
-        "twins.cu",
-        "cub.cu",
-        "harness.py",
-        "resample.py",
-        "tomo.py",
-        "compilers.py",
-        "files.py",
-    ] {
-        bundle.add(format!("bench/{file}"), file)?;
-    }
+    bundle.add_files("bench", "", &["cu", "py", "sh"])?;
     bundle.announce();
     Ok(())
 }

@@ -10,6 +10,9 @@ use serde_json::Value;
 use crate::shell::{Run, cargo_with_ptx, root};
 use crate::{Compiler, cuda_builder};
 
+/// The name of the library that is the Python package's native module.
+pub const PYTHON_MODULE: &str = "cutex_py";
+
 pub struct Bundle(pub PathBuf);
 
 impl Bundle {
@@ -28,6 +31,30 @@ impl Bundle {
         let file = root().join(file);
         fs::copy(&file, self.0.join(name)).with_context(|| format!("cannot copy {}", file.display()))?;
         Ok(())
+    }
+
+    /// Copies in those files of a folder that have one of these extensions, into the folder `name`.
+    pub fn add_files(&self, folder: &str, name: &str, extensions: &[&str]) -> Result<()> {
+        fs::create_dir_all(self.0.join(name))?;
+        for entry in fs::read_dir(root().join(folder))? {
+            let (entry, name) = (entry?, Path::new(name));
+            if extensions.iter().any(|extension| entry.path().extension() == Some(extension.as_ref())) {
+                self.add(entry.path(), &name.join(entry.file_name()).to_string_lossy())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a folder for `PYTHONPATH`, with the Python package around this native module.
+    pub fn add_package(&self, module: PathBuf, name: &str) -> Result<()> {
+        for package in ["cutex", "cutex/tomo"] {
+            self.add_files(
+                &format!("crates/cutex-py/python/{package}"),
+                &format!("{name}/{package}"),
+                &["py"],
+            )?;
+        }
+        self.add(module, &format!("{name}/cutex/_native.abi3.so"))
     }
 
     pub fn announce(&self) {

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use crate::Compiler;
-use crate::bundle::{Bundle, build};
+use crate::bundle::{Bundle, PYTHON_MODULE, build};
 
 /// The same packages as in `cargo xtask test`, so that Cargo picks the same features and builds nothing again.
-pub const TARGETS: &str = "--workspace --exclude xtask --bins --test devices";
+pub const TARGETS: &str = "--workspace --exclude xtask --lib --bins --test devices";
 
 pub fn run(compiler: Compiler) -> Result<()> {
     let programs = build(TARGETS, compiler)?;
@@ -14,8 +14,16 @@ pub fn run(compiler: Compiler) -> Result<()> {
         Bundle::new(if compiler == Compiler::Rustc { "gpu-tests" } else { "gpu-tests-cuda-builder" })?;
     for (name, path) in programs.iter().filter(|(name, _)| !name.contains("bench") && name != "witness-cases")
     {
-        bundle.add(path, name)?;
+        if name == PYTHON_MODULE {
+            bundle.add_package(path.clone(), "python")
+        } else {
+            bundle.add(path, name)
+        }?;
     }
+    // These tests find the files that they read by their places in the repository.
+    bundle.add_files("crates/cutex-py/tests", "source/crates/cutex-py/tests", &["py"])?;
+    bundle.add_files("docs", "source/docs", &["md"])?;
+    bundle.add_files("tests/data", "source/tests/data", &["npz"])?;
     bundle.add("tests/run.sh", "run.sh")?;
     bundle.announce();
     Ok(())

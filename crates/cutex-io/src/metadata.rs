@@ -90,7 +90,8 @@ impl Unit {
         UNITS[self as usize].2[0]
     }
 
-    pub(crate) fn parse(text: &str) -> Option<Self> {
+    /// The unit with this symbol or name, in any of its usual spellings.
+    pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_lowercase();
         let singular = text.strip_suffix('s').filter(|word| word.len() > 2).unwrap_or(&text);
         UNITS.iter().find(|unit| unit.2.contains(&singular)).map(|unit| unit.0)
@@ -134,6 +135,21 @@ impl Metadata {
     /// The size of a pixel or a voxel.
     pub fn spacing(&self) -> Option<Spacing> {
         self.spacing
+    }
+
+    /// The true size of the unit of length in which the geometry of this scan is given. If it has no `pixel` size and no
+    /// other lengths, that unit is a pixel, whose size the file may record. Dots per inch are a default for printing.
+    #[doc(hidden)]
+    pub fn unit_length(&self, pixel: Option<f64>, has_no_other_lengths: bool) -> (f64, Option<Unit>) {
+        // Files record a pixel's size with few digits.
+        const TOLERANCE: f64 = 1e-4;
+        match (self.spacing.filter(|spacing| spacing.unit != Some(Unit::Inch)), pixel) {
+            (Some(Spacing { step, unit }), Some(pixel)) if (step[0] / pixel - 1.0).abs() < TOLERANCE => {
+                (1.0, unit)
+            }
+            (Some(Spacing { step, unit }), None) if has_no_other_lengths => (step[0], unit),
+            _ => (1.0, None),
+        }
     }
 
     /// Sets the size of a pixel or a voxel, and drops any position in the world.

@@ -21,7 +21,8 @@ pub fn open(path: impl AsRef<Path>) -> Result<Input> {
 #[must_use]
 pub struct OpenOptions {
     pub(crate) dataset: Option<String>,
-    text: bool,
+    pub(crate) text: bool,
+    pub(crate) has_other_flats: bool,
 }
 
 impl OpenOptions {

@@ -91,12 +91,25 @@ impl OpenOptions {
         };
         let flats = frames(flats, Role::Flat)?;
         // Without flats the scan is line integrals, and its own darks have no use.
-        let darks = if flats.is_some() || darks.is_some() { frames(darks, Role::Dark)? } else { None };
+        let needs_darks = flats.is_some() || darks.is_some() || self.has_other_flats;
+        let darks = if needs_darks { frames(darks, Role::Dark)? } else { None };
         let degrees = match &collection {
             Some(Collection::Hdf5(container)) => reading(&path, || container.degrees()),
             _ => Ok(None),
         };
         Ok(Scan { projections: views, flats, darks, degrees })
+    }
+
+    /// The flats or the darks for projections of this shape that are not in a file.
+    #[doc(hidden)]
+    pub fn open_frames_for(&self, path: &Path, is_flat: bool, scan: &Shape) -> Result<Input> {
+        self.open_given_frames(path, if is_flat { Role::Flat } else { Role::Dark }, scan)
+    }
+
+    /// Says that the caller has flats from elsewhere, so that a scan's own darks are needed in any case.
+    #[doc(hidden)]
+    pub fn has_other_flats(self, has_other_flats: bool) -> Self {
+        Self { has_other_flats, ..self }
     }
 
     /// Frames from a path of their own. Of a whole scan, only the frames in this role are taken.

@@ -183,7 +183,7 @@ impl Queue for DeferredQueue {
                 parameters: copy.as_ptr().cast(),
             };
             // SAFETY: the caller's promise holds until the launch is done.
-            if let Err(panic) = unsafe { launch::run(&submission, grid, false) } {
+            if let Err(panic) = unsafe { launch::run(&submission, grid, false, &false.into()) } {
                 let mut panics = lock(&context.panics);
                 panics.push(panic);
                 // SAFETY: the word is aligned, and is only reached atomically.

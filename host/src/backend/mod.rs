@@ -175,6 +175,9 @@ pub trait Queue: Any + Send + Sync {
         false
     }
 
+    /// Sets whether launches stop early. Only the CPU can do that.
+    fn set_interrupted(&self, _is_interrupted: bool) {}
+
     fn cuda_stream(&self) -> Option<usize> {
         None
     }

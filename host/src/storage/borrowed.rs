@@ -9,6 +9,10 @@ use crate::error::ensure_shape;
 use crate::limits::{AXIS, XYZ, check_size};
 use crate::{Buffer, Device, Element, Rank, Result};
 
+fn needs_drop<T>(_: &T) -> bool {
+    std::mem::needs_drop::<T>()
+}
+
 impl<D: Rank, T: Element> Buffer<D, T> {
     /// A buffer over another library's memory, which `owner` keeps allocated. `pitch` is that of
     /// [`from_raw`](Self::from_raw).
@@ -31,7 +35,8 @@ impl<D: Rank, T: Element> Buffer<D, T> {
         pitch: D::Of<usize>,
         owner: impl Send + 'static,
     ) -> Result<Self> {
-        Self::borrow(device, address, size, pitch, Origin::Owner(Mutex::new(Box::new(owner))))
+        let owner = needs_drop(&owner).then(|| Mutex::new(Box::new(owner) as _));
+        Self::borrow(device, address, size, pitch, Origin::Owner(owner))
     }
 
     /// A buffer over memory that another library owns, and will free. `pitch` has the bytes from one element, row

@@ -101,7 +101,7 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
 }
 
 fn keep(owner: impl Send + 'static) -> Origin {
-    Origin::Owner(Mutex::new(Box::new(owner)))
+    Origin::Owner(Some(Mutex::new(Box::new(owner))))
 }
 
 pub(super) fn cuda_queue(device: &Device) -> Result<&CudaQueue> {

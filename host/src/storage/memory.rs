@@ -24,7 +24,8 @@ pub enum Origin {
     /// cutex's own memory on the host.
     Pinned(Allocation),
     /// Another library's memory, which lives as long as this owner. The mutex only makes it `Sync`.
-    Owner(Mutex<Box<dyn Send>>),
+    /// An owner that does nothing when it is dropped is not kept.
+    Owner(Option<Mutex<Box<dyn Send>>>),
     /// Another library's memory, which may end as soon as the storage is dropped.
     Raw,
 }
@@ -233,7 +234,7 @@ impl Memory {
         unsafe {
             let allocation = match mem::replace(&mut self.origin, Origin::Raw) {
                 Origin::Owner(owner) => {
-                    remains.owner = ManuallyDrop::new(Some(Box::new(owner)));
+                    remains.owner = ManuallyDrop::new(owner.map(|owner| Box::new(owner) as _));
                     context.retired.push(number, queue, remains);
                     return Ok(());
                 }

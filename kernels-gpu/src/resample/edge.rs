@@ -5,7 +5,7 @@ use crate::Mode;
 
 /// The greatest integer that is not above `x`, which is within the range of `i32`.
 #[inline(always)]
-pub(super) fn floor(x: f64) -> i32 {
+pub(crate) fn floor(x: f64) -> i32 {
     let truncated = x as i32;
     truncated - i32::from(f64::from(truncated) > x)
 }
@@ -16,7 +16,7 @@ pub const MAX_COORDINATE: f64 = 1e15;
 /// Maps a coordinate to within `reach` pixels of the image. Further out, the pixels at the edge have no influence.
 /// Returns `None` if the result is the fill value, as it is for a NaN.
 #[inline(always)]
-pub(super) fn fold_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> Option<f64> {
+pub(crate) fn fold_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> Option<f64> {
     if (x >= 0.0) & (x <= f64::from(size - 1)) {
         return Some(x);
     }
@@ -56,7 +56,7 @@ fn fold_outer_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> f64 {
 
 /// Returns the index in range that an index maps to, or -1 for the fill value. `size` is at most 2^30.
 #[inline(always)]
-pub(super) fn fold_index(mode: Mode, index: i32, size: u32) -> i32 {
+pub(crate) fn fold_index(mode: Mode, index: i32, size: u32) -> i32 {
     if (index as u32) < size { index } else { fold_outer_index(mode, index, size as i32) }
 }
 

@@ -65,6 +65,37 @@ impl Line {
     }
 }
 
+/// The axis along which a ray runs most.
+#[inline(always)]
+pub(super) fn main_axis(direction: [f32; 3]) -> u32 {
+    let [x, y, z] = xyz(|axis| direction[axis].abs());
+    if z > x.max(y) { 2 } else { u32::from(y >= x) }
+}
+
+/// A ray's texture coordinates in the planes that are perpendicular to an axis, and its length from one plane to the next.
+pub(super) struct RayLines {
+    pub across: Line,
+    pub down: Line,
+    pub step: f32,
+}
+
+impl RayLines {
+    #[inline(always)]
+    pub fn new(point: [f32; 3], direction: [f32; 3], axis: u32, slab: &Slab, voxel: f32) -> Self {
+        let point = axis_last(axis, xyz(|axis| point[axis] + slab.middle(axis)));
+        let direction = axis_last(axis, direction);
+        let line = |axis: usize| {
+            let slope = direction[axis] / direction[2];
+            Line { slope, offset: fma(-slope, point[2], point[axis] + 0.5) }
+        };
+        Self {
+            across: line(0),
+            down: line(1),
+            step: voxel * sqrt(dot(direction, direction)) / direction[2].abs(),
+        }
+    }
+}
+
 /// The first row and view of a launch.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
@@ -86,21 +117,15 @@ pub fn forward<S: Layers>(
     let [column, row, view] = at.position();
     let (rays, row) = (rays.read(origin.view + view), origin.row + row);
     let direction = rays.direction(column, row);
-    let [x, y, z] = xyz(|axis| direction[axis].abs());
-    let main = if z > x.max(y) { 2 } else { u32::from(y >= x) };
+    let main = main_axis(direction);
     if main != planes.axis {
         return;
     }
-    let point = rays.point(column, row);
-    let (point, direction) =
-        (axis_last(main, xyz(|axis| point[axis] + slab.middle(axis))), axis_last(main, direction));
+    let RayLines { across, down, step } =
+        RayLines::new(rays.point(column, row), direction, main, &slab, voxel);
     let (start, size) =
         (axis_last(main, [0, 0, slab.first]), axis_last(main, [slab.size[0], slab.size[1], slab.count]));
-    let line = |axis: usize| {
-        let slope = direction[axis] / direction[2];
-        Line { slope, offset: fma(-slope, point[2], point[axis] + 0.5) }
-    };
-    let (across, down, first) = (line(0), line(1), (start[2] + planes.first) as i32);
+    let first = (start[2] + planes.first) as i32;
     let range = across.clip(-0.5, size[0] as f32 + 0.5, [first, first + planes.count as i32]);
     let [near, far] = down.clip(start[1] as f32 - 0.5, (start[1] + size[1]) as f32 + 0.5, range);
     if near >= far {
@@ -118,6 +143,5 @@ pub fn forward<S: Layers>(
         });
         layer += STEPS;
     }
-    let step = voxel * sqrt(dot(direction, direction)) / direction[2].abs();
     projections.set(at, fma(sum, step, projections.get(at)));
 }

@@ -11,6 +11,7 @@ pub mod forward;
 pub mod layers;
 pub mod stack_back;
 pub mod stack_forward;
+pub mod transpose;
 pub mod view;
 
 /// Four neighbouring values that are loaded and stored as one vector, like a `float4`.

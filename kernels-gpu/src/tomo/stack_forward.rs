@@ -15,7 +15,7 @@ use crate::tools::unroll;
 /// The planes that a thread has in flight.
 const STEPS: u32 = 4;
 /// The zeros that are packed before and after each axis.
-const BORDER: [u32; 2] = [1, 2];
+pub(super) const BORDER: [u32; 2] = [1, 2];
 
 /// How a volume is packed: as `lane + lanes * (x + width * (y + height * group))`, in quads of rows.
 #[derive(Clone, Copy, KernelArg)]
@@ -38,6 +38,37 @@ impl Packing {
     #[inline(always)]
     fn row(&self, thread: u32, group: u32) -> u32 {
         4 * ((group << self.lane_bits) + (thread & ((1 << self.lane_bits) - 1)))
+    }
+}
+
+/// The ray that one column of the detector has in every slice.
+pub(super) struct StackRay {
+    pub is_along_y: bool,
+    /// Its position across its main axis, counted from the border.
+    pub line: Line,
+    direction: [f32; 3],
+}
+
+impl StackRay {
+    #[inline(always)]
+    pub fn new(rays: &Rays, column: u32, slab: &Slab) -> Self {
+        let ([x, y, _], direction) = (rays.point(column, 0), rays.direction(column, 0));
+        let (by_x, by_y) = ((x + slab.middle(0), direction[0]), (y + slab.middle(1), direction[1]));
+        let is_along_y = direction[1].abs() >= direction[0].abs();
+        let (across, along) = if is_along_y { (by_x, by_y) } else { (by_y, by_x) };
+        let slope = across.1 / along.1;
+        Self {
+            is_along_y,
+            line: Line { slope, offset: fma(-slope, along.0, across.0 + BORDER[0] as f32) },
+            direction,
+        }
+    }
+
+    /// Its length from one plane to the next.
+    #[inline(always)]
+    pub fn step(&self, voxel: f32) -> f32 {
+        let direction = self.direction;
+        voxel * sqrt(dot(direction, direction)) / direction[0].abs().max(direction[1].abs())
     }
 }
 
@@ -82,17 +113,13 @@ pub fn stack_forward(
     let length = u64::from(width * lanes) * u64::from(Packing::padded(ny));
     assert!(length * u64::from(group + 1) <= packed.size().into());
 
-    let rays = rays.read(origin.view + view);
-    let ([x, y, _], direction) = (rays.point(column, 0), rays.direction(column, 0));
-    let by_x = (x + slab.middle(0), direction[0], nx, lanes);
-    let by_y = (y + slab.middle(1), direction[1], ny, lanes * width);
-    // Along each axis: the ray's point and direction, the pixels, and the stride.
-    let (across, along) = if direction[1].abs() >= direction[0].abs() { (by_x, by_y) } else { (by_y, by_x) };
-    let slope = across.1 / along.1;
-    let line = Line { slope, offset: fma(-slope, along.0, across.0 + BORDER[0] as f32) };
-    let beyond = (across.2 + BORDER[0]) as f32;
-    let [near, far] = line.clip(0.0, beyond, [0, along.2 as i32]);
-    let first = group * length as u32 + (thread & (lanes - 1)) + BORDER[0] * along.3;
+    let ray = StackRay::new(&rays.read(origin.view + view), column, &slab);
+    // Along each axis: the pixels, and the stride.
+    let (by_x, by_y, line) = ((nx, lanes), (ny, lanes * width), ray.line);
+    let (across, along) = if ray.is_along_y { (by_x, by_y) } else { (by_y, by_x) };
+    let beyond = (across.0 + BORDER[0]) as f32;
+    let [near, far] = line.clip(0.0, beyond, [0, along.0 as i32]);
+    let first = group * length as u32 + (thread & (lanes - 1)) + BORDER[0] * along.1;
     let (mut plane, mut sum) = (near as u32 / STEPS * STEPS, [0.0; 4]);
     while (plane as i32) < far {
         let start = plane as f32;
@@ -101,17 +128,17 @@ pub fn stack_forward(
             #[allow(clippy::manual_clamp)]
             let position = fma(start + k as f32, line.slope, line.offset).max(0.0).min(beyond);
             let cell = to_u32(position);
-            let index = first + (plane + k as u32).min(along.2) * along.3 + cell * across.3;
+            let index = first + (plane + k as u32).min(along.0) * along.1 + cell * across.1;
             // SAFETY: the plane and both cells lie within the borders, which the assertions above have covered.
             let (a, b) = unsafe {
-                (packed.read_unchecked(index), packed.read_unchecked(index + across.3))
+                (packed.read_unchecked(index), packed.read_unchecked(index + across.1))
             };
             let t = position - cell as f32;
             sum = sum.add_scaled(a, 1.0 - t).add_scaled(b, t);
         });
         plane += STEPS;
     }
-    let step = voxel * sqrt(dot(direction, direction)) / along.1.abs();
+    let step = ray.step(voxel);
     unroll!(k in 4 => if row + (k as u32) < packing.rows {
         let index = [column, packing.first_row - origin.row + row + k as u32, view];
         // SAFETY: no other thread has this column, quad of rows and view.

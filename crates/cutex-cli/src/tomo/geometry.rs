@@ -5,15 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use cutex_io::data::ArraySource;
-use cutex_io::{Spacing, Unit};
+use cutex_io::{Metadata, Unit};
 use cutex_ops::jobs::{Trajectory, check_degrees};
 use cutex_ops::tomo::{self, MAX_VIEWS, Orbit};
 
 use crate::args::{self, usage};
 use crate::files;
-
-/// Files record a pixel's size with few digits, so it is the one of `--pixel` if they differ by less than this, relatively.
-const SAME_PIXEL: f64 = 1e-4;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Geometry")]
@@ -170,17 +167,9 @@ impl Args {
         Ok(Trajectory::circular(orbit.pixel(self.pixel.unwrap_or(1.0)), degrees))
     }
 
-    /// The true size of the geometry's unit of length. For a parallel beam without `--pixel`, that unit is a pixel,
-    /// whose size the scan's file may record. Dots per inch are a default for printing.
-    pub fn unit_length(&self, recorded: Option<Spacing>) -> (f64, Option<Unit>) {
-        let has_lengths = self.vectors.is_some() || self.beam != Beam::Parallel;
-        match (recorded.filter(|spacing| spacing.unit != Some(Unit::Inch)), self.pixel) {
-            (Some(Spacing { step, unit, .. }), Some(pixel)) if (step[0] / pixel - 1.0).abs() < SAME_PIXEL => {
-                (1.0, unit)
-            }
-            (Some(Spacing { step, unit, .. }), None) if !has_lengths => (step[0], unit),
-            _ => (1.0, None),
-        }
+    /// The true size of the geometry's unit of length, as far as a file's metadata tells.
+    pub fn unit_length(&self, recorded: &Metadata) -> (f64, Option<Unit>) {
+        recorded.unit_length(self.pixel, self.vectors.is_none() && self.beam == Beam::Parallel)
     }
 }
 

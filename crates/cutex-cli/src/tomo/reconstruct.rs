@@ -41,6 +41,9 @@ pub struct Args {
     /// Keep sirt's voxels from going below 0
     #[arg(long, alias = "nonnegative")]
     non_negative: bool,
+    /// Have sirt or cgls use the exact transpose of the projection. Each iteration is slower, and they converge further
+    #[arg(long)]
+    matched: bool,
     /// fbp's filter, from the sharpest to the smoothest [default: ramp]
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     filter: Option<Filter>,
@@ -106,6 +109,7 @@ impl Args {
             })
             .filter(self.filter().0)
             .non_negative(self.non_negative)
+            .matched(self.matched)
             .slices(start.unwrap_or(0)..stop.unwrap_or(usize::MAX))
             .find_center(self.geometry.center == Some(Center::Auto))
             .weights(args::weights(self.computation.exact));
@@ -138,6 +142,7 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     );
     usage!(args.method == Method::Fbp || args.filter.is_none(), "--filter is for --method fbp");
     usage!(args.method == Method::Sirt || !args.non_negative, "--non-negative is for --method sirt");
+    usage!(args.method != Method::Fbp || !args.matched, "--matched is for --method sirt or cgls");
     let mut output = Output::new(&args.output)?.stretch(true);
     let arrays =
         args.dataset.options().open_scan(&args.projections, args.flat.as_deref(), args.dark.as_deref())?;
@@ -157,7 +162,7 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
         &trajectory,
         &args.options(),
     )?;
-    let (scale, unit) = args.geometry.unit_length(arrays.projections().metadata().spacing());
+    let (scale, unit) = args.geometry.unit_length(arrays.projections().metadata());
     let metadata =
         Metadata::upright(job.grid().voxel() * scale, job.origin().map(|position| position * scale), unit);
     if args.slices.is_some() {

@@ -81,7 +81,8 @@ impl<'a> Reconstruction<'a> {
         }
         let grid = geometry
             .grid(options.size.unwrap_or(columns), options.voxel.unwrap_or(geometry.pixel_at_axis()))?;
-        let projector = Projector::new(&resources.device, &geometry, &grid, options.weights)?;
+        let projector = Projector::new(&resources.device, &geometry, &grid, options.weights)?
+            .matched(options.is_matched && options.iteration_count().is_some());
         let all = grid.size()[2];
         let slices = options.slices.as_ref().map_or(0..all, |slices| slices.start..slices.end.min(all));
         ensure!(
@@ -195,6 +196,7 @@ impl<'a> Reconstruction<'a> {
                 Method::Sirt => Solver::Sirt { non_negative: self.options.non_negative },
                 _ => Solver::Cgls,
             },
+            is_matched: self.options.is_matched,
             iterations,
         }
     }

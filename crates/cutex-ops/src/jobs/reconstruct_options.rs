@@ -27,6 +27,7 @@ pub struct ReconstructOptions {
     pub(super) filter: Filter,
     iterations: Option<usize>,
     pub(super) non_negative: bool,
+    pub(super) is_matched: bool,
     pub(super) size: Option<usize>,
     pub(super) voxel: Option<f64>,
     pub(super) slices: Option<Range<usize>>,
@@ -53,6 +54,12 @@ impl ReconstructOptions {
     /// Sets whether SIRT keeps the voxels from going below 0.
     pub fn non_negative(self, non_negative: bool) -> Self {
         Self { non_negative, ..self }
+    }
+
+    /// Sets whether SIRT and CGLS use the [exact transpose](crate::tomo::Projector::adjoint) of the projection, with exact
+    /// weights.
+    pub fn matched(self, is_matched: bool) -> Self {
+        Self { is_matched, ..self }
     }
 
     /// Sets the number of voxels along x and y.

@@ -1,12 +1,15 @@
 //! The job that shows what the texture unit returns at given coordinates.
 
-use cutex::{Array, Border, Buffer1d, Clamp, D1, D2, D3, Filter, Mirror, Norm, Rank, Sampler, Wrap, f16};
+use cutex::{
+    Array, Border, Buffer1d, Clamp, D1, D2, D3, Filter, Filterable, Flat, Mirror, Norm, Normalized, Rank,
+    Sampler, Texture, Wrap, f16,
+};
 
 use super::resources::Resources;
 use super::stream::{check_plain, check_sink, read_vec, write_floats};
-use crate::Result;
 use crate::data::{ArraySink, ArraySource, DType, Shape};
 use crate::error::{ensure, invalid};
+use crate::{Result, Sampled};
 
 /// An address mode that is chosen at run time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -54,7 +57,26 @@ impl SampleOptions {
         Self { is_normalized, ..self }
     }
 
-    fn normalized_sampler(self) -> Sampler<cutex::Filtered, cutex::Normalized> {
+    /// Queues [`sample`](crate::sample) of an array, with this sampler.
+    #[doc(hidden)]
+    pub fn sample<'a, K: Flat, V: Filterable>(
+        self,
+        array: &'a Array<K, V::Stored>,
+        points: &Buffer1d<f32>,
+        out: &mut Buffer1d<f32>,
+    ) -> Result<()>
+    where
+        Texture<'a, K, V>: Sampled,
+        Texture<'a, K, V, Normalized>: Sampled,
+    {
+        if self.is_normalized {
+            crate::sample(array.texture_as::<V, _>(self.normalized_sampler())?, points, out)
+        } else {
+            crate::sample(array.texture_as::<V, _>(self.texel_sampler()?)?, points, out)
+        }
+    }
+
+    fn normalized_sampler(self) -> Sampler<cutex::Filtered, Normalized> {
         let sampler = Sampler::with_filter(self.filter).normalized();
         match self.addressing {
             Addressing::Clamp => sampler.address(Clamp),
@@ -107,11 +129,7 @@ pub fn sample(
         }};
         ($texel:ty, $values:expr, $kind:ty) => {{
             let array = Array::<$kind, _>::from_slice(device, <$kind>::trim(shape.size()), $values)?;
-            if options.is_normalized {
-                crate::sample(array.texture_as::<$texel, _>(options.normalized_sampler())?, &points, &mut out)
-            } else {
-                crate::sample(array.texture_as::<$texel, _>(options.texel_sampler()?)?, &points, &mut out)
-            }
+            options.sample::<$kind, $texel>(&array, &points, &mut out)
         }};
     }
     let dtype = if texels.dtype() == DType::F64 { DType::F32 } else { texels.dtype() };

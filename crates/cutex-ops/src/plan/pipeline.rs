@@ -12,6 +12,7 @@ use super::stage::{FinalStage, Source, Stages};
 use super::upload::Uploader;
 use crate::Result;
 use crate::data::Part;
+use crate::error::invalid;
 
 /// Hears the fraction of the work that is done, on the thread that runs the job. An error stops the job.
 pub type Progress<'a> = &'a dyn Fn(f64) -> Result<()>;
@@ -67,10 +68,17 @@ impl Job<'_> {
         let [from_reader, to_kernels] = Exchange::pair(device, uploads);
         let [to_writer, from_kernels] = Exchange::pair(device, downloads);
         let (columns, planes) = (self.last.output().0, self.planes.clone());
+        let pool = rayon::current_thread_index().map(|_| rayon::current_num_threads());
         std::thread::scope(|scope| {
             let threads = [
-                scope.spawn(move || read_batches(plan, source, uploads, read, &to_kernels)),
-                scope.spawn(move || write_blocks(plan, (columns, &planes), downloads, write, &from_kernels)),
+                scope.spawn(move || {
+                    in_pool(pool, move || read_batches(plan, source, uploads, read, &to_kernels))
+                }),
+                scope.spawn(move || {
+                    in_pool(pool, move || {
+                        write_blocks(plan, (columns, &planes), downloads, write, &from_kernels)
+                    })
+                }),
             ];
             let computed = self.compute(plan, from_reader, to_writer);
             let [read, written] =
@@ -111,6 +119,14 @@ impl Job<'_> {
         }
         Ok(())
     }
+}
+
+/// Runs work in a pool of so many threads, or else with rayon's global pool. A job that is run within a pool keeps clear of
+/// the global one, which has no threads left in the child of a `fork`.
+fn in_pool(threads: Option<usize>, work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+    let Some(threads) = threads else { return work() };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|error| invalid!(Memory, "the job's threads cannot be started: {error}"))?.install(work)
 }
 
 fn read_batches(plan: &Plan, source: Source, queue: &Device, read: Read, kernels: &Exchange) -> Result<()> {

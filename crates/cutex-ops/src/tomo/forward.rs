@@ -27,7 +27,7 @@ pub struct Forward {
 }
 
 /// Whether any ray of these views and rows may have this main axis.
-fn may_be_main_axis(layout: &Layout, axis: usize, views: &Range<usize>, rows: &Range<usize>) -> bool {
+pub fn may_be_main_axis(layout: &Layout, axis: usize, views: &Range<usize>, rows: &Range<usize>) -> bool {
     let (columns, rows) = ([0, layout.scan[0] - 1], [rows.start, rows.end - 1]);
     layout.frames[views.clone()].iter().any(|frame| {
         let corners = [0, 1, 2, 3].map(|i| frame.direction_at(columns[i % 2] as f64, rows[i / 2] as f64));

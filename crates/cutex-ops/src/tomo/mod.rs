@@ -25,7 +25,7 @@
 //!
 //! | To | Take |
 //! |---|---|
-//! | build a solver | [`Projector::forward`], [`Projector::back`] |
+//! | build a solver | [`Projector::forward`], and [`Projector::adjoint`] or [`Projector::back`] |
 //! | reconstruct | [`Projector::fbp`], [`Sirt`], [`Cgls`] |
 //! | solve another linear problem | [`Operator`] |
 //! | start from counts | [`FlatField`], [`find_center`] |
@@ -50,6 +50,7 @@ mod setup;
 mod slabs;
 mod solve;
 pub(crate) mod stages;
+mod transpose;
 
 pub use beam::Beam;
 pub use center::find_center;

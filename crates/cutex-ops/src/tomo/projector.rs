@@ -7,6 +7,7 @@ use super::filter::Filtering;
 use super::forward::Forward;
 use super::operator::Operator;
 use super::setup::Setup;
+use super::transpose::Transpose;
 use super::{Filter, Geometry, Grid};
 use crate::data::Part;
 use crate::error::ensure;
@@ -26,7 +27,9 @@ pub struct Projector {
     pub(super) setup: Setup,
     pub(super) forward: Forward,
     pub(super) back: Back,
+    pub(super) transpose: Transpose,
     filtering: Option<Filtering>,
+    is_matched: bool,
 }
 
 impl Projector {
@@ -38,7 +41,9 @@ impl Projector {
             setup,
             forward: Forward::new(scratch_bytes),
             back: Back::new(scratch_bytes),
+            transpose: Transpose::new(scratch_bytes),
             filtering: None,
+            is_matched: false,
         })
     }
 
@@ -47,7 +52,23 @@ impl Projector {
     #[must_use]
     pub fn scratch_limit(self, bytes: u64) -> Self {
         let scratch_bytes = usize::try_from(bytes.min(1 << 32)).unwrap_or(usize::MAX);
-        Self { forward: Forward::new(scratch_bytes), back: Back::new(scratch_bytes), filtering: None, ..self }
+        Self {
+            forward: Forward::new(scratch_bytes),
+            back: Back::new(scratch_bytes),
+            transpose: Transpose::new(scratch_bytes),
+            filtering: None,
+            ..self
+        }
+    }
+
+    /// Sets whether the solvers take the exact [`adjoint`](Self::adjoint) in place of [`back`](Self::back). If so, the
+    /// weights become exact too.
+    #[must_use]
+    pub fn matched(mut self, is_matched: bool) -> Self {
+        if is_matched {
+            self.setup.weights = Weights::Exact;
+        }
+        Self { is_matched, ..self }
     }
 
     /// The device that it works on.
@@ -73,6 +94,17 @@ impl Projector {
         let (all, slices) = self.check(projections, volume)?;
         volume.fill(0.0)?;
         self.back.add(&self.setup, None, (projections, &all), (volume, &slices))
+    }
+
+    /// Replaces the volume with the transpose of [`forward`](Self::forward), applied to the projections. With exact
+    /// weights the two are adjoint to the rounding of their sums, and with the hardware's to those weights' precision.
+    ///
+    /// It gathers, and so gives the same bits in every run. It is slower than [`back`](Self::back).
+    #[doc(alias = "transpose")]
+    pub fn adjoint(&mut self, projections: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<()> {
+        self.check(projections, volume)?;
+        volume.fill(0.0)?;
+        self.transpose.add(&self.setup, projections, volume)
     }
 
     /// Replaces the volume with the filtered back-projection, which for a cone beam is FDK.
@@ -125,7 +157,7 @@ impl Projector {
     }
 }
 
-/// Its `adjoint` is [`Projector::back`].
+/// Its `adjoint` is [`Projector::back`], unless it is [matched](Projector::matched).
 impl Operator for Projector {
     fn domain(&self) -> [usize; 3] {
         self.setup.layout.grid.size()
@@ -136,7 +168,11 @@ impl Operator for Projector {
     }
 
     fn adjoint(&mut self, projections: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<()> {
-        self.back(projections, volume)
+        if self.is_matched {
+            Self::adjoint(self, projections, volume)
+        } else {
+            self.back(projections, volume)
+        }
     }
 
     /// Half a voxel, because a ray that only grazes the volume would amplify its noise.

@@ -1,6 +1,6 @@
 //! Storage that is kept from call to call.
 
-use cutex::{Array, Buffer1d, Buffer3d, Device, Element, Layered2d, Storable};
+use cutex::{Array, Buffer1d, Buffer2d, Buffer3d, Device, Element, Layered2d, Storable};
 
 use crate::Result;
 
@@ -11,6 +11,12 @@ pub trait Storage: Sized {
 impl<T: Element> Storage for Buffer1d<T> {
     fn make(device: &Device, size: [usize; 3]) -> cutex::Result<Self> {
         Self::zeroed(device, size[0])
+    }
+}
+
+impl<T: Element> Storage for Buffer2d<T> {
+    fn make(device: &Device, [width, height, _]: [usize; 3]) -> cutex::Result<Self> {
+        Self::zeroed(device, [width, height])
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cutex_device::__private::{Job, Submission, run_job};
 use rayon::prelude::*;
@@ -14,7 +15,12 @@ const JOBS_PER_THREAD: u64 = 32;
 /// # Safety
 ///
 /// The parameters are those of the kernel, with checked handles, and the grid covers the extent.
-pub unsafe fn run(submission: &Submission, grid: [u32; 3], checks_races: bool) -> Result<()> {
+pub unsafe fn run(
+    submission: &Submission,
+    grid: [u32; 3],
+    checks_races: bool,
+    is_interrupted: &AtomicBool,
+) -> Result<()> {
     let Submission { kernel, launch, shared_bytes, .. } = *submission;
     let parameters = submission.parameters as usize;
     let blocks: u64 = grid.into_iter().map(u64::from).product();
@@ -23,6 +29,12 @@ pub unsafe fn run(submission: &Submission, grid: [u32; 3], checks_races: bool) -
     let each = blocks.div_ceil(jobs);
 
     let failure = (0..blocks.div_ceil(each) as usize).into_par_iter().find_map_first(|index| {
+        if is_interrupted.load(Relaxed) {
+            return Some(Error::Launch {
+                kernel: kernel.name.to_owned(),
+                reason: "it was interrupted".into(),
+            });
+        }
         let (first, running) = (index as u64 * each, Cell::new([0; 3]));
         let job = Job {
             parameters: parameters as _,

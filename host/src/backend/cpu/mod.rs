@@ -3,6 +3,7 @@
 pub(super) mod launch;
 pub(super) mod memory;
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -21,11 +22,12 @@ pub(super) struct Cpu;
 #[derive(Default)]
 pub(super) struct CpuQueue {
     checks_races: bool,
+    is_interrupted: AtomicBool,
 }
 
 pub fn open(checks_races: bool) -> Opened {
     static CONTEXT: LazyLock<Arc<Cpu>> = LazyLock::new(|| Arc::new(Cpu));
-    (CONTEXT.clone(), Box::new(CpuQueue { checks_races }))
+    (CONTEXT.clone(), Box::new(CpuQueue { checks_races, ..CpuQueue::default() }))
 }
 
 impl Context for Cpu {
@@ -89,11 +91,15 @@ impl Context for Cpu {
 
 impl Queue for CpuQueue {
     fn another(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(Self { ..*self }))
+        Ok(Box::new(Self { checks_races: self.checks_races, ..Self::default() }))
     }
 
     fn checks_races(&self) -> bool {
         self.checks_races
+    }
+
+    fn set_interrupted(&self, is_interrupted: bool) {
+        self.is_interrupted.store(is_interrupted, Relaxed);
     }
 
     fn allocate(&self, bytes: usize) -> Fallible<(Allocation, u64)> {
@@ -132,7 +138,7 @@ impl Queue for CpuQueue {
 
     unsafe fn launch(&self, submission: &Submission, grid: [u32; 3], _report: u64) -> Result<()> {
         // SAFETY: as the caller promises.
-        unsafe { launch::run(submission, grid, self.checks_races) }
+        unsafe { launch::run(submission, grid, self.checks_races, &self.is_interrupted) }
     }
 
     fn record(&self, _timed: bool) -> Result<Box<dyn Event>> {

@@ -11,6 +11,7 @@ use crate::tomo::back::Back;
 use crate::tomo::geometry::{Geometry, Grid};
 use crate::tomo::projector::{MAX_SCRATCH_BYTES, Projector};
 use crate::tomo::solve::{Cgls, Sirt};
+use crate::tomo::transpose::Transpose;
 use crate::{Result, Weights};
 
 /// The number of scans, and of volumes, that a solver holds.
@@ -41,6 +42,7 @@ pub struct Problem<'a> {
     pub is_stack: bool,
     pub weights: Weights,
     pub solver: Solver,
+    pub is_matched: bool,
     pub iterations: usize,
 }
 
@@ -142,10 +144,12 @@ impl FinalStage for Iterative<'_> {
 
     fn finish(&mut self, volume: &mut Buffer3d<f32>, progress: Progress) -> Result<()> {
         let Some(projections) = self.projections.take() else { return Ok(()) };
-        let Problem { device, geometry, grid, weights, solver, iterations, .. } = self.problem;
+        let Problem { device, geometry, grid, weights, solver, is_matched, iterations, .. } = self.problem;
         let (geometry, grid) = (geometry(projections.size()[1])?, Grid::new(volume.size(), grid.voxel())?);
-        let mut projector =
-            Projector::new(device, &geometry, &grid, weights)?.scratch_limit(self.scratch_bytes as u64);
+        let mut projector = Projector::new(device, &geometry, &grid, weights)?
+            .scratch_limit(self.scratch_bytes as u64)
+            .matched(is_matched);
+        projector.transpose = Transpose::new(self.back_scratch_bytes());
         projector.back = Back::new(self.back_scratch_bytes());
         let repeat = |step: &mut dyn FnMut() -> Result<()>| {
             (1..=iterations).try_for_each(|done| {

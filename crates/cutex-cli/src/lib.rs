@@ -1,0 +1,85 @@
+//! The `cutex` command. It is a library only so that the Python package can install it too, and has no stable interface.
+
+mod args;
+mod files;
+mod info;
+#[cfg(test)]
+mod listing;
+mod messages;
+mod new;
+mod sample;
+mod signals;
+mod tomo;
+mod warp;
+
+use std::ffi::OsString;
+use std::io::Write;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use cutex::{Device, DeviceChoice};
+
+/// Typed CUDA textures for Rust: resampling and tomography, on the GPU or the CPU
+#[derive(Parser)]
+#[command(name = "cutex", version)]
+struct Cli {
+    /// auto, cpu, cuda or cuda:N. Only auto falls back to the CPU
+    #[arg(long, global = true, default_value_t)]
+    device: DeviceChoice,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the devices and their limits
+    Info(info::Args),
+    /// Show what the texture unit returns at given coordinates
+    Sample(sample::Args),
+    /// Rotate, zoom or transform an image or a volume, as scipy.ndimage does
+    Warp(warp::Args),
+    /// Write the Shepp-Logan head, a volume to try tomography on
+    Phantom(tomo::phantom::Args),
+    /// Compute the line integrals of a volume, as a scanner would measure them
+    Project(tomo::project::Args),
+    /// Turn a parallel-, fan- or cone-beam scan into a volume
+    Reconstruct(tomo::reconstruct::Args),
+    /// Write a starter project with a kernel of its own
+    New(new::Args),
+}
+
+/// Opens the chosen device, and says why if `auto` gave the CPU.
+fn open(choice: DeviceChoice) -> Result<Device> {
+    let device = Device::open(choice)?;
+    if let Some(reason) = device.fallback_reason() {
+        messages::note(&format!("using the CPU. {reason}"));
+    }
+    Ok(device)
+}
+
+/// Runs the command, and returns its exit status. On wrong usage it ends the process itself.
+#[doc(hidden)]
+pub fn run(arguments: Vec<OsString>) -> u8 {
+    let Cli { device, command } = Cli::parse_from(arguments);
+    signals::watch();
+    let summary = match command {
+        Command::Info(args) => info::run(&args, device),
+        Command::Sample(args) => sample::run(&args, device),
+        Command::Warp(args) => warp::run(&args, device),
+        Command::Phantom(args) => tomo::phantom::run(&args),
+        Command::Project(args) => tomo::project::run(&args, device),
+        Command::Reconstruct(args) => tomo::reconstruct::run(&args, device),
+        Command::New(args) => new::run(&args),
+    };
+    match summary {
+        Ok(summary) => {
+            // The work is done, whether or not anyone still reads.
+            let _ = writeln!(std::io::stdout(), "{summary}");
+            0
+        }
+        Err(error) => {
+            messages::error(&error);
+            if error.is::<args::Usage>() { 2 } else { 1 }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+"""Brings the arrays of one call to the device that runs it, and its result back."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _devices, _native
+from ._libraries import Library, library_of
+
+
+class ArgumentError(ValueError, RuntimeError):
+    """A wrong argument. SciPy raises a `RuntimeError` for some of these, and a `ValueError` for others."""
+
+
+def plain(array: NDArray[Any], order: str = "A") -> NDArray[Any]:
+    """The array in this machine's byte order and alignment, and also dense if the order is `C`."""
+    flags = array.flags
+    if flags.aligned and array.dtype.isnative and (order != "C" or flags.c_contiguous):
+        return array
+    return np.array(array, array.dtype.newbyteorder("="), order="C")
+
+
+def to_host(array: Any) -> NDArray[Any]:
+    """Any array as one of NumPy's. For one on a GPU this waits."""
+    library = library_of(array)
+    gpu = library.gpu(array)
+    if gpu is None:
+        return library.to_numpy(array)
+    queue = library.queue(gpu)
+    view = library.export_own(array, queue)
+    host = np.empty(view.shape, view.dtype)
+    _native.download(queue, view, _native.Array.from_numpy(host))
+    return host
+
+
+class Call:
+    """A call runs on the device of its main input, or on the chosen one if that input is on the host."""
+
+    __slots__ = ("host", "is_on_host", "library", "like", "output", "queue", "target")
+
+    def __init__(self, like: Any, device: object) -> None:
+        self.like = like
+        self.library: Library = library_of(like)
+        gpu = self.library.gpu(like)
+        self.is_on_host = gpu is None
+        if gpu is None:
+            self.queue = _devices.chosen_queue(device)
+        elif device is None or str(device) in ("auto", "cuda", f"cuda:{gpu}"):
+            self.queue = self.library.queue(gpu)
+        else:
+            raise ValueError(
+                f"the array is on cuda:{gpu}, and so cannot be processed on {device}: move it there"
+            )
+
+    def read(self, array: Any) -> _native.Array:
+        """An input, on the call's device."""
+        library = library_of(array)
+        if library.gpu(array) is not None and self.queue.gpu is not None:
+            is_own = library is self.library and not self.is_on_host
+            return library.export_own(array, self.queue) if is_own else library.export(array, self.queue)
+        if self.queue.gpu is None:
+            return _native.Array.from_numpy(plain(to_host(array)))
+        host = _native.Array.from_numpy(plain(to_host(array), "C"))
+        copy = _native.empty(self.queue, host.shape, host.dtype)
+        _native.upload(self.queue, host, copy)
+        return copy
+
+    def adopt(self, host: NDArray[Any]) -> Any:
+        """A dense result on the host, as an array of the input's library and device."""
+        if self.is_on_host:
+            return self.library.from_numpy(host, self.like)
+        _native.upload(self.queue, _native.Array.from_numpy(host), self.create(host.shape, host.dtype.name))
+        return self.finish()
+
+    def create(self, shape: tuple[int, ...], dtype: str) -> _native.Array:
+        """A new output, on the call's device."""
+        if self.is_on_host:
+            self.output = None
+            return self._stage(np.empty(shape, dtype))
+        self.output = output = self.library.empty(shape, dtype, self.like, self.queue)
+        return output if isinstance(output, _native.Array) else self.library.export_own(output, self.queue)
+
+    def write(self, output: Any, shape: tuple[int, ...]) -> _native.Array:
+        """The caller's own output, on the call's device."""
+        library = library_of(output)
+        if not library.is_mutable or not hasattr(output, "shape"):
+            raise TypeError("the output must be a NumPy, CuPy or PyTorch array")
+        if output.shape != shape:
+            raise ArgumentError(f"the output has the shape {tuple(output.shape)}, and must have {shape}")
+        is_on_host = library.gpu(output) is None
+        if is_on_host != self.is_on_host or not (is_on_host or library is self.library):
+            raise TypeError("the output must be of the input's library, and on its device")
+        self.output = output
+        if not is_on_host:
+            return library.export_own(output, self.queue)
+        host = library.to_numpy(output)
+        if not host.flags.writeable:
+            raise ValueError("the output is read-only")
+        is_direct = (
+            host.flags.aligned and host.dtype.isnative and (self.queue.gpu is None or host.flags.c_contiguous)
+        )
+        return self._stage(host if is_direct else np.empty(shape, host.dtype.name), is_direct)
+
+    def result(self, output: Any, shape: tuple[int, ...], dtype: str) -> _native.Array:
+        return self.create(shape, dtype) if output is None else self.write(output, shape)
+
+    def _stage(self, host: NDArray[Any], is_final: bool = True) -> _native.Array:
+        view = _native.Array.from_numpy(host)
+        self.host = host, view, is_final
+        self.target = view if self.queue.gpu is None else _native.empty(self.queue, host.shape, view.dtype)
+        return self.target
+
+    def finish(self) -> Any:
+        """The result, once the work is queued. One on the host is waited for."""
+        if not self.is_on_host:
+            return self.library.finish(self.output, self.like)
+        host, view, is_final = self.host
+        if self.target is not view:
+            _native.download(self.queue, self.target, view)
+        if self.output is None:
+            return self.library.from_numpy(host, self.like)
+        if not is_final:
+            to_host(self.output)[...] = host
+        return self.output

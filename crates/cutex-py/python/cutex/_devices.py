@@ -1,0 +1,74 @@
+"""Chooses the queue on which a call runs."""
+
+import functools
+import threading
+
+from . import _native
+from ._notes import warn
+
+# The streams of other libraries that are kept ready. A queue keeps its stream alive.
+MAX_STREAMS = 64
+
+_gpus: dict[int, _native.Queue] = {}
+_streams: dict[tuple[int, int], _native.Queue] = {}
+# Ctrl-C interrupts a queue of the CPU, so each thread has its own.
+_thread = threading.local()
+
+
+def cpu_queue() -> _native.Queue:
+    if not hasattr(_thread, "queue"):
+        _thread.queue = _native.Queue("cpu")
+    queue: _native.Queue = _thread.queue
+    return queue
+
+
+def gpu_queue(gpu: int) -> _native.Queue:
+    """cutex's own stream on a GPU."""
+    return _gpus.get(gpu) or _gpus.setdefault(gpu, _native.Queue(f"cuda:{gpu}"))
+
+
+def stream_queue(gpu: int, handle: int, stream: object) -> _native.Queue:
+    """Another library's stream."""
+    queue = _streams.get((gpu, handle))
+    if queue is None:
+        if len(_streams) >= MAX_STREAMS:
+            _streams.clear()
+        queue = _streams.setdefault((gpu, handle), gpu_queue(gpu).adopt(handle, stream))
+    return queue
+
+
+@functools.cache
+def gpu_of(device: str) -> int | None:
+    """The number of the GPU that a name chooses, or `None` for the CPU."""
+    queue = _native.Queue(device)
+    if queue.gpu is not None:
+        _gpus.setdefault(queue.gpu, queue)
+    elif queue.fallback_reason and _native.gpu_count():
+        warn([f"using the CPU. {queue.fallback_reason}"])
+    return queue.gpu
+
+
+def chosen_queue(device: object) -> _native.Queue:
+    gpu = gpu_of("auto" if device is None else str(device))
+    return cpu_queue() if gpu is None else gpu_queue(gpu)
+
+
+def best_device() -> str:
+    """The device on which NumPy arrays are processed by default: the first GPU that works, or the CPU.
+
+    >>> best_device() in ["cpu", "cuda:0"]
+    True
+    """
+    gpu = gpu_of("auto")
+    return "cpu" if gpu is None else f"cuda:{gpu}"
+
+
+def release_memory() -> None:
+    """Waits for the GPUs, and gives back the memory that cutex keeps for reuse.
+
+    It also lets go of the arrays of the last calls, which cutex otherwise keeps until its next call.
+
+    >>> release_memory()
+    """
+    for queue in list(_gpus.values()):
+        queue.release_memory()

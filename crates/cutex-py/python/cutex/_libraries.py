@@ -1,0 +1,157 @@
+"""What differs between the array libraries: their streams, their exports, and how they allocate."""
+
+import functools
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _devices, _native
+
+# The values of DLPack's `DLDeviceType` for a GPU's own memory and for managed memory.
+CUDA_KINDS = (2, 13)
+
+
+class Library:
+    """NumPy, and anything that it can convert."""
+
+    is_mutable = True
+
+    def gpu(self, array: Any) -> int | None:
+        """The number of the GPU that holds an array."""
+        return None
+
+    def to_numpy(self, array: Any) -> NDArray[Any]:
+        """An array on the host, without a copy if that is possible."""
+        return np.asarray(array)
+
+    def from_numpy(self, array: NDArray[Any], like: Any) -> Any:
+        return array
+
+    def queue(self, gpu: int) -> _native.Queue:
+        """The queue on the library's current stream."""
+        return _devices.gpu_queue(gpu)
+
+    def export(self, array: Any, queue: _native.Queue) -> _native.Array:
+        """A view of an array on a GPU, for work on a queue."""
+        return _native.Array.from_capsule(array.__dlpack__(stream=queue.stream))
+
+    def export_own(self, array: Any, queue: _native.Queue) -> _native.Array:
+        """`export`, for the queue on the library's own current stream."""
+        return self.export(array, queue)
+
+    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, queue: _native.Queue) -> Any:
+        """An array on the GPU."""
+        return _native.empty(queue, shape, dtype)
+
+    def finish(self, array: Any, like: Any) -> Any:
+        """Turns what `empty` gave into one of the library's arrays, once the work on it is queued."""
+        return array
+
+
+class DLPack(Library):
+    """JAX, and any other library that exports DLPack. cutex works on a stream of its own."""
+
+    is_mutable = False
+
+    def gpu(self, array: Any) -> int | None:
+        kind, number = array.__dlpack_device__()
+        return int(number) if kind in CUDA_KINDS else None
+
+    def to_numpy(self, array: Any) -> NDArray[Any]:
+        return np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
+
+    def from_numpy(self, array: NDArray[Any], like: Any) -> Any:
+        if not hasattr(like, "__array_namespace__"):
+            return array
+        return like.__array_namespace__().asarray(array, device=like.device)
+
+    def finish(self, array: Any, like: Any) -> Any:
+        return (
+            like.__array_namespace__().from_dlpack(array) if hasattr(like, "__array_namespace__") else array
+        )
+
+
+class CuPy(Library):
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def gpu(self, array: Any) -> int | None:
+        return int(array.device.id)
+
+    def queue(self, gpu: int) -> _native.Queue:
+        stream = self.cupy.cuda.get_current_stream(gpu)
+        return _devices.stream_queue(gpu, stream.ptr, stream)
+
+    def export_own(self, array: Any, queue: _native.Queue) -> _native.Array:
+        return _native.Array.from_capsule(array.__dlpack__(stream=-1))
+
+    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, queue: _native.Queue) -> Any:
+        if self.cupy.cuda.runtime.getDevice() == queue.gpu:
+            return self.cupy.ndarray(shape, dtype)
+        with like.device:
+            return self.cupy.ndarray(shape, dtype)
+
+
+class Torch(Library):
+    def __init__(self) -> None:
+        self.torch = sys.modules["torch"]
+
+    def gpu(self, array: Any) -> int | None:
+        return int(array.get_device()) if array.is_cuda else None
+
+    def plain(self, array: Any) -> Any:
+        """The tensor without what only PyTorch can interpret."""
+        if array.requires_grad:
+            if self.torch.is_grad_enabled():
+                raise TypeError(
+                    "this function has no gradient, and a tensor requires one: pass tensor.detach()"
+                )
+            array = array.detach()
+        return array.resolve_conj().resolve_neg() if array.is_conj() or array.is_neg() else array
+
+    def to_numpy(self, array: Any) -> NDArray[Any]:
+        converted: NDArray[Any] = self.plain(array).numpy()
+        return converted
+
+    def from_numpy(self, array: NDArray[Any], like: Any) -> Any:
+        return self.torch.from_numpy(array)
+
+    def queue(self, gpu: int) -> _native.Queue:
+        stream = self.torch.cuda.current_stream(gpu)
+        return _devices.stream_queue(gpu, stream.cuda_stream, stream)
+
+    def export(self, array: Any, queue: _native.Queue) -> _native.Array:
+        return super().export(self.plain(array), queue)
+
+    def export_own(self, array: Any, queue: _native.Queue) -> _native.Array:
+        return _native.Array.from_capsule(self.torch.utils.dlpack.to_dlpack(self.plain(array)))
+
+    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, queue: _native.Queue) -> Any:
+        return like.new_empty(shape, dtype=getattr(self.torch, dtype))
+
+
+@functools.cache
+def _instance(kind: type[Library]) -> Library:
+    return kind()
+
+
+_libraries: dict[type, Library] = {}
+
+
+def library_of(array: Any) -> Library:
+    kind = type(array)
+    if kind not in _libraries:
+        packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
+        exporter = CuPy if "cupy" in packages else Torch if "torch" in packages else DLPack
+        _libraries[kind] = _instance(
+            Library if "numpy" in packages or not hasattr(kind, "__dlpack__") else exporter
+        )
+    return _libraries[kind]
+
+
+@functools.cache
+def dtype_name(dtype: Any) -> str:
+    """NumPy's name for a data type of any library."""
+    return str(dtype).removeprefix("torch.") if str(dtype).startswith("torch.") else str(np.dtype(dtype).name)

@@ -1,0 +1,73 @@
+"""A reconstruction as a Dask array, whose slabs workers compute."""
+
+import dataclasses
+import math
+import os
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+from .._call import to_host
+from ._job import Arrays, Options, is_path, is_paths, run
+
+SLAB_BYTES = 256 << 20
+
+
+def worker_device() -> str | None:
+    """The workers of a local cluster are numbered, and take the GPUs in turn unless theirs have been set."""
+    if "distributed" not in sys.modules or "CUDA_VISIBLE_DEVICES" in os.environ or _native.gpu_count() < 2:
+        return None
+    try:
+        name = sys.modules["distributed"].get_worker().name
+    except ValueError:
+        return None
+    return f"cuda:{name % _native.gpu_count()}" if isinstance(name, int) else None
+
+
+def slab(arrays: Arrays, views: dict[str, Any], options: Options, device: str | None) -> NDArray[np.float32]:
+    return np.asarray(run(arrays.open()[0], views, options, device or worker_device()).volume)
+
+
+def portable(value: Any) -> Any:
+    """A path or an array in a form that means the same to a worker."""
+    if is_paths(value):
+        return [portable(path) for path in value]
+    return os.path.abspath(value) if is_path(value) else None if value is None else to_host(value)
+
+
+def lazy_volume(
+    arrays: Arrays,
+    sources: list[Any],
+    views: dict[str, Any],
+    options: Options,
+    device: str | None,
+    chunks: int | None,
+) -> Any:
+    import dask.array
+    from dask.delayed import delayed
+
+    # The job is checked, and its axis is found, once and without opening a GPU.
+    plan = run(sources, views, options, "cpu", runs=False)
+    if options.finds_center:
+        views, options = {**views, "center": plan.center}, dataclasses.replace(options, finds_center=False)
+    shape = plan.shape
+    count = shape[0] if len(shape) == 3 else 1
+    is_stack = views["beam"] == "fan" or (views["beam"] == "parallel" and "degrees" in views)
+    # Where slices cannot be solved apart, each slab of an iterative method would solve the whole volume.
+    is_divisible = is_stack or options.method in ("fbp", "fdk")
+    thickness = chunks or max(SLAB_BYTES // (4 * math.prod(shape[-2:])), 1) if is_divisible else count
+
+    shared = Arrays(
+        portable(arrays.projections), portable(arrays.flat), portable(arrays.dark), arrays.dataset
+    )
+    inputs = [delayed(value, traverse=False) for value in (shared, views)]
+    slabs = []
+    for start in range(0, count, thickness):
+        length, first = min(thickness, count - start), plan.first_slice + start
+        own = delayed(dataclasses.replace(options, slices=(first, first + length)), traverse=False)
+        task = delayed(slab)(*inputs, own, device)
+        slabs.append(dask.array.from_delayed(task, (length, *shape[-2:])[-len(shape) :], np.float32))
+    return dask.array.concatenate(slabs)

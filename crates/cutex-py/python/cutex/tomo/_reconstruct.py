@@ -1,0 +1,189 @@
+"""The whole job from a scan to a volume, with the command's flags as keywords."""
+
+import operator
+import os
+import re
+import sys
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._call import Call
+from .._notes import warn
+from ._geometry import Geometry, circular_views, vector_views
+from ._job import Arrays, Options, is_path, is_paths, run
+from ._lazy import lazy_volume
+
+_NUMBER = r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*"
+
+
+def _require(holds: bool, message: str) -> None:
+    if not holds:
+        raise ValueError(message)
+
+
+def _count(name: str, value: int | None) -> int | None:
+    _require(value is None or operator.index(value) > 0, f"{name} is {value}, and must be above 0")
+    return value
+
+
+def _table(value: Any) -> Any:
+    return np.asarray(_native.Source.open([value], None, True).read()) if is_path(value) else value
+
+
+def _degrees(angles: Any, views: int) -> Any:
+    limits = re.fullmatch(f"{_NUMBER}:{_NUMBER}", angles) if isinstance(angles, str) else None
+    if limits is None:
+        return _table(angles)
+    start, stop = map(float, limits.groups())
+    _native.check_degrees([start, stop])
+    return start + (stop - start) * np.arange(views) / views
+
+
+def _slices(slices: Any) -> tuple[int, int] | None:
+    if slices is None:
+        return None
+    if isinstance(slices, str):
+        slices = [int(end) if end.strip() else None for end in slices.split(":")]
+    ends = (
+        slices if isinstance(slices, (slice, range)) else slice(*slices) if len(slices) == 2 else slice(0, 0)
+    )
+    start, stop = ends.start or 0, sys.maxsize if ends.stop is None else ends.stop
+    _require(
+        0 <= start < stop and ends.step in (None, 1),
+        f"the slices are {slices}, and must be a range from 0 up",
+    )
+    return start, stop
+
+
+def _bytes(memory: float | str | None) -> int | None:
+    if isinstance(memory, str):
+        return _native.parse_bytes(memory)
+    return None if memory is None else _count("memory", int(memory))
+
+
+def reconstruct(
+    projections: Any,
+    geometry: Geometry | None = None,
+    *,
+    flat: Any = None,
+    dark: Any = None,
+    dataset: str | None = None,
+    beam: str | None = None,
+    angles: Any = None,
+    views: int | None = None,
+    center: float | str | None = None,
+    pixel: float | None = None,
+    source_distance: float | None = None,
+    detector_distance: float | None = None,
+    vectors: Any = None,
+    method: str = "fbp",
+    filter: str | None = None,
+    iterations: int | None = None,
+    non_negative: bool = False,
+    matched: bool = False,
+    size: int | None = None,
+    voxel: float | None = None,
+    slices: Any = None,
+    exact: bool = False,
+    memory: float | str | None = None,
+    output: str | os.PathLike[str] | None = None,
+    lazy: bool = False,
+    chunks: int | None = None,
+    device: str | None = None,
+) -> Any:
+    """Reconstructs a scan, in slabs if it is larger than the memory, as `cutex reconstruct` does.
+
+    `projections`, `flat` and `dark` are paths or arrays. A Data Exchange or NeXus file brings its own flats, darks
+    and angles. The keywords are the command's flags, and a `geometry` may stand for those from `beam` to `vectors`.
+
+    angles
+        Degrees, as an array, a file, or a range without its end such as `"0:180"`.
+    center
+        The column of the axis, or `"auto"`.
+    method
+        `fbp` with a `filter`, or `sirt` or `cgls` with `iterations`.
+    slices
+        A `slice`, a pair or `"A:B"`.
+    output
+        A file or a folder to write. The result is then `None`.
+    lazy, chunks
+        If either is given, the result is a Dask array with so many slices in each chunk.
+
+    The scan passes through the host's memory. For arrays that are to stay on a GPU, use `Projector.fbp`.
+
+    >>> offsets = np.arange(64) - 31.5
+    >>> disc = np.tile(2 * np.sqrt(np.clip(400 - offsets**2, 0, None)), (90, 1))
+    >>> image = reconstruct(disc, angles="0:180", filter="hann")
+    >>> image.shape, round(float(image[32, 32]), 2)
+    ((64, 64), 1.0)
+    """
+    method, is_lazy = method.lower(), lazy or _count("chunks", chunks) is not None
+    is_direct = method in ("fbp", "fdk")
+    _require(
+        not is_direct or (iterations is None and not matched), "iterations and matched are for sirt and cgls"
+    )
+    _require(is_direct or filter is None, "filter is for the method fbp")
+    _require(method == "sirt" or not non_negative, "non_negative is for the method sirt")
+    _require(
+        output is None or not is_lazy, "a lazy reconstruction has no output: store the Dask array instead"
+    )
+    finds_center = isinstance(center, str) and center.lower() == "auto"
+    column = None if finds_center or center is None else float(center)
+    distances = [distance for distance in (source_distance, detector_distance) if distance is not None]
+    has_orbit = bool(distances) or any(value is not None for value in (angles, column, pixel))
+
+    arrays = Arrays([projections] if is_path(projections) else projections, flat, dark, dataset)
+    sources, own_degrees = arrays.open(wants_angles=geometry is None and vectors is None and angles is None)
+    warn(note for source in sources if source is not None for note in source.notes)
+    shape = tuple(sources[0].shape)
+    _require(len(shape) in (2, 3), f"the projections have the shape {shape}, and must have 2 or 3 axes")
+    _require(views in (None, shape[0]), f"views is {views}, but the scan has {shape[0]}")
+    if geometry is not None:
+        _require(
+            not has_orbit and beam is None and vectors is None, "a geometry replaces the keywords for one"
+        )
+        _require(
+            geometry.shape == shape,
+            f"the projections have the shape {shape}, and the geometry {geometry.shape}",
+        )
+        own_views = geometry._views
+    elif vectors is not None:
+        _require(beam is not None, "vectors need beam='parallel' or beam='cone'")
+        _require(not has_orbit, "vectors replace the angles, the center, the pixel and the distances")
+        own_views = vector_views(str(beam).lower(), _table(vectors))
+    else:
+        beam = (beam or "parallel").lower()
+        _require(beam != "parallel" or not distances, "distances belong to beam='fan' or beam='cone'")
+        _require(
+            beam == "parallel" or len(distances) == 2, "this beam needs source_distance and detector_distance"
+        )
+        _require(
+            angles is not None or bool(own_degrees), "the views need angles, such as '0:180', or vectors"
+        )
+        degrees = own_degrees if angles is None else _degrees(angles, shape[0])
+        source, detector = distances or (1, 0)
+        own_views = circular_views(beam, degrees, column, 1 if pixel is None else pixel, (source, detector))
+
+    options = Options(
+        method=method,
+        filter=filter or "ramp",
+        iterations=_count("iterations", iterations),
+        non_negative=bool(non_negative),
+        matched=bool(matched),
+        size=_count("size", size),
+        voxel=voxel,
+        slices=_slices(slices),
+        finds_center=finds_center,
+        weights="exact" if exact else "hardware",
+        memory=_bytes(memory),
+        pixel=None if own_views.get("pixel") == 1 and pixel is None else own_views.get("pixel"),
+        has_no_other_lengths=own_views["beam"] == "parallel" and "degrees" in own_views,
+    )
+    if is_lazy:
+        return lazy_volume(arrays, sources, own_views, options, device, chunks)
+    call = Call(None if is_paths(arrays.projections) else projections, device)
+    own_device = "cpu" if call.queue.gpu is None else f"cuda:{call.queue.gpu}"
+    volume = run(sources, own_views, options, own_device, output).volume
+    return None if volume is None else call.adopt(np.asarray(volume))

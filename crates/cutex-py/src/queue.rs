@@ -1,0 +1,175 @@
+//! A device with one stream, on which calls are ordered.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use cutex::{Device, DeviceChoice};
+use pyo3::prelude::*;
+
+use crate::array::Array;
+use crate::error::{Result, ensure};
+use crate::threads;
+
+/// The process that first used a GPU, or 0.
+static GPU_PROCESS: AtomicU32 = AtomicU32::new(0);
+
+fn is_forked() -> bool {
+    ![0, std::process::id()].contains(&GPU_PROCESS.load(Relaxed))
+}
+
+fn check_not_forked() -> Result<()> {
+    ensure!(
+        !is_forked(),
+        PyRuntimeError: "the GPU cannot be used after a fork, because the parent process has used it: start \
+        processes with the method 'spawn', or pass device='cpu'"
+    );
+    Ok(())
+}
+
+/// A value that holds a GPU's resources. The child of a `fork` cannot free those, and so leaks it.
+pub struct UnlessForked<T>(ManuallyDrop<T>);
+
+impl<T> UnlessForked<T> {
+    pub fn new(value: T) -> Self {
+        Self(ManuallyDrop::new(value))
+    }
+}
+
+impl<T> std::ops::Deref for UnlessForked<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> Drop for UnlessForked<T> {
+    fn drop(&mut self) {
+        if !is_forked() {
+            // SAFETY: it is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.0) }
+        }
+    }
+}
+
+/// Whatever is made with its device keeps a clone of it, and so keeps the stream alive.
+#[pyclass(frozen)]
+#[derive(Clone)]
+pub struct Queue(Arc<UnlessForked<Inner>>);
+
+struct Inner {
+    device: Device,
+    /// The owners of a borrowed stream and of its context. They are declared last, so that they outlive the device.
+    _owners: Option<(Py<PyAny>, Queue)>,
+}
+
+#[pyfunction]
+pub fn gpu_count() -> usize {
+    Device::cuda_count()
+}
+
+impl Queue {
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// Fails in the child of a `fork`, unless it is the CPU's.
+    pub fn check_usable(&self) -> Result<()> {
+        if self.device().is_gpu() { check_not_forked() } else { Ok(()) }
+    }
+
+    /// Runs work on these arrays without the GIL. On a GPU it only queues the work, and keeps them until that is done.
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        arrays: &[&Array],
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
+        self.check_usable()?;
+        let device = self.device();
+        for array in arrays {
+            let own = array.gpu.map_or(DeviceChoice::Cpu, DeviceChoice::Cuda);
+            ensure!(own == device.choice(), "an array is on {own}, and the call runs on {}", device.choice());
+        }
+        if !device.is_gpu() {
+            return threads::run(py, Some(device), |_| work());
+        }
+        py.detach(|| {
+            let result = work();
+            device
+                .drop_when_done(Box::new(arrays.iter().map(|array| array.owner.clone()).collect::<Vec<_>>()));
+            result
+        })
+    }
+
+    /// A device on another stream of the same context.
+    ///
+    /// # Safety
+    ///
+    /// The stream outlives the result.
+    pub unsafe fn on_stream(&self, stream: usize) -> Result<Device> {
+        self.check_usable()?;
+        #[cfg(feature = "cuda")]
+        if let Some(context) = self.device().cuda_context() {
+            // The legacy stream waits for each thread's default stream, and they for it.
+            const PER_THREAD: usize = 2;
+            let stream = if stream == PER_THREAD { 0 } else { stream };
+            // SAFETY: as the caller promises. The callers keep this queue, which retains the context.
+            return Ok(unsafe { Device::from_raw(context, stream as _) }?);
+        }
+        Err(pyo3::exceptions::PyValueError::new_err(format!("the CPU has no stream {stream}")).into())
+    }
+}
+
+#[pymethods]
+impl Queue {
+    /// Opens `auto`, `cpu`, `cuda` or `cuda:N`, with a stream of its own.
+    #[new]
+    fn new(py: Python<'_>, choice: &str) -> Result<Self> {
+        let choice = choice.parse()?;
+        if choice != DeviceChoice::Cpu {
+            check_not_forked()?;
+        }
+        let device = py.detach(|| Device::open(choice))?;
+        if device.is_gpu() {
+            GPU_PROCESS.store(std::process::id(), Relaxed);
+        }
+        Ok(Self(Arc::new(UnlessForked::new(Inner { device, _owners: None }))))
+    }
+
+    /// A queue on another library's stream of the same GPU, which `owner` keeps alive.
+    fn adopt(&self, stream: usize, owner: Py<PyAny>) -> Result<Self> {
+        // SAFETY: the package passes the object that owns the stream.
+        let device = unsafe { self.on_stream(stream) }?;
+        Ok(Self(Arc::new(UnlessForked::new(Inner { device, _owners: Some((owner, self.clone())) }))))
+    }
+
+    #[getter]
+    pub fn gpu(&self) -> Option<usize> {
+        if let DeviceChoice::Cuda(number) = self.device().choice() { Some(number) } else { None }
+    }
+
+    /// The stream, as DLPack numbers it.
+    #[getter]
+    fn stream(&self) -> Option<usize> {
+        self.device().cuda_stream().map(|stream| (stream as usize).max(1))
+    }
+
+    #[getter]
+    fn fallback_reason(&self) -> Option<String> {
+        self.device().fallback_reason().map(ToString::to_string)
+    }
+
+    /// The bytes of its storage.
+    #[getter]
+    fn bytes_held(&self) -> u64 {
+        self.device().usage().bytes
+    }
+
+    /// Waits for the GPU, lets go of the arrays that its work used, and empties the memory pool.
+    fn release_memory(&self, py: Python<'_>) -> Result<()> {
+        self.check_usable()?;
+        Ok(py.detach(|| self.device().trim_pool())?)
+    }
+}

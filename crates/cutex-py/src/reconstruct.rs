@@ -1,0 +1,133 @@
+//! The whole job that turns a scan into a volume.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use cutex_io::{Input, Metadata, Output};
+use cutex_ops::data::{DType, HostArray};
+use cutex_ops::jobs::{Method, Note, Observer, ReconstructOptions, Reconstruction, Resources, Scan};
+use pyo3::prelude::*;
+
+use crate::array::Array;
+use crate::error::{Result, choose};
+use crate::files::Source;
+use crate::projector::{Trajectory, filter, weights};
+use crate::queue::Queue;
+use crate::threads;
+
+const METHODS: [(&str, Method); 4] =
+    [("fbp", Method::Fbp), ("fdk", Method::Fbp), ("sirt", Method::Sirt), ("cgls", Method::Cgls)];
+
+#[derive(FromPyObject)]
+pub struct Options {
+    method: String,
+    filter: String,
+    iterations: Option<usize>,
+    non_negative: bool,
+    matched: bool,
+    size: Option<usize>,
+    voxel: Option<f64>,
+    slices: Option<[usize; 2]>,
+    finds_center: bool,
+    weights: String,
+    memory: Option<u64>,
+    pixel: Option<f64>,
+    /// Whether the pixel's size is the geometry's only length.
+    has_no_other_lengths: bool,
+}
+
+impl Options {
+    fn of_job(&self) -> Result<ReconstructOptions> {
+        let mut options = ReconstructOptions::default()
+            .method(choose("the method", &self.method, &METHODS)?)
+            .filter(filter(&self.filter)?)
+            .non_negative(self.non_negative)
+            .matched(self.matched)
+            .find_center(self.finds_center)
+            .weights(weights(&self.weights)?);
+        options = self.iterations.into_iter().fold(options, ReconstructOptions::iterations);
+        options = self.size.into_iter().fold(options, ReconstructOptions::size);
+        options = self.voxel.into_iter().fold(options, ReconstructOptions::voxel);
+        Ok(self.slices.map(|[start, stop]| start..stop).into_iter().fold(options, ReconstructOptions::slices))
+    }
+}
+
+struct Recorder<'a> {
+    notes: RefCell<Vec<String>>,
+    is_cancelled: &'a AtomicBool,
+}
+
+impl Observer for Recorder<'_> {
+    fn note(&self, note: &Note) {
+        self.notes.borrow_mut().push(note.to_string());
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
+    }
+}
+
+#[pyclass(frozen, get_all)]
+pub struct Outcome {
+    /// It is absent if the volume went to a file, or was not computed.
+    volume: Option<Array>,
+    shape: Vec<usize>,
+    first_slice: usize,
+    center: Option<f64>,
+    notes: Vec<String>,
+}
+
+/// `arrays` has the projections, the flats and the darks. Unless `runs` is set, the job is only checked.
+#[pyfunction]
+pub fn reconstruct(
+    py: Python<'_>,
+    queue: &Queue,
+    arrays: (PyRef<Source>, Option<PyRef<Source>>, Option<PyRef<Source>>),
+    trajectory: &Trajectory,
+    options: Options,
+    output: Option<PathBuf>,
+    runs: bool,
+) -> Result<Outcome> {
+    queue.check_usable()?;
+    let (projections, flats, darks) = (&*arrays.0, arrays.1.as_deref(), arrays.2.as_deref());
+    threads::run(py, Some(queue.device()), |is_cancelled| {
+        let files = [Some(projections), flats, darks]
+            .into_iter()
+            .flatten()
+            .filter_map(Source::file)
+            .flat_map(Input::files);
+        let output = output.map(|path| Output::new(path)?.stretch(true).apart_from(files)).transpose()?;
+        let mut scan = Scan::new(projections.get())?;
+        scan = flats.map(Source::get).into_iter().fold(scan, Scan::flats);
+        scan = darks.map(Source::get).into_iter().fold(scan, Scan::darks);
+        let recorder = Recorder { notes: RefCell::default(), is_cancelled };
+        let resources = options
+            .memory
+            .into_iter()
+            .fold(Resources::new(queue.device()).observer(&recorder), Resources::memory);
+        let job = Reconstruction::new(&resources, scan, &trajectory.0, &options.of_job()?)?;
+
+        let mut volume = None;
+        if let Some(output) = output {
+            let recorded = projections.file().map(Input::metadata).cloned().unwrap_or_default();
+            let (scale, unit) = recorded.unit_length(options.pixel, options.has_no_other_lengths);
+            let metadata = Metadata::upright(
+                job.grid().voxel() * scale,
+                job.origin().map(|position| position * scale),
+                unit,
+            );
+            let output =
+                options.slices.map(|_| job.slices().start).into_iter().fold(output, Output::first_plane);
+            let writer = output.create(job.shape(), DType::F32, metadata)?;
+            job.run(&writer)?;
+            recorder.notes.borrow_mut().extend(writer.finish()?.notes.iter().map(ToString::to_string));
+        } else if runs {
+            let values = HostArray::<f32>::zeroed(job.shape())?;
+            job.run(&values)?;
+            volume = Some(Array::from_vec(values.into_vec(), job.shape().to_vec(), DType::F32));
+        }
+        let (shape, notes) = (job.shape().to_vec(), recorder.notes.take());
+        Ok(Outcome { volume, shape, first_slice: job.slices().start, center: job.center(), notes })
+    })
+}
