@@ -16,7 +16,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install
       - run: bash .ci/run
-      - run: cargo xtask gpu-tests && tar -C dist -czf gpu-tests.tar.gz gpu-tests
+      - run: tar -C dist -czf gpu-tests.tar.gz gpu-tests
       - uses: actions/upload-artifact@v4
         with:
           name: gpu-tests
@@ -36,7 +36,8 @@ jobs:
       - run: cargo build --workspace --exclude xtask --all-features
       - run: cargo test --workspace --exclude xtask --all-features --test devices
 
-  # The runner needs an NVIDIA driver, cuFFT and compute-sanitizer, and no Rust. Code from forks never reaches it.
+  # The runner needs an NVIDIA driver, cuFFT, compute-sanitizer and the Python packages that run.sh lists, and no Rust.
+  # Code from forks never reaches it.
   gpu:
     needs: cpu
     if: github.event_name == 'push' || github.event.pull_request.head.repo.full_name == github.repository
@@ -47,4 +48,5 @@ jobs:
           name: gpu-tests
       - run: rm -rf gpu-tests && tar -xzf gpu-tests.tar.gz
       - run: gpu-tests/run.sh
+      - run: gpu-tests/run.sh --python
       - run: gpu-tests/run.sh --sanitize

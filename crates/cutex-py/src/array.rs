@@ -7,6 +7,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
+use cutex_kernels::strided::interpolate::MAX_AXES;
 use cutex_ops::data::{DType, Shape, zeros};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
@@ -19,8 +20,6 @@ pub const DTYPES: [DType; 12] = {
     use DType::*;
     [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64]
 };
-/// The local memory of the general kernel grows with this.
-pub const MAX_RANK: usize = 32;
 
 pub type Owner = Arc<dyn Any + Send + Sync>;
 
@@ -106,7 +105,7 @@ impl Array {
 
     pub fn with_strides(mut self, strides: Option<Vec<i64>>) -> Result<Self> {
         let rank = self.shape.len();
-        ensure!(rank <= MAX_RANK, "an array has {rank} axes, and the limit is {MAX_RANK}");
+        ensure!(rank <= MAX_AXES, "an array has {rank} axes, and the limit is {MAX_AXES}");
         self.strides = strides.filter(|strides| strides.len() == rank).unwrap_or(self.strides);
         let mut inner = self.item_bytes() as i64;
         for (stride, &length) in self.strides.iter_mut().zip(&self.shape).rev() {
@@ -157,12 +156,17 @@ impl Array {
         strides
     }
 
+    /// Whether it has to be kept alive until the work on it is done. cutex's own memory is freed in the order of its queue.
+    pub fn needs_keeping(&self, queue: &Queue) -> bool {
+        !self.owner.is::<()>() && self.queue.as_ref().is_none_or(|own| own.device() != queue.device())
+    }
+
     pub fn is_dense(&self) -> bool {
         self.strides == self.dense_strides()
     }
 
     /// The addresses from its lowest element to the end of its highest.
-    fn extent(&self) -> Range<u64> {
+    pub fn extent(&self) -> Range<u64> {
         let spans =
             self.shape.iter().zip(&self.strides).map(|(&length, stride)| (length as i64 - 1) * stride);
         let (low, high) = spans.fold((0, 0), |(low, high), span| (low + span.min(0), high + span.max(0)));
@@ -260,6 +264,14 @@ impl Array {
     #[staticmethod]
     fn from_capsule(capsule: &Bound<'_, PyAny>) -> Result<Self> {
         dlpack::import(capsule)
+    }
+
+    /// A dense array that a library has just allocated, on the stream that will write it. It needs no keeping alive.
+    #[staticmethod]
+    fn from_fresh(address: u64, shape: Vec<usize>, dtype: &str, gpu: usize) -> Result<Self> {
+        // SAFETY: the package holds the array during the call, and its library frees it in the order of that stream.
+        let array = unsafe { Self::new(address, shape, parse_dtype(dtype)?, Arc::new(())) };
+        Ok(Self { gpu: Some(gpu), ..array })
     }
 
     #[getter(dtype)]

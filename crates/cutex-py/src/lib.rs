@@ -42,7 +42,7 @@ mod _native {
         projector::{Projector, Trajectory, check_degrees},
         queue::{Queue, gpu_count},
         reconstruct::{Outcome, reconstruct},
-        resample::{Prepared, affine, map, warp_batch},
+        resample::{Prepared, affine, affine_on_device, map, warp_batch},
         run_command,
         sample::sample,
     };

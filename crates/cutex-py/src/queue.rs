@@ -1,13 +1,13 @@
 //! A device with one stream, on which calls are ordered.
 
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cutex::{Device, DeviceChoice};
 use pyo3::prelude::*;
 
-use crate::array::Array;
+use crate::array::{Array, Owner};
 use crate::error::{Result, ensure};
 use crate::threads;
 
@@ -58,10 +58,41 @@ impl<T> Drop for UnlessForked<T> {
 #[derive(Clone)]
 pub struct Queue(Arc<UnlessForked<Inner>>);
 
+/// The owners of arrays that queued work may use. An event for each call would be a fifth of a small call's time, so they
+/// share one until they are so many, or have so many bytes.
+#[derive(Default)]
+struct Kept {
+    owners: Vec<Owner>,
+    bytes: u64,
+}
+
+const MAX_KEPT_OWNERS: usize = 64;
+const MAX_KEPT_BYTES: u64 = 8 << 20;
+
 struct Inner {
     device: Device,
+    kept: Mutex<Kept>,
     /// The owners of a borrowed stream and of its context. They are declared last, so that they outlive the device.
     _owners: Option<(Py<PyAny>, Queue)>,
+}
+
+impl Inner {
+    /// Has the kept owners dropped once the work so far is done, if `is_due` says so after it has added its own.
+    fn release(&self, is_due: impl FnOnce(&mut Kept) -> bool) {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        if is_due(&mut kept) && !kept.owners.is_empty() {
+            let owners = std::mem::take(&mut *kept);
+            // An owner's deleter may take the GIL, so the lock is not held then.
+            drop(kept);
+            self.device.drop_when_done(Box::new(owners));
+        }
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        self.release(|_| true);
+    }
 }
 
 #[pyfunction]
@@ -97,10 +128,19 @@ impl Queue {
         }
         py.detach(|| {
             let result = work();
-            device
-                .drop_when_done(Box::new(arrays.iter().map(|array| array.owner.clone()).collect::<Vec<_>>()));
+            self.keep(arrays);
             result
         })
+    }
+
+    fn keep(&self, arrays: &[&Array]) {
+        self.0.release(|kept| {
+            for array in arrays.iter().filter(|array| array.needs_keeping(self)) {
+                kept.owners.push(array.owner.clone());
+                kept.bytes += array.extent().end.saturating_sub(array.extent().start);
+            }
+            kept.owners.len() >= MAX_KEPT_OWNERS || kept.bytes >= MAX_KEPT_BYTES
+        });
     }
 
     /// A device on another stream of the same context.
@@ -135,14 +175,24 @@ impl Queue {
         if device.is_gpu() {
             GPU_PROCESS.store(std::process::id(), Relaxed);
         }
-        Ok(Self(Arc::new(UnlessForked::new(Inner { device, _owners: None }))))
+        Ok(Self(Arc::new(UnlessForked::new(Inner { device, kept: Mutex::default(), _owners: None }))))
     }
 
-    /// A queue on another library's stream of the same GPU, which `owner` keeps alive.
-    fn adopt(&self, stream: usize, owner: Py<PyAny>) -> Result<Self> {
+    /// A queue on another library's stream of the same GPU, which `owner` keeps alive. If that is `None`, the stream
+    /// is used only while its library has it as the current one.
+    fn adopt(&self, stream: usize, owner: Bound<'_, PyAny>) -> Result<Self> {
         // SAFETY: the package passes the object that owns the stream.
-        let device = unsafe { self.on_stream(stream) }?;
-        Ok(Self(Arc::new(UnlessForked::new(Inner { device, _owners: Some((owner, self.clone())) }))))
+        let (device, is_borrowed) = (unsafe { self.on_stream(stream) }?, owner.is_none());
+        let queue = Self(Arc::new(UnlessForked::new(Inner {
+            device,
+            kept: Mutex::default(),
+            _owners: Some((owner.unbind(), self.clone())),
+        })));
+        if is_borrowed {
+            // Dropping a device uses its stream, which may be gone by then.
+            std::mem::forget(queue.clone());
+        }
+        Ok(queue)
     }
 
     #[getter]
@@ -170,6 +220,9 @@ impl Queue {
     /// Waits for the GPU, lets go of the arrays that its work used, and empties the memory pool.
     fn release_memory(&self, py: Python<'_>) -> Result<()> {
         self.check_usable()?;
-        Ok(py.detach(|| self.device().trim_pool())?)
+        py.detach(|| {
+            self.0.release(|_| true);
+            Ok(self.device().trim_pool()?)
+        })
     }
 }

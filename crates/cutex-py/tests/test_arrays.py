@@ -80,6 +80,20 @@ def test_coordinates_of_any_library_and_layout(library, rng):
         assert_allclose(ndimage.map_coordinates(image, given), expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("rank", [2, 3])
+@pytest.mark.parametrize("order", [0, 1, 3])
+def test_a_matrix_of_the_inputs_library(library, rng, rank, order):
+    image, offset = rng.random((14, 15, 16)[:rank], dtype="f4"), [0.3, 1.2, -2.1][:rank]
+    whole = (np.eye(rank + 1) + np.vstack([rng.normal(0, 0.2, (rank, rank + 1)), np.zeros(rank + 1)])).astype(
+        "f4"
+    )
+    for matrix in [whole, whole[:-1], whole[:-1, :-1], whole[:-1, :-1].astype("f8"), whole.diagonal()[:-1]]:
+        result = ndimage.affine_transform(library.put(image), library.put(matrix), offset, order=order)
+        assert_allclose(
+            library.get(result), scipy.ndimage.affine_transform(image, matrix, offset, order=order), atol=1e-5
+        )
+
+
 def test_an_input_is_let_go_of(library, rng):
     if library.name == "cupy":
         pytest.skip("CuPy's exports do not refer to the array itself")
@@ -123,6 +137,7 @@ PROJECTOR = tomo.Projector(tomo.Geometry.parallel([0], 64), (64, 64))
 CALLS = {
     "linear": lambda values: ndimage.shift(values[0, 0], 0.5, order=1),
     "hardware": lambda values: ndimage.shift(values[0, 0], 0.5, order=1, weights="hardware"),
+    "matrix": lambda values: ndimage.affine_transform(values[0, 0], values[0, 0, :2, :2], order=1),
     "cubic": lambda values: ndimage.shift(values[0, 0], 0.5),
     "general": lambda values: ndimage.shift(values, [0, 0, 0.5, 0.5], order=5, mode="nearest"),
     "batch": lambda values: cutex.warp_batch(values, np.eye(3)[None]),

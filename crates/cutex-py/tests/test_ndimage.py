@@ -65,9 +65,13 @@ def test_random_calls(order, mode):
         (3, "c16", 1e-11),
         (2, "f4", 2e-5),
         (3, "f4", 2e-5),
+        (4, "f8", 1e-11),
     ]:
         # SciPy's filter for `reflect` is inexact on short lines.
         shape = rng.integers(20, 24, rank) if mode == "reflect" else rng.integers(1, 20, rank)
+        if rank == 4 and (mode == "reflect" or order > 3):
+            continue
+        shape = np.minimum(shape, 6) if rank == 4 else shape
         image = (rng.random(shape) + (1j * rng.random(shape) if dtype == "c16" else 0)).astype(dtype)
         for name, arguments in calls(rng, rank):
             options = {"order": order, "mode": mode, "cval": 0.7, "prefilter": rng.random() < 0.8}

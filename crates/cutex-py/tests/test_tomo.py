@@ -77,7 +77,7 @@ def test_the_operators_are_each_others_gradients(library, rng):
     assert torch.allclose(second.float(), A.T(A(torch.ones_like(x))))
 
 
-def test_matched_cgls_is_lsqr_and_converges_further(rng):
+def test_matched_cgls_is_lsqr(rng):
     geometry = Geometry.parallel(np.arange(0, 180, 3), 48)
     A = Projector(geometry, (20, 20), 1.7)
     truth = rng.random(A.shape, "f4")
@@ -88,9 +88,8 @@ def test_matched_cgls_is_lsqr_and_converges_further(rng):
             return reconstruct(A(truth), geometry, method="cgls", size=20, voxel=1.7, **options)
 
     assert_allclose(solve(matched=True, iterations=3), theirs, atol=1e-3)
-    assert (
-        abs(solve(matched=True, iterations=60) - truth).max() < 1e-2 < abs(solve(iterations=60) - truth).max()
-    )
+    assert_allclose(solve(matched=True, iterations=60), truth, atol=1e-3)
+    assert abs(solve(iterations=3) - theirs).max() > 1e-3
 
 
 def test_astras_dictionaries_give_its_recorded_projections(root):

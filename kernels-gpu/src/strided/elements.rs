@@ -51,7 +51,11 @@ impl Elements {
     pub(super) unsafe fn read(self, offset: i64) -> f64 {
         // SAFETY: as the caller promises.
         unsafe {
-            if self.scalar == Scalar::F64 { self.at::<f64>(offset).read() } else { self.read_narrow(offset) }
+            match self.scalar {
+                Scalar::F64 => self.at::<f64>(offset).read(),
+                Scalar::F32 => self.at::<f32>(offset).read().into(),
+                _ => self.read_narrow(offset),
+            }
         }
     }
 
@@ -77,16 +81,11 @@ impl Elements {
         }
     }
 
-    /// [`write`](Self::write), for an array of `f64`.
-    ///
-    /// # Safety
-    ///
-    /// That of `write`.
+    /// The element at an offset, in an array of `f64`.
     #[inline(always)]
-    pub(super) unsafe fn write_double(self, offset: i64, value: f64) {
+    pub(super) fn double(self, offset: i64) -> *mut f64 {
         assert!(self.scalar == Scalar::F64);
-        // SAFETY: as the caller promises.
-        unsafe { self.at::<f64>(offset).write(value) }
+        self.at(offset)
     }
 
     /// Integers round half away from zero and saturate, as SciPy's do. A boolean is true from 1 on, as there.

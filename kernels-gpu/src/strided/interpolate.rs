@@ -6,17 +6,20 @@ use cutex_device::{KernelArg, Slice1d, Thread1d, kernel};
 use super::elements::Elements;
 use crate::Mode;
 use crate::resample::edge::{floor, fold_coordinate, fold_index};
+use crate::tools::unroll;
 
 pub const MAX_ORDER: u32 = 5;
 const MAX_TAPS: usize = MAX_ORDER as usize + 1;
-/// The offset of a tap that has the fill value.
-const OUTSIDE: i64 = i64::MIN;
+/// The most axes that [`interpolate`] holds in registers, and the most that it takes at all.
+pub const FEW_AXES: usize = 3;
+pub const MAX_AXES: usize = 32;
 
 /// An axis of the output, with the steps that an index along it makes. The strides are in bytes.
 #[derive(Clone, Copy, KernelArg, Pod, Zeroable)]
 #[repr(C)]
 pub struct OutputAxis {
-    pub length: u64,
+    /// The elements that one index along it spans.
+    pub span: u64,
     pub stride: i64,
     /// The stride of the input's axis, if this one is carried through and not interpolated.
     pub input_stride: i64,
@@ -61,44 +64,105 @@ pub struct Spline {
     pub fill: f64,
 }
 
-impl Spline {
-    /// Sets the weights and the offsets of the taps along one axis. It returns `false` if the result is the fill value.
+/// The taps along one axis. A negative index stands for the fill value.
+#[derive(Clone, Copy)]
+struct Taps {
+    weights: [f64; MAX_TAPS],
+    indices: [i32; MAX_TAPS],
+    count: u32,
+    stride: i64,
+}
+
+impl Taps {
+    /// Those of an axis that is not there.
+    const SINGLE: Self = Self { weights: [1.0; MAX_TAPS], indices: [0; MAX_TAPS], count: 1, stride: 0 };
+
+    /// One tap. On a GPU it is chosen by comparisons, because an index would move the arrays out of the registers.
     #[inline(always)]
-    fn taps(&self, mut position: f64, axis: &InputAxis, taps: &mut [(f64, i64); MAX_TAPS]) -> bool {
-        let (length, order) = (axis.length as u32, self.order.min(MAX_ORDER) as usize);
+    fn get(&self, tap: u32) -> (f64, i32) {
+        if cfg!(not(target_arch = "nvptx64")) {
+            return (self.weights[tap as usize], self.indices[tap as usize]);
+        }
+        let mut chosen = (0.0, 0);
+        unroll!(n in MAX_TAPS => chosen = if tap == n as u32 { (self.weights[n], self.indices[n]) } else { chosen });
+        chosen
+    }
+}
+
+/// The weighted sum so far over some axes' taps: their weight, their offset, and whether one of them is outside.
+#[derive(Clone, Copy)]
+struct Partial(f64, i64, bool);
+
+impl Partial {
+    #[inline(always)]
+    fn with(self, (weight, index): (f64, i32), stride: i64) -> Self {
+        Self(self.0 * weight, self.1 + i64::from(index) * stride, self.2 | (index < 0))
+    }
+}
+
+impl Spline {
+    /// The taps along one axis, or `None` if the result is the fill value.
+    #[inline(always)]
+    fn taps(&self, position: f64, axis: &InputAxis) -> Option<Taps> {
+        let (mut position, length, order) =
+            (position + axis.padding, axis.length as u32, self.order as usize);
         let last = f64::from(length - 1);
         if self.overlaps_ends && !(0.0..=last).contains(&position) {
             let periods = (position / last.max(1.0)) as i64 as f64 - f64::from(u8::from(position < 0.0));
             position -= last.max(1.0) * periods;
         }
-        let Some(position) = fold_coordinate(self.mode, position, length, MAX_TAPS as f64) else {
-            return false;
-        };
+        let position = fold_coordinate(self.mode, position, length, MAX_TAPS as f64)?;
         let position = if order % 2 == 0 { position + 0.5 } else { position };
         let cell = floor(position);
-        let t = position - f64::from(cell);
+        let (t, first) = (position - f64::from(cell), cell - order as i32 / 2);
+        let mut taps = Taps { count: self.order + 1, stride: axis.stride, ..Taps::SINGLE };
         // This is de Boor's recurrence for uniform knots.
-        taps[0].0 = 1.0;
-        for degree in 1..order + 1 {
-            let (mut previous, scale) = (0.0, 1.0 / degree as f64);
-            taps[degree].0 = 0.0;
-            for (tap, (weight, _)) in taps.iter_mut().enumerate().take(degree + 1) {
-                let blend = (t + (degree - tap) as f64) * previous + ((tap + 1) as f64 - t) * *weight;
-                (previous, *weight) = (*weight, blend * scale);
-            }
+        unroll!(degree in MAX_TAPS => if degree > 0 && degree <= order {
+            let mut previous = 0.0;
+            unroll!(tap in MAX_TAPS => if tap <= degree {
+                let own = if tap < degree { taps.weights[tap] } else { 0.0 };
+                let blend = (t + (degree - tap) as f64) * previous + ((tap + 1) as f64 - t) * own;
+                (previous, taps.weights[tap]) = (own, blend * (1.0 / degree as f64));
+            });
+        });
+        unroll!(tap in MAX_TAPS => taps.indices[tap] = first + tap as i32);
+        if first < 0 || first as u32 + self.order >= length {
+            unroll!(tap in MAX_TAPS => if tap <= order { taps.indices[tap] = fold_index(self.mode, taps.indices[tap], length) });
         }
-        for (index, (_, offset)) in (cell - order as i32 / 2..).zip(taps).take(order + 1) {
-            let index = fold_index(self.mode, index, length);
-            *offset = if index < 0 { OUTSIDE } else { i64::from(index) * axis.stride };
-        }
-        true
+        Some(taps)
+    }
+
+    /// Adds the taps of the last axis to a sum.
+    ///
+    /// # Safety
+    ///
+    /// The taps and the offset lead to elements of the input, unless they are outside.
+    #[inline(always)]
+    unsafe fn add_row(&self, sum: &mut f64, outer: Partial, taps: &Taps, input: Elements) {
+        unroll!(tap in MAX_TAPS => if (tap as u32) < taps.count {
+            let Partial(weight, offset, is_outside) = outer.with((taps.weights[tap], taps.indices[tap]), taps.stride);
+            // SAFETY: as the caller promises.
+            let value = if is_outside { self.fill } else { unsafe { input.read(offset) } };
+            // A tap whose weight is zero is skipped, so that a NaN there does not spread.
+            *sum += if weight == 0.0 { 0.0 } else { weight * value };
+        });
     }
 }
 
-/// Interpolates one element of the output. Both lists of axes come slowest first, and have at most `RANK` entries. The
-/// smaller instance saves the usual ranks most of their local memory.
-#[kernel(block = 128, for RANK in [6, 32])]
-pub fn interpolate<const RANK: usize>(
+/// Calls `visit` with each number below `AXES`. For few axes the loop is written out, which keeps their arrays in registers.
+#[inline(always)]
+fn each_axis<const AXES: usize>(mut visit: impl FnMut(usize)) {
+    if const { AXES == FEW_AXES } {
+        unroll!(axis in FEW_AXES => visit(axis))
+    } else {
+        (0..AXES).for_each(visit)
+    }
+}
+
+/// Interpolates one element of the output. Both lists of axes come slowest first. The input has at most `AXES` axes that
+/// are interpolated, and those take the last places of the arrays here.
+#[kernel(block = 128, min_blocks = 4, for AXES in [3, 32])]
+pub fn interpolate<const AXES: usize>(
     at: Thread1d,
     first: u64,
     (output_axes, input_axes): (Slice1d<OutputAxis>, Slice1d<InputAxis>),
@@ -107,77 +171,86 @@ pub fn interpolate<const RANK: usize>(
     output: Elements,
 ) {
     let (output_rank, rank) = (output_axes.size(), input_axes.size());
-    let (mut rest, mut indices) = (first + u64::from(at.position()), [0.0; RANK]);
+    assert!((rank as usize <= AXES) & (spline.order <= MAX_ORDER));
+    let Transform { matrices, columns, is_homogeneous, map } = transform;
+    let (mut rest, mut positions, mut divisor) = (first + u64::from(at.position()), [0.0; AXES], 1.0);
     let (mut target, mut source, mut point, mut matrix) = (0, 0, 0, 0);
-    for number in (0..output_rank).rev() {
+    let row_of = |axis: usize| (axis as u32 + rank).checked_sub(AXES as u32);
+    for number in 0..output_rank {
         let axis = output_axes.read(number);
-        let index = (rest % axis.length) as i64;
-        rest /= axis.length;
-        indices[number as usize] = index as f64;
-        target += index * axis.stride;
-        source += index * axis.input_stride;
-        point += index * axis.coordinate_stride;
+        let index = if axis.span == 1 { rest } else { rest / axis.span };
+        rest -= index * axis.span;
+        target += index as i64 * axis.stride;
+        source += index as i64 * axis.input_stride;
+        point += index as i64 * axis.coordinate_stride;
         matrix += index as u32 * axis.matrix_stride as u32;
-    }
-    // The terms are summed in SciPy's order, so that edges and ties fall as they do there.
-    let product = |row: u32| {
-        let (start, columns) = (matrix + row * (transform.columns + 1), transform.columns);
-        let mut sum = transform.matrices.read(start + columns);
-        for column in 0..columns {
-            sum +=
-                indices[(output_rank - columns + column) as usize] * transform.matrices.read(start + column);
-        }
-        sum
-    };
-    let divisor = if transform.is_homogeneous { product(rank) } else { 1.0 };
-
-    let mut taps = [[(1.0, 0); MAX_TAPS]; RANK];
-    for number in 0..rank {
-        let axis = input_axes.read(number);
-        let position = if transform.matrices.is_empty() {
-            // SAFETY: the offset comes from the axes, for which the maker of the map vouches.
-            unsafe { transform.map.read(point + axis.coordinate_offset) }
-        } else if divisor == 1.0 {
-            product(number)
-        } else {
-            product(number) / divisor
+        let Some(column) = (number + columns).checked_sub(output_rank).filter(|_| !matrices.is_empty())
+        else {
+            continue;
         };
-        if !spline.taps(position + axis.padding, &axis, &mut taps[number as usize]) {
-            // SAFETY: the offset comes from the axes, for which the maker of the output vouches.
-            return unsafe { output.write(target, spline.fill) };
+        // The terms are summed in SciPy's order, from the offset on, so that edges and ties fall as they do there.
+        let add = |sum: f64, row: u32| {
+            let start = matrix + row * (columns + 1);
+            (if column == 0 { matrices.read(start + columns) } else { sum })
+                + index as f64 * matrices.read(start + column)
+        };
+        each_axis::<AXES>(
+            #[inline(always)]
+            |axis| {
+                if let Some(row) = row_of(axis) {
+                    positions[axis] = add(positions[axis], row)
+                }
+            },
+        );
+        if is_homogeneous {
+            divisor = add(divisor, rank);
         }
     }
 
-    // The taps of the outer axes are counted through like the digits of a number.
-    let (outer, count) =
-        (rank.saturating_sub(1) as usize, if rank == 0 { 1 } else { spline.order as usize + 1 });
-    let (mut digits, mut sum) = ([0u8; RANK], 0.0);
-    loop {
-        let (mut weight, mut offset, mut is_outside) = (1.0, source, false);
-        for axis in 0..outer {
-            let tap = taps[axis][usize::from(digits[axis])];
-            (weight, offset, is_outside) =
-                (weight * tap.0, offset.wrapping_add(tap.1), is_outside | (tap.1 == OUTSIDE));
-        }
-        for &(own_weight, own_offset) in &taps[outer][..count] {
-            // A tap whose weight is zero is skipped, so that a NaN there does not spread.
-            if weight * own_weight != 0.0 {
-                let is_outside = is_outside | (own_offset == OUTSIDE);
-                // SAFETY: each index is folded into its axis, for which the maker of the input vouches.
-                let value = if is_outside { spline.fill } else { unsafe { input.read(offset + own_offset) } };
-                sum += weight * own_weight * value;
+    let (mut taps, mut is_filled) = ([Taps::SINGLE; AXES], false);
+    each_axis::<AXES>(
+        #[inline(always)]
+        |number| {
+            if let Some(row) = row_of(number) {
+                let axis = input_axes.read(row);
+                let position = if matrices.is_empty() {
+                    // SAFETY: the offset comes from the axes, for which the maker of the map vouches.
+                    unsafe { map.read(point + axis.coordinate_offset) }
+                } else {
+                    positions[number]
+                };
+                match spline.taps(if divisor == 1.0 { position } else { position / divisor }, &axis) {
+                    Some(own) => taps[number] = own,
+                    None => is_filled = true,
+                }
+            }
+        },
+    );
+
+    let (start, mut sum) = (Partial(1.0, source, false), 0.0);
+    // SAFETY: each index is folded into its axis, for which the maker of the input vouches.
+    let mut add_row = |outer: Partial| unsafe { spline.add_row(&mut sum, outer, &taps[AXES - 1], input) };
+    if const { AXES == FEW_AXES } {
+        for k in 0..if is_filled { 0 } else { taps[0].count } {
+            let plane = start.with(taps[0].get(k), taps[0].stride);
+            for j in 0..taps[1].count {
+                add_row(plane.with(taps[1].get(j), taps[1].stride));
             }
         }
-        let mut axis = outer;
-        while axis > 0 && usize::from(digits[axis - 1]) + 1 == count {
-            axis -= 1;
-            digits[axis] = 0;
+    } else if !is_filled {
+        // The taps of the outer axes are counted through like the digits of a number.
+        let (outer, mut digits) = (AXES - rank as usize..AXES - 1, [0; AXES]);
+        loop {
+            add_row(
+                outer.clone().fold(start, |partial, axis| {
+                    partial.with(taps[axis].get(digits[axis]), taps[axis].stride)
+                }),
+            );
+            let Some(axis) = outer.clone().rev().find(|&axis| digits[axis] < spline.order) else { break };
+            digits[axis] += 1;
+            digits[axis + 1..].fill(0);
         }
-        if axis == 0 {
-            break;
-        }
-        digits[axis - 1] += 1;
     }
-    // SAFETY: as above.
-    unsafe { output.write(target, sum) };
+    // SAFETY: the offset comes from the axes, for which the maker of the output vouches.
+    unsafe { output.write(target, if is_filled { spline.fill } else { sum }) };
 }

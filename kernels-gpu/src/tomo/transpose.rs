@@ -16,7 +16,7 @@ use super::view::{AxialMap, ProjectionMatrix, Projections, Rays, Slab, apply};
 use crate::tools::{opaque_zero, reciprocal, unroll};
 
 /// The search for rays is widened by this many pixels, which covers its rounding errors.
-const SLACK: f32 = 0.01;
+pub const SLACK: f32 = 0.01;
 /// The columns that the gather of a stack loads at a time. As many columns of zeros follow the detector's last.
 pub const WINDOW: u32 = 4;
 /// The voxels along z that share their rays in the general gather, and the number of such runs for a thread.
@@ -80,13 +80,35 @@ pub fn stack_values(
     to.set(at, values);
 }
 
+/// The weight of each of four rays in each of 2 x 2 pixels, from the pixel `[x, y]` on.
+#[inline(always)]
+fn stack_weights<const IS_PARALLEL: bool>(rays: [Quad; 4], [x, y]: [f32; 2]) -> [[f32; 4]; 4] {
+    let (mut weights, border) = ([[0.0; 4]; 4], BORDER[0] as f32);
+    // Parallel rays share their main axis and their slope, so those are chosen once.
+    let is_along_y = rays[0][2] != 0.0;
+    let (slope, plane, across) =
+        if is_along_y { (rays[0][1], y, x + border) } else { (rays[0][0], x, y + border) };
+    unroll!(ray in 4 => if IS_PARALLEL {
+        let weight = |along: f32, aside: f32| triangle(fma(plane + along, slope, rays[ray][3]) - (across + aside));
+        let (beside, behind) = (weight(0.0, 1.0), weight(1.0, 0.0));
+        let (right, below) = if is_along_y { (beside, behind) } else { (behind, beside) };
+        weights[ray] = [weight(0.0, 0.0), right, below, weight(1.0, 1.0)];
+    } else {
+        unroll!(pixel in 4 => {
+            let distance = horizontal_distance(rays[ray], x + (pixel % 2) as f32, y + (pixel / 2) as f32);
+            weights[ray][pixel] = triangle(distance - border);
+        });
+    });
+    weights
+}
+
 /// Adds the transpose of some views of a stack to the volume. A thread takes 2 x 2 pixels of `QUADS` quads of slices, and
-/// loads `windows` windows from each view.
-#[kernel(block = [8, 16, 1], quads = true, min_blocks = 3, for QUADS in [1, 4])]
-pub fn stack_transpose<const QUADS: usize>(
+/// loads `windows` windows from each view. Those start `reach` columns before the one that the tile's centre falls on.
+#[kernel(block = [8, 16, 1], quads = true, min_blocks = 3, for (QUADS, IS_PARALLEL) in [(1, false), (4, false), (1, true), (4, true)])]
+pub fn stack_transpose<const QUADS: usize, const IS_PARALLEL: bool>(
     at: Thread3d,
     (values, lines): (Slice3d<Quad>, Slice2d<Quad>),
-    (first_view, windows): (u32, u32),
+    (first_view, windows, reach): (u32, u32, f32),
     matrices: Slice1d<ProjectionMatrix>,
     slab: Slab,
     volume: Scatter<D3, f32>,
@@ -110,20 +132,15 @@ pub fn stack_transpose<const QUADS: usize>(
         sums[n / 16][n / 4 % 4][n % 4] = unsafe { volume.read(index) };
     });
 
-    let (x, y, last) = (slab.centered(0, i), slab.centered(1, j), matrices.size() - 1);
+    let (x, y, last) = (slab.centered(0, i) + 0.5, slab.centered(1, j) + 0.5, matrices.size() - 1);
     // Returns the first column whose ray may pass within a voxel of one of the pixels.
     macro_rules! first_column {
         ($view:expr) => {{
             let index = (first_view + $view).min(last);
             // SAFETY: the index is at most the last one's.
             let ProjectionMatrix { column, depth, .. } = unsafe { matrices.read_unchecked(index) };
-            let center = apply(depth, x, y, 0.0);
-            let nearest =
-                center + (depth[0].min(0.0) + depth[1].min(0.0)) - depth[0].abs().max(depth[1].abs());
-            let u = apply(column, x, y, 0.0) * reciprocal(center);
-            let (by_x, by_y) = (fma(-u, depth[0], column[0]), fma(-u, depth[1], column[1]));
-            let reach = by_x.min(0.0) + by_y.min(0.0) - by_x.abs().max(by_y.abs());
-            to_u32(fma(reach, reciprocal(nearest.max(1e-3)), u + (1.0 - SLACK))).min(width)
+            let scale = if IS_PARALLEL { 1.0 } else { reciprocal(apply(depth, x, y, 0.0)) };
+            to_u32(fma(apply(column, x, y, 0.0), scale, 1.0 - reach)).min(width)
         }};
     }
     // The tile is projected one view ahead, so that the loads do not wait for that long dependency chain.
@@ -142,10 +159,10 @@ pub fn stack_transpose<const QUADS: usize>(
                 // SAFETY: as above.
                 columns[k] = unsafe { values.read_run_unchecked([left, quad + k as u32, view]) };
             });
+            let weights = stack_weights::<IS_PARALLEL>(rays, [i as f32, j as f32]);
             unroll!(n in 16 => {
                 let (column, pixel) = (n / 4, n % 4);
-                let (x, y) = (i as f32 + (pixel % 2) as f32, j as f32 + (pixel / 2) as f32);
-                let weight = triangle(horizontal_distance(rays[column], x, y) - BORDER[0] as f32);
+                let weight = weights[column][pixel];
                 unroll!(k in 4 => if k < QUADS { sums[pixel][k] = sums[pixel][k].add_scaled(columns[k][column], weight) });
             });
             left += WINDOW;
@@ -173,7 +190,7 @@ pub mod pass {
 /// | Pass | `lines` | `values` |
 /// |---|---|---|
 /// | Steep | The slope and the offset along x, and those along y | The value comes last |
-/// | Others | The [`horizontal`] line | The slopes of z by x and by y, its offset, and the value |
+/// | Others | The horizontal line | The slopes of z by x and by y, its offset, and the value |
 ///
 /// An upright pass has only one row of lines.
 #[kernel]

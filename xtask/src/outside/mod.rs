@@ -2,6 +2,7 @@
 
 mod build_script;
 mod cargo_settings;
+mod python;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -31,7 +32,9 @@ pub fn run(also_with: Option<&Path>) -> Result<()> {
     let scratch = tempfile::Builder::new().prefix("cutex outside ").tempdir()?;
     let outside =
         Outside { folder: scratch.path().into(), target: target().join("outside"), toolchain: None };
-    let program = outside.install()?;
+    let repository = outside.repository()?;
+    let program = outside.install(&repository)?;
+    outside.check_python(&repository)?;
     let starter = outside.starter(&program)?;
     starter.check_build_script()?;
     outside.check_cargo_settings()?;
@@ -91,8 +94,8 @@ impl Outside {
     }
 
     /// Installs the committed `cutex` from a git URL, without and then with the `cuda` feature.
-    fn install(&self) -> Result<PathBuf> {
-        let (program, repository) = (self.folder.join("bin/cutex"), self.repository()?);
+    fn install(&self, repository: &Path) -> Result<PathBuf> {
+        let program = self.folder.join("bin/cutex");
         for features in ["", "cuda"] {
             let mut install = self.cargo("install --locked --debug --force cutex-cli --root . --features")?;
             // As a debug build of a program that depends on cutex has it. It is also the quickest to compile.

@@ -5,10 +5,11 @@ use std::ops::Range;
 use cutex::{Buffer2d, Buffer3d};
 use cutex_kernels::tomo::Quad;
 use cutex_kernels::tomo::transpose::{
-    WINDOW, pass, ray_records, stack_lines, stack_transpose, stack_values, transpose,
+    SLACK, WINDOW, pass, ray_records, stack_lines, stack_transpose, stack_values, transpose,
 };
 use cutex_kernels::tomo::view::Projections;
 
+use super::beam::Beam;
 use super::forward::may_be_main_axis;
 use super::frame::{Frame, Projection};
 use super::layout::{Layout, Symmetry, axial_map};
@@ -17,8 +18,6 @@ use super::setup::Setup;
 use crate::Result;
 use crate::plan::pieces;
 
-/// Twice the kernel's slack, and as much again for the rounding of its bounds.
-const WINDOW_SLACK: f64 = 0.04;
 /// The rays of a column lie in one vertical plane if they depart from it by less than this many voxels.
 const UPRIGHT_TOLERANCE: f64 = 1e-7;
 /// With more slices than this, a thread takes four quads of them.
@@ -33,22 +32,19 @@ pub struct Transpose {
     values: Scratch<Buffer3d<Quad>>,
 }
 
-/// The windows of columns that hold all rays near any 2 x 2 pixels of a stack. It bounds what the kernel computes for
-/// each thread, from the first pixel of its tile.
-fn windows(layout: &Layout) -> u32 {
-    let corners = layout.corners(&(0..1), 0.0).map(|corner| corner.with_z(0.0));
+/// The most columns between the centre of any 2 x 2 pixels of a stack and a ray that passes within a voxel of one of them.
+fn reach(layout: &Layout) -> f64 {
+    let [centers, ends] =
+        [0.5, 1.0].map(|beyond| layout.corners(&(0..1), beyond).map(|corner| corner.with_z(0.0)));
     let columns = |view: &Projection| {
-        let nearest =
-            corners.iter().map(|corner| view.depth.dot(corner.extend(1.0))).fold(f64::MAX, f64::min);
-        let nearest = (nearest - 2.0 * (view.depth.x.abs() + view.depth.y.abs())).max(1e-3);
-        let width = |corner: &glam::DVec3| {
-            let gradient = (view.column - view.depth * view.of(*corner)[0]).abs();
-            gradient.x + gradient.y + 2.0 * gradient.x.max(gradient.y)
+        let nearest = ends.iter().map(|corner| view.depth.dot(corner.extend(1.0))).fold(f64::MAX, f64::min);
+        let at_unit_depth = |center: &glam::DVec3| {
+            let gradient = (view.column - view.depth * view.of(*center)[0]).abs();
+            (gradient.x + gradient.y) / 2.0 + gradient.x.max(gradient.y)
         };
-        corners.iter().map(width).fold(0.0, f64::max) / nearest + WINDOW_SLACK
+        centers.iter().map(at_unit_depth).fold(0.0, f64::max) / nearest
     };
-    let most = layout.projections.iter().map(columns).fold(1.0, f64::max).min(layout.scan[0] as f64);
-    (most / f64::from(WINDOW)).ceil() as u32
+    layout.projections.iter().map(columns).fold(0.0, f64::max) + f64::from(SLACK)
 }
 
 fn is_upright(layout: &Layout) -> bool {
@@ -109,8 +105,8 @@ impl Transpose {
         projections: &Buffer3d<f32>,
         volume: &mut Buffer3d<f32>,
     ) -> Result<()> {
-        let ([nx, ny, nz], voxel, windows) =
-            (layout.grid.size(), layout.grid.voxel() as f32, windows(layout));
+        let ([nx, ny, nz], voxel, reach) = (layout.grid.size(), layout.grid.voxel() as f32, reach(layout));
+        let windows = ((2.0 * reach).min(layout.scan[0] as f64) as u32 + 1).div_ceil(WINDOW);
         let quads = if nz > THIN_SLICES { 4 } else { 1 };
         let (width, rows) = (layout.scan[0] + WINDOW as usize, nz.div_ceil(4).next_multiple_of(quads));
         let slab = layout.slab(&(0..nz));
@@ -128,14 +124,19 @@ impl Transpose {
             )?;
             let heights = (slab, axial_map(step, first));
             stack_values(device, size, from, rays.slice(), heights, voxel, values.out_at([0; 3], size)?)?;
-            let kernel = if quads == 1 { stack_transpose::<1, _> } else { stack_transpose::<4, _> };
+            let kernel = match (quads, layout.beam == Beam::Parallel) {
+                (1, false) => stack_transpose::<1, false, _>,
+                (1, true) => stack_transpose::<1, true, _>,
+                (_, false) => stack_transpose::<4, false, _>,
+                (_, true) => stack_transpose::<4, true, _>,
+            };
             let extent = [nx.div_ceil(2), ny.div_ceil(2), rows / quads];
             let packed = (values.slice_at([0; 3], size)?, lines.slice());
             kernel(
                 device,
                 extent,
                 packed,
-                (from.first_view, windows),
+                (from.first_view, windows, reach as f32),
                 matrices.slice(),
                 slab,
                 volume.scatter(),

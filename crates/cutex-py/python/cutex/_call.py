@@ -23,6 +23,8 @@ def plain(array: NDArray[Any], order: str = "A") -> NDArray[Any]:
 
 def to_host(array: Any) -> NDArray[Any]:
     """Any array as one of NumPy's. For one on a GPU this waits."""
+    if type(array) is np.ndarray:
+        return array
     library = library_of(array)
     gpu = library.gpu(array)
     if gpu is None:
@@ -37,13 +39,13 @@ def to_host(array: Any) -> NDArray[Any]:
 class Call:
     """A call runs on the device of its main input, or on the chosen one if that input is on the host."""
 
-    __slots__ = ("host", "is_on_host", "library", "like", "output", "queue", "target")
+    __slots__ = ("gpu", "host", "library", "like", "output", "queue", "target")
 
     def __init__(self, like: Any, device: object) -> None:
         self.like = like
         self.library: Library = library_of(like)
-        gpu = self.library.gpu(like)
-        self.is_on_host = gpu is None
+        # The GPU that holds the main input, and that will hold the result.
+        self.gpu = gpu = self.library.gpu(like)
         if gpu is None:
             self.queue = _devices.chosen_queue(device)
         elif device is None or str(device) in ("auto", "cuda", f"cuda:{gpu}"):
@@ -55,9 +57,11 @@ class Call:
 
     def read(self, array: Any) -> _native.Array:
         """An input, on the call's device."""
+        if array is self.like and self.gpu is not None:
+            return self.library.export_own(array, self.queue)
         library = library_of(array)
         if library.gpu(array) is not None and self.queue.gpu is not None:
-            is_own = library is self.library and not self.is_on_host
+            is_own = library is self.library and self.gpu is not None
             return library.export_own(array, self.queue) if is_own else library.export(array, self.queue)
         if self.queue.gpu is None:
             return _native.Array.from_numpy(plain(to_host(array)))
@@ -68,18 +72,18 @@ class Call:
 
     def adopt(self, host: NDArray[Any]) -> Any:
         """A dense result on the host, as an array of the input's library and device."""
-        if self.is_on_host:
+        if self.gpu is None:
             return self.library.from_numpy(host, self.like)
         _native.upload(self.queue, _native.Array.from_numpy(host), self.create(host.shape, host.dtype.name))
         return self.finish()
 
     def create(self, shape: tuple[int, ...], dtype: str) -> _native.Array:
         """A new output, on the call's device."""
-        if self.is_on_host:
+        if self.gpu is None:
             self.output = None
             return self._stage(np.empty(shape, dtype))
-        self.output = output = self.library.empty(shape, dtype, self.like, self.queue)
-        return output if isinstance(output, _native.Array) else self.library.export_own(output, self.queue)
+        self.output, view = self.library.empty(shape, dtype, self.like, self.gpu)
+        return view
 
     def write(self, output: Any, shape: tuple[int, ...]) -> _native.Array:
         """The caller's own output, on the call's device."""
@@ -89,7 +93,7 @@ class Call:
         if output.shape != shape:
             raise ArgumentError(f"the output has the shape {tuple(output.shape)}, and must have {shape}")
         is_on_host = library.gpu(output) is None
-        if is_on_host != self.is_on_host or not (is_on_host or library is self.library):
+        if is_on_host != (self.gpu is None) or not (is_on_host or library is self.library):
             raise TypeError("the output must be of the input's library, and on its device")
         self.output = output
         if not is_on_host:
@@ -113,7 +117,7 @@ class Call:
 
     def finish(self) -> Any:
         """The result, once the work is queued. One on the host is waited for."""
-        if not self.is_on_host:
+        if self.gpu is not None:
             return self.library.finish(self.output, self.like)
         host, view, is_final = self.host
         if self.target is not view:

@@ -11,6 +11,7 @@ MAX_STREAMS = 64
 
 _gpus: dict[int, _native.Queue] = {}
 _streams: dict[tuple[int, int], _native.Queue] = {}
+_owned: list[tuple[int, int]] = []
 # Ctrl-C interrupts a queue of the CPU, so each thread has its own.
 _thread = threading.local()
 
@@ -28,11 +29,13 @@ def gpu_queue(gpu: int) -> _native.Queue:
 
 
 def stream_queue(gpu: int, handle: int, stream: object) -> _native.Queue:
-    """Another library's stream."""
+    """Another library's stream, with the object that owns it if there is one."""
     queue = _streams.get((gpu, handle))
     if queue is None:
-        if len(_streams) >= MAX_STREAMS:
-            _streams.clear()
+        if stream is not None:
+            _owned.append((gpu, handle))
+        if len(_owned) > MAX_STREAMS:
+            _streams.pop(_owned.pop(0), None)
         queue = _streams.setdefault((gpu, handle), gpu_queue(gpu).adopt(handle, stream))
     return queue
 
@@ -70,5 +73,5 @@ def release_memory() -> None:
 
     >>> release_memory()
     """
-    for queue in list(_gpus.values()):
+    for queue in [*_streams.values(), *_gpus.values()]:
         queue.release_memory()

@@ -50,13 +50,15 @@ def affine_rows(matrix: Any, offset: Any, rank: int, output_rank: int) -> Rows:
     shape, rows = numbers.shape, numbers.tolist()
     if numbers.dtype.kind == "c":
         raise TypeError("the matrix must be real, not complex")
+    if shape == (rank, output_rank + 1):
+        return list(rows)
     if shape == (rank,) == (output_rank,):
         return diagonal_rows(rows, per_axis("offset", offset, rank))
     if shape == (rank, output_rank):
         return [[*row, own] for row, own in zip(rows, per_axis("offset", offset, rank), strict=True)]
-    if shape not in [(rank, output_rank + 1), (rank + 1, output_rank + 1)]:
+    if shape != (rank + 1, output_rank + 1):
         raise ArgumentError(f"a matrix of the shape {shape} does not lead from {output_rank} axes to {rank}")
-    if rows[rank:] not in ([], [[0] * output_rank + [1]]):
+    if rows[rank] != [0] * output_rank + [1]:
         raise ArgumentError(f"the last row of a homogeneous matrix must be zeros and a one, not {rows[rank]}")
     return list(rows[:rank])
 

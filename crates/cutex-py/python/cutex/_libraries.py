@@ -41,9 +41,10 @@ class Library:
         """`export`, for the queue on the library's own current stream."""
         return self.export(array, queue)
 
-    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, queue: _native.Queue) -> Any:
-        """An array on the GPU."""
-        return _native.empty(queue, shape, dtype)
+    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int) -> tuple[Any, _native.Array]:
+        """A new array on the GPU, and a view of it."""
+        array = _native.empty(self.queue(gpu), shape, dtype)
+        return array, array
 
     def finish(self, array: Any, like: Any) -> Any:
         """Turns what `empty` gave into one of the library's arrays, once the work on it is queued."""
@@ -87,11 +88,12 @@ class CuPy(Library):
     def export_own(self, array: Any, queue: _native.Queue) -> _native.Array:
         return _native.Array.from_capsule(array.__dlpack__(stream=-1))
 
-    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, queue: _native.Queue) -> Any:
-        if self.cupy.cuda.runtime.getDevice() == queue.gpu:
-            return self.cupy.ndarray(shape, dtype)
-        with like.device:
-            return self.cupy.ndarray(shape, dtype)
+    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int) -> tuple[Any, _native.Array]:
+        if self.cupy.cuda.runtime.getDevice() != gpu:
+            with like.device:
+                return self.empty(shape, dtype, like, gpu)
+        array = self.cupy.ndarray(shape, dtype)
+        return array, _native.Array.from_fresh(array.data.ptr, shape, dtype, gpu)
 
 
 class Torch(Library):
@@ -119,8 +121,9 @@ class Torch(Library):
         return self.torch.from_numpy(array)
 
     def queue(self, gpu: int) -> _native.Queue:
-        stream = self.torch.cuda.current_stream(gpu)
-        return _devices.stream_queue(gpu, stream.cuda_stream, stream)
+        # This is the call that Triton uses, and it is many times faster than `torch.cuda.current_stream`. PyTorch
+        # never destroys its streams.
+        return _devices.stream_queue(gpu, self.torch._C._cuda_getCurrentRawStream(gpu), None)
 
     def export(self, array: Any, queue: _native.Queue) -> _native.Array:
         return super().export(self.plain(array), queue)
@@ -128,8 +131,9 @@ class Torch(Library):
     def export_own(self, array: Any, queue: _native.Queue) -> _native.Array:
         return _native.Array.from_capsule(self.torch.utils.dlpack.to_dlpack(self.plain(array)))
 
-    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, queue: _native.Queue) -> Any:
-        return like.new_empty(shape, dtype=getattr(self.torch, dtype))
+    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int) -> tuple[Any, _native.Array]:
+        array = like.new_empty(shape, dtype=getattr(self.torch, dtype))
+        return array, _native.Array.from_fresh(array.data_ptr(), shape, dtype, gpu)
 
 
 @functools.cache
@@ -141,14 +145,14 @@ _libraries: dict[type, Library] = {}
 
 
 def library_of(array: Any) -> Library:
-    kind = type(array)
-    if kind not in _libraries:
+    library = _libraries.get(kind := type(array))
+    if library is None:
         packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
         exporter = CuPy if "cupy" in packages else Torch if "torch" in packages else DLPack
-        _libraries[kind] = _instance(
+        library = _libraries[kind] = _instance(
             Library if "numpy" in packages or not hasattr(kind, "__dlpack__") else exporter
         )
-    return _libraries[kind]
+    return library
 
 
 @functools.cache

@@ -38,6 +38,7 @@ from ._interpolation import (
     read_input,
     transform,
 )
+from ._libraries import library_of
 from ._notes import warn
 
 __all__ = ["affine_transform", "map_coordinates", "rotate", "shift", "zoom"]
@@ -66,12 +67,19 @@ def affine_transform(
     """
     settings, call = check_settings(order, mode, cval, prefilter, weights), Call(input, device)
     source = read_input(call, input)
-    if output_shape is not None:
-        shape = check_shape(output_shape)
-    else:
-        shape = tuple(output.shape if is_array(output) else source.shape)
-    rows = affine_rows(matrix, offset, len(source.shape), len(shape))
-    return transform(call, source, rows, output, shape, settings)
+    shape = tuple(source.shape)
+    rank, is_beside = len(shape), call.gpu is not None and library_of(matrix) is call.library
+    if output_shape is not None or (output is not None and is_array(output)):
+        shape = tuple(output.shape) if output_shape is None else check_shape(output_shape)
+
+    def launch(part: _native.Array, own: Settings, target: _native.Array) -> None:
+        if is_beside and order <= 1 and call.library.gpu(matrix) is not None:
+            offsets = per_axis("offset", offset, rank)
+            if _native.affine_on_device(call.queue, part, call.read(matrix), offsets, own, target):
+                return
+        _native.affine(call.queue, part, affine_rows(matrix, offset, rank, len(shape)), None, own, target)
+
+    return interpolate(call, source, output, shape, settings, launch)
 
 
 def map_coordinates(

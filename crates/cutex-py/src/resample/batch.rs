@@ -8,8 +8,8 @@ use pyo3::prelude::*;
 use super::general::{self, Coordinates};
 use super::settings::Settings;
 use crate::array::Array;
-use crate::borrow::Layout;
-use crate::copy::{allocate, copy, dense};
+use crate::borrow::{Layout, Pitched};
+use crate::copy::{allocate, copy, dense, dense_copy};
 use crate::error::{Result, ensure};
 use crate::queue::Queue;
 use crate::table;
@@ -17,6 +17,8 @@ use crate::table;
 /// The most blocks of a launch along y and z, and so the most planes that the tuned kernel writes.
 const MAX_LENGTH: usize = 65_535;
 const MAX_PLANES: usize = 1 << 29;
+/// Beyond this size, the kernels for a single array save more than it costs to fetch a matrix.
+const MAX_SINGLE_ELEMENTS: usize = 1 << 22;
 
 /// The arrays are `[item][channel][spatial axes]`. The matrices are on the same device, or dense on the host.
 #[pyfunction]
@@ -54,15 +56,13 @@ pub fn warp_batch(
             // SAFETY: the array's owner keeps the bytes allocated.
             table::upload::<f64>(queue.device(), bytemuck::cast_slice(unsafe { &*matrices.host_bytes()? }))?
         } else {
-            let dense =
-                crate::copy::dense_copy(queue, matrices, DType::F64)?.reshaped(vec![matrices.count()]);
-            flat = Layout { rank: 1, dtype: DType::F64 }.read(queue, &dense)?;
+            flat = flatten(queue, matrices, output)?;
             // SAFETY: the buffer is only read, and is declared after its array.
             Some(unsafe { flat.buffer::<D1, f64>(queue) }?)
         };
         let (numbers, is_homogeneous) = (table::slice(&numbers), matrices.shape[1] > rank);
         if is_tuned(input, &settings, output) {
-            return tuned(queue, input, (numbers, is_homogeneous), &settings, output);
+            return tuned(queue, input, (numbers, is_homogeneous, None), &settings, output);
         }
         let matrices = Coordinates::Matrices {
             numbers,
@@ -72,6 +72,47 @@ pub fn warp_batch(
         };
         let carried: Vec<_> = (0..shape.len()).map(|axis| axis < 2).collect();
         general::interpolate(queue, input, matrices, &carried, &settings, output)
+    })
+}
+
+/// The numbers of matrices on the device, as a list of `f64` that is apart from the output.
+fn flatten(queue: &Queue, matrices: &Array, output: &Array) -> Result<Pitched> {
+    let numbers = if matrices.may_overlap(output) { dense_copy } else { dense }(queue, matrices, DType::F64)?;
+    Layout { rank: 1, dtype: DType::F64 }.read(queue, &numbers.reshaped(vec![matrices.count()]))
+}
+
+/// Resamples a small image or volume as a batch of one, which reads its matrix on the device. That saves the wait for
+/// fetching it. `offsets` are for a square matrix. It returns `false` if the tuned kernel does not serve the call.
+#[pyfunction]
+pub fn affine_on_device(
+    py: Python<'_>,
+    queue: &Queue,
+    input: &Array,
+    matrix: &Array,
+    offsets: Vec<f64>,
+    settings: Settings,
+    output: &Array,
+) -> Result<bool> {
+    let rank = input.shape.len();
+    let [source, target] = [input, output].map(|array| array.clone().with_unit_axis(0).with_unit_axis(0));
+    let is_matrix =
+        [[rank, rank], [rank, rank + 1], [rank + 1, rank + 1]].iter().any(|shape| matrix.shape == shape);
+    let is_small = output.count() <= MAX_SINGLE_ELEMENTS && [output.shape.len(), offsets.len()] == [rank; 2];
+    if !(is_matrix
+        && !matrix.is_complex
+        && is_small
+        && is_tuned(&source, &settings, &target)
+        && super::check(input, output)?)
+    {
+        return Ok(false);
+    }
+    let offsets = (matrix.shape[1] == rank).then(|| [0, 1, 2].map(|axis| offsets[axis % rank]));
+    queue.run(py, &[input, matrix, output], || {
+        let flat = flatten(queue, matrix, output)?;
+        // SAFETY: the buffer is only read, and is declared after its array.
+        let numbers = unsafe { flat.buffer::<D1, f64>(queue) }?;
+        tuned(queue, &source, (numbers.slice(), matrix.shape[0] > rank, offsets), &settings, &target)
+            .map(|()| true)
     })
 }
 
@@ -95,13 +136,13 @@ fn is_tuned(input: &Array, Settings { spline, .. }: &Settings, output: &Array) -
 fn tuned(
     queue: &Queue,
     input: &Array,
-    (matrices, is_homogeneous): (cutex_device::Slice1d<f64>, bool),
+    (matrices, is_homogeneous, offsets): (cutex_device::Slice1d<f64>, bool, Option<[f64; 3]>),
     settings: &Settings,
     output: &Array,
 ) -> Result<()> {
     if !output.is_dense() {
         let temporary = allocate(queue, output.shape.clone(), (DType::F32, false))?;
-        tuned(queue, input, (matrices, is_homogeneous), settings, &temporary)?;
+        tuned(queue, input, (matrices, is_homogeneous, offsets), settings, &temporary)?;
         return copy(queue, &temporary, output);
     }
     let stack = |array: &Array| {
@@ -112,6 +153,8 @@ fn tuned(
         channels: input.shape[1] as u32,
         input_planes: planes(input) as u32,
         output_planes: planes(output) as u32,
+        offsets: offsets.unwrap_or_default(),
+        has_offsets: offsets.is_some(),
         is_homogeneous,
         is_linear: settings.spline.order == 1,
         mode: settings.spline.mode,

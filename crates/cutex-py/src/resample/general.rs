@@ -2,14 +2,16 @@
 
 use cutex::Buffer1d;
 use cutex_device::Slice1d;
-use cutex_kernels::strided::interpolate::{self as kernel, InputAxis, OutputAxis, Spline, Transform};
+use cutex_kernels::strided::interpolate::{
+    self as kernel, FEW_AXES, InputAxis, MAX_AXES, OutputAxis, Spline, Transform,
+};
 use cutex_kernels::strided::prefilter::{Lines, prefilter};
 use cutex_ops::data::DType;
 use cutex_ops::resample::Mode;
 
 use super::Rows;
 use super::settings::Settings;
-use crate::array::{Array, MAX_RANK};
+use crate::array::Array;
 use crate::copy::{allocate, dense_copy, elements};
 use crate::error::{Result, ensure};
 use crate::queue::Queue;
@@ -18,8 +20,6 @@ use crate::table;
 /// The samples that SciPy adds at either end before it filters, in the two modes that are not periodic.
 const PADDING: usize = 12;
 const MAX_LENGTH: usize = 1 << 29;
-/// The rank of the kernel's smaller instance.
-const SMALL_RANK: usize = 6;
 
 #[derive(Clone, Copy)]
 pub enum Coordinates<'a> {
@@ -149,7 +149,7 @@ pub fn interpolate(
         let is_carried = carried.get(axis) == Some(&true);
         assert!(!is_carried || input.shape[axis] == output.shape[axis]);
         OutputAxis {
-            length: output.shape[axis] as u64,
+            span: output.shape[axis + 1..].iter().product::<usize>() as u64,
             stride: output.strides[axis],
             input_stride: if is_carried { input.strides[axis] } else { 0 },
             coordinate_stride: map_stride(axis + 1),
@@ -162,7 +162,7 @@ pub fn interpolate(
         padding: padding as f64,
         coordinate_offset: axis as i64 * map_stride(0),
     };
-    let (device, rank) = (queue.device(), input.shape.len().max(output.shape.len()));
+    let (device, rank) = (queue.device(), carried.iter().filter(|is_carried| !**is_carried).count());
     let output_axes = table::upload(device, &(0..output.shape.len()).map(output_axis).collect::<Vec<_>>())?;
     let input_axes = table::upload(
         device,
@@ -175,10 +175,10 @@ pub fn interpolate(
         (table::slice(&output_axes), table::slice(&input_axes)),
         Transform { matrices, columns, is_homogeneous, map },
     );
-    let launch = if rank <= SMALL_RANK {
-        kernel::interpolate::<SMALL_RANK, _>
+    let launch = if rank <= FEW_AXES {
+        kernel::interpolate::<FEW_AXES, _>
     } else {
-        kernel::interpolate::<MAX_RANK, _>
+        kernel::interpolate::<MAX_AXES, _>
     };
     for (threads, first) in table::launches(output.count()) {
         launch(device, threads, first, axes, (transform, settings.spline), source, target)?;

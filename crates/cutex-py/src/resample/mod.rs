@@ -7,7 +7,7 @@ mod tuned;
 
 use std::sync::{Mutex, PoisonError};
 
-pub use batch::warp_batch;
+pub use batch::{affine_on_device, warp_batch};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
