@@ -117,6 +117,7 @@ def test_a_folder_of_slices_is_filled_by_several_jobs(cutex, scan):
         cutex(f"{line} --slices {slices} -o slices/")
     assert sorted(os.listdir("slices")) == [f"slice_{index:05}.tif" for index in range(8)]
     assert_array_equal(tifffile.imread(sorted(Path("slices").iterdir())), cutex.array(line))
+    assert "would be mixed" in cutex("reconstruct scan.npy --angles 0:180 --slices :5 -o slices", status=1)
     # A shorter stack would leave the last planes of the earlier one behind.
     assert "would be mixed" in cutex("phantom --size 4 -o slices", status=1)
 

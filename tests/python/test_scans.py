@@ -91,11 +91,18 @@ def test_frames_beside_the_views_that_the_flags_name(cutex):
 
 
 @pytest.mark.parametrize(
-    ("flat", "dark"), [("flat", "dark"), ("Flat_01", "DARK_01"), ("view_ref1", "view_dark")]
+    ("flat", "dark"),
+    [
+        ("flat", "dark"),
+        ("Flat_01", "DARK_01"),
+        ("view_ref1", "view_dark"),
+        ("FlatBefore0", "DarkBefore0"),
+        ("flat_dc_1", "dark_1"),
+    ],
 )
 def test_frames_beside_the_views_that_their_names_declare(cutex, flat, dark):
     save_folder({flat: FLATS[0], dark: DARKS[0]})
-    assert "taken for darks" in check(cutex, "scan --angles 0:180")
+    assert "darks are taken to be" in check(cutex, "scan --angles 0:180")
     check(cutex, f"scan --flat scan/{flat}.tif --dark scan/{dark}.tif --angles 0:180")
     check(cutex, "scan/view_0*.tif --flat scan --dark scan --angles 0:180")
 
@@ -177,3 +184,39 @@ def test_counts_of_every_type_give_the_bits_of_their_floats(cutex, rng, kind):
         np.save("scan.npy", stored)
         results.append(cutex.array("reconstruct scan.npy --flat flat.npy --angles 0:180"))
     assert_array_equal(*results)
+
+
+def test_a_pattern_of_hdf5_files_gives_their_frames(cutex):
+    save_exchange()
+    check(cutex, "sca*.h5")
+    np.save("counts.npy", COUNTS)
+    Path("scan2.h5").write_bytes(Path("scan.h5").read_bytes())
+    for pattern in ["scan2*.h5", "scan*.h5"]:
+        check(cutex, f"counts.npy --flat {pattern} --dark {pattern} --angles 0:180")
+    assert "are not used" in cutex("reconstruct scan*.h5 --angles 0:360 -o a.npy")
+
+
+def test_frames_that_would_be_taken_wrongly_are_refused(cutex):
+    save_folder({"flat_1": FLATS[0], "flat_2": FLATS[0]})
+    # This is what a shell makes of `--flat scan/flat_*.tif`.
+    cutex.refuses(
+        "reconstruct scan/view_0001.tif scan/view_0002.tif --flat scan/flat_1.tif scan/flat_2.tif", "quotes"
+    )
+    tifffile.imwrite("scan/flat_std.tif", DARKS[0])
+    cutex.refuses("reconstruct scan --angles 0:180", "flat_std")
+    save_exchange(data_dark=None)
+    cutex.refuses("reconstruct scan.h5 --dark scan.h5", "no darks apart from the projections")
+
+
+def test_other_datasets_beside_the_counts(cutex):
+    save_exchange(normalized=ATTENUATION * CHORDS, data_dark=h5py.Empty("u2"))
+    check(cutex, "scan.h5 --dataset exchange/normalized")
+    with h5py.File("scan.h5", "a") as file:
+        file["exchange/data"][:], file["exchange/data_white"][:] = COUNTS - DARK, FLAT - DARK
+        file.move("exchange", "first/exchange")
+    check(cutex, "scan.h5 --dataset first")
+
+
+def test_darks_that_were_never_written_are_left_out(cutex):
+    save_exchange(data_dark=np.concatenate([DARKS, 0 * DARKS]))
+    assert "2 of the 4 darks" in check(cutex, "scan.h5")

@@ -40,6 +40,11 @@ def test_a_hyphen_that_only_separates_is_no_sign(cutex):
     assert order(cutex, "scan") == list(range(12))
 
 
+def test_numbers_that_are_padded_with_spaces(cutex):
+    save("scan", [f"view{number:3}" for number in range(12)])
+    assert order(cutex, "scan") == list(range(12))
+
+
 def test_two_files_with_one_number_are_refused(cutex):
     save("scan", ["view_1", "view_01", "view_2"])
     cutex.refuses("warp scan --zoom 1", "view_01.tif", "same number")

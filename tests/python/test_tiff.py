@@ -109,3 +109,16 @@ def test_the_pixel_size_follows_the_transform(cutex):
         with tifffile.TiffFile("b.tif") as file:
             assert_allclose([*file.pages[0].resolution, file.imagej_metadata["spacing"]], [1 / x, 1 / y, z])
             assert file.imagej_metadata["unit"] == "um"
+
+
+def test_ome_lists_the_page_of_each_plane(cutex, rng):
+    order = rng.permutation(10)
+    runs = "".join(
+        f'<TiffData IFD="{page}" FirstZ="{own // 2}" FirstC="{own % 2}"/>' for page, own in enumerate(order)
+    )
+    sizes = 'SizeX="30" SizeY="20" SizeZ="5" SizeC="2" SizeT="1"'
+    pixels = f'<Pixels ID="Pixels:0" DimensionOrder="XYZCT" Type="uint16" {sizes}>{runs}</Pixels>'
+    text = f'<?xml version="1.0"?><OME><Image ID="Image:0">{pixels}</Image></OME>'
+    tifffile.imwrite("a.tif", STACK.reshape(10, 20, 30)[order], description=text, metadata=None)
+    assert_array_equal(tifffile.imread("a.tif"), STACK.swapaxes(0, 1))
+    assert_array_equal(cutex.read("a.tif"), np.moveaxis(STACK, 1, -1))

@@ -1,11 +1,12 @@
 //! A CT scan in its files: the projections, the flat and dark frames, and the angles.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use cutex_data::Shape;
 
 use crate::bytes::Bytes;
-use crate::error::{Result, reading};
+use crate::error::{Result, reading, require};
 use crate::formats::hdf5::{self, Container};
 use crate::formats::role::Role;
 use crate::input::Input;
@@ -33,24 +34,49 @@ enum Collection {
 
 impl Collection {
     fn open(paths: &[PathBuf], options: &OpenOptions) -> anyhow::Result<Option<Self>> {
-        if let Some(listing) = Listing::of(paths)? {
-            return Ok(Some(Self::Files(listing)));
+        let listing = Listing::of(paths)?;
+        // A pattern may match just one file.
+        match listing.as_ref().map_or(Some(paths[0].as_path()), Listing::single_file) {
+            Some(file) if is_hdf5(file)? => {
+                Ok(Some(Self::Hdf5(Container::open(file, options.dataset.as_deref())?)))
+            }
+            _ => Ok(listing.map(Self::Files)),
         }
-        let is_hdf5 = paths[0].is_file() && hdf5::is_hdf5(&Bytes::open(&paths[0])?)?;
-        is_hdf5.then(|| Ok(Self::Hdf5(Container::open(&paths[0], options.dataset.as_deref())?))).transpose()
     }
 
     /// The frames in a role, if it has those. `scan` is the shape of the projections.
     fn frames(&self, role: Role, scan: &Shape, options: &OpenOptions) -> anyhow::Result<Option<Input>> {
-        let files = match self {
+        let listing = match self {
             Self::Hdf5(container) => return container.frames(role, scan),
-            Self::Files(listing) => listing.frames(role),
+            Self::Files(listing) => listing,
         };
-        let Some(first) = files.first().cloned() else { return Ok(None) };
-        let mut frames = options.open_frames(files)?;
-        frames.note(format!("{} and any files named like it are taken for {role}s", first.display()));
+        let files = listing.frames(role);
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let mut frames = options.open_frames(files, role, scan)?;
+        frames.note(format!("the {role}s are taken to be {}", listing.describe(role)));
         Ok(Some(frames))
     }
+}
+
+fn is_hdf5(path: &Path) -> anyhow::Result<bool> {
+    Ok(path.is_file() && hdf5::is_hdf5(&Bytes::open(path)?)?)
+}
+
+/// The frames that an HDF5 file has in a role, or else its main array.
+fn frames_or_array(container: &Container, role: Role, scan: &Shape) -> anyhow::Result<(Input, bool)> {
+    let frames = container.frames(role, scan)?;
+    let has_role = frames.is_some();
+    Ok((frames.map_or_else(|| container.projections(), Ok)?, has_role))
+}
+
+/// Whether two arrays come from the same files, and have one shape.
+fn is_alike(a: &Input, b: &Input) -> bool {
+    let files = |input: &Input| {
+        input.files.iter().filter_map(|file| std::fs::canonicalize(file).ok()).collect::<HashSet<_>>()
+    };
+    a.shape == b.shape && files(a) == files(b)
 }
 
 impl OpenOptions {
@@ -72,17 +98,36 @@ impl OpenOptions {
                     Ok(Listing::of(&[given.into()])?.map(|other| other.frames_or_all(role)))
                 })?;
                 listing.remove(&files.unwrap_or_else(|| vec![given.into()]));
+                // A shell gives all but the first match of an unquoted pattern as projections.
+                reading(given, || {
+                    let is_spilled = projections.len() > 1 && !listing.frames(role).is_empty();
+                    require!(
+                        !is_spilled,
+                        Series,
+                        "the projections include more {role}s, {}: put their pattern in quotes",
+                        listing.describe(role)
+                    );
+                    Ok(())
+                })?;
             }
         }
         let views = opening(projections, || match &collection {
             Some(Collection::Hdf5(container)) => container.projections(),
-            Some(Collection::Files(listing)) => self.open_series(listing.views()?),
+            Some(Collection::Files(listing)) => {
+                let files = listing.views()?;
+                let is_of_scans = is_hdf5(&files[0])?;
+                let mut views = self.open_series(files)?;
+                if is_of_scans && flats.is_none() {
+                    views.note("several HDF5 files are stacked, and any flats, darks and angles within them are not used");
+                }
+                Ok(views)
+            }
             None => self.open_file(&path),
         })?
         .into_grey()?;
 
         let frames = |given: Option<&Path>, role: Role| match (given, &collection) {
-            (Some(given), _) => self.open_given_frames(given, role, &views.shape).map(Some),
+            (Some(given), _) => self.open_given_frames(given, role, &views.shape, Some(&views)).map(Some),
             (None, Some(collection)) => {
                 let frames = reading(&path, || collection.frames(role, &views.shape, self))?;
                 frames.map(|frames| opening(projections, || Ok(frames))?.into_grey()).transpose()
@@ -103,7 +148,7 @@ impl OpenOptions {
     /// The flats or the darks for projections of this shape that are not in a file.
     #[doc(hidden)]
     pub fn open_frames_for(&self, path: &Path, is_flat: bool, scan: &Shape) -> Result<Input> {
-        self.open_given_frames(path, if is_flat { Role::Flat } else { Role::Dark }, scan)
+        self.open_given_frames(path, if is_flat { Role::Flat } else { Role::Dark }, scan, None)
     }
 
     /// Says that the caller has flats from elsewhere, so that a scan's own darks are needed in any case.
@@ -113,27 +158,46 @@ impl OpenOptions {
     }
 
     /// Frames from a path of their own. Of a whole scan, only the frames in this role are taken.
-    fn open_given_frames(&self, path: &Path, role: Role, scan: &Shape) -> Result<Input> {
+    fn open_given_frames(
+        &self,
+        path: &Path,
+        role: Role,
+        scan: &Shape,
+        views: Option<&Input>,
+    ) -> Result<Input> {
         let (paths, plain) = ([path.into()], Self::default().text(true));
         // The name of the projections' dataset applies to this file too, if it has no layout that says better.
         let collection = || Collection::open(&paths, &plain).or_else(|_| Collection::open(&paths, self));
-        opening(&paths, || match collection()? {
-            Some(Collection::Hdf5(container)) => {
-                container.frames(role, scan)?.map_or_else(|| container.projections(), Ok)
-            }
-            Some(Collection::Files(listing)) => plain.open_frames(listing.series_for(role)?),
-            None => plain.open_file(path),
+        opening(&paths, || {
+            let (frames, has_role) = match collection()? {
+                Some(Collection::Hdf5(container)) => frames_or_array(&container, role, scan)?,
+                Some(Collection::Files(listing)) => {
+                    (plain.open_frames(listing.series_for(role)?, role, scan)?, false)
+                }
+                None => {
+                    (plain.open_file(path).or_else(|error| self.open_file(path).map_err(|_| error))?, false)
+                }
+            };
+            require!(
+                has_role || !views.is_some_and(|views| is_alike(&frames, views)),
+                Series,
+                "it has no {role}s apart from the projections themselves: save those in a file of their own"
+            );
+            Ok(frames)
         })?
         .into_grey()
     }
 
     /// Frames are averaged, so their order does not matter and gaps in their numbers are no cause for a note.
-    fn open_frames(&self, files: Vec<PathBuf>) -> anyhow::Result<Input> {
-        if let [file] = &files[..] {
-            return self.open_file(file);
-        }
-        let options = self.clone();
-        crate::series::stack(files, Box::new(move |path| options.open_file(path)))
+    fn open_frames(&self, files: Vec<PathBuf>, role: Role, scan: &Shape) -> anyhow::Result<Input> {
+        let (options, scan) = (self.clone(), scan.clone());
+        let open = move |path: &Path| {
+            if !is_hdf5(path)? {
+                return options.open_file(path);
+            }
+            Ok(frames_or_array(&Container::open(path, options.dataset.as_deref())?, role, &scan)?.0)
+        };
+        if let [file] = &files[..] { open(file) } else { crate::series::stack(files, Box::new(open)) }
     }
 }
 

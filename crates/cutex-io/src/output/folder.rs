@@ -30,7 +30,7 @@ fn file_name(number: usize) -> String {
 }
 
 /// Refuses a folder whose TIFFs cannot be replaced, or would be mistaken for planes of this array.
-fn check_folder(output: &Output, numbers: Range<usize>) -> Result<()> {
+fn check_folder(output: &Output, numbers: Range<usize>, file_bytes: u64) -> Result<()> {
     for entry in fs::read_dir(&output.path)? {
         let path = entry?.path();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -42,7 +42,8 @@ fn check_folder(output: &Output, numbers: Range<usize>) -> Result<()> {
         if number.is_some_and(|number| numbers.contains(&number)) {
             check_replaceable(&path).with_context(|| format!("its {name} cannot be replaced"))?;
         } else if is_tiff_name(&path) {
-            let is_other_plane = number.is_some() && output.first_plane.is_some();
+            let is_other_plane =
+                number.is_some() && output.first_plane.is_some() && fs::metadata(&path)?.len() == file_bytes;
             require!(
                 is_other_plane,
                 WouldOverwrite,
@@ -56,15 +57,18 @@ fn check_folder(output: &Output, numbers: Range<usize>) -> Result<()> {
 impl FolderWriter {
     pub fn create(output: &Output, shape: &Shape, dtype: DType, metadata: &Metadata) -> Result<Self> {
         let ([columns, rows, planes], first) = (shape.size(), output.first_plane.unwrap_or(0));
-        let exists = output.path.is_dir();
+        let (exists, shape) = (output.path.is_dir(), shape.with_axes(&[rows, columns]));
+        let header = tiff::header(&shape, dtype, metadata)?;
         if exists {
-            check_folder(output, first..first.saturating_add(planes))?;
+            check_folder(
+                output,
+                first..first.saturating_add(planes),
+                header.len() as u64 + shape.bytes(dtype)?,
+            )?;
         }
         // An existing folder may be on another file system than its parent.
         let temporary =
             TemporaryFolder::new(if exists { &output.path } else { output.parent() }, &output.path)?;
-        let shape = shape.with_axes(&[rows, columns]);
-        let header = tiff::header(&shape, dtype, metadata)?;
         let layout = RowMajor {
             shape,
             offset: header.len() as u64,

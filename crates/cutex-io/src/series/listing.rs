@@ -10,11 +10,13 @@ use super::name::words;
 use crate::error::{refuse, require};
 use crate::formats::role::Role;
 
-/// The words by which beamlines and scanners name their flat and dark frames.
-const ROLE_WORDS: [(Role, &[&str]); 2] = [
-    (Role::Dark, &["dark", "darkfield", "darkend", "df", "di", "dc", "drk"]),
+/// The words by which beamlines and scanners name their flat and dark frames. The first list that a name matches counts.
+const ROLE_WORDS: [(Option<Role>, &[&str]); 4] = [
+    // These are statistics of the frames.
+    (None, &["std", "stddev", "var", "variance", "sigma", "mask"]),
+    (Some(Role::Dark), &["dark", "darkfield", "darkend", "drk"]),
     (
-        Role::Flat,
+        Some(Role::Flat),
         &[
             "flat",
             "flatfield",
@@ -29,6 +31,7 @@ const ROLE_WORDS: [(Role, &[&str]); 2] = [
             "io",
         ],
     ),
+    (Some(Role::Dark), &["df", "di", "dc"]),
 ];
 
 /// Each series by its words. None is empty.
@@ -46,7 +49,13 @@ pub fn is_tiff_name(path: &Path) -> bool {
 
 /// The words of a file's own name, in the singular.
 fn name_words(path: &Path) -> Vec<String> {
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (mut name, mut previous) = (String::new(), ' ');
+    for letter in path.file_stem().unwrap_or_default().to_string_lossy().chars() {
+        // A capital starts a word, as in `FlatBefore`.
+        name.extend((previous.is_lowercase() && letter.is_uppercase()).then_some(' '));
+        name.extend(letter.to_lowercase());
+        previous = letter;
+    }
     name.split(|c: char| !c.is_alphabetic()).map(|word| word.trim_end_matches('s').into()).collect()
 }
 
@@ -108,7 +117,27 @@ impl Listing {
         ROLE_WORDS
             .iter()
             .find(|(_, known)| own.iter().any(|word| known.contains(&&word[..])))
-            .map(|(role, _)| *role)
+            .and_then(|(role, _)| *role)
+    }
+
+    /// Its file, if it has only one.
+    pub fn single_file(&self) -> Option<&Path> {
+        let mut files = self.0.values().flatten();
+        files.next().filter(|_| files.next().is_none()).map(PathBuf::as_path)
+    }
+
+    /// Names the series in a role, with their numbers of files.
+    pub fn describe(&self, role: Role) -> String {
+        let name = |files: &Vec<PathBuf>| match &files[..] {
+            [first, _, ..] => format!("{} files like {}", files.len(), first.display()),
+            _ => files[0].display().to_string(),
+        };
+        self.0
+            .values()
+            .filter(|files| self.role(files) == Some(role))
+            .map(name)
+            .collect::<Vec<_>>()
+            .join(" and ")
     }
 
     /// The files of all the series in a role.
@@ -139,10 +168,13 @@ impl Listing {
 }
 
 fn only(series: Vec<&Vec<PathBuf>>) -> Result<Vec<PathBuf>> {
-    let name = |files: &[PathBuf]| files[0].file_name().unwrap_or_default().display().to_string();
+    let name = |files: &[PathBuf]| files[0].display().to_string();
     match series[..] {
         [files] => Ok(files.clone()),
-        [] => refuse!(Series, "all its files are named as flats or darks"),
+        [] => refuse!(
+            Series,
+            "all its files are named as flats or darks: name the views with a pattern, such as 'folder/view_*.tif'"
+        ),
         [a, b, ..] => refuse!(
             Series,
             "it has more than one series ({} and {}): name one with a pattern, such as 'folder/view_*.tif'",

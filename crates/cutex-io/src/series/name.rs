@@ -43,7 +43,9 @@ impl Digits {
 /// What the files of one series have in common: the name without its numbers, their signs and their decimal points.
 pub fn words(path: &Path) -> String {
     let (runs, rest) = split(path);
-    let before =
-        runs.iter().filter(|run| !run.may_be_fraction()).map(|run| run.before.trim_end_matches(['-', '+']));
+    let before = runs
+        .iter()
+        .filter(|run| !run.may_be_fraction())
+        .map(|run| run.before.trim_end_matches(['-', '+', ' ']));
     before.chain([&rest[..]]).collect()
 }

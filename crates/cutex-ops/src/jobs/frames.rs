@@ -7,22 +7,32 @@ use crate::data::{ArraySource, Part, zeros};
 use crate::error::ensure;
 use crate::{Error, Result};
 
-/// The mean of the flats. A flat that has only zeros was never recorded, and is left out.
-pub fn mean_flat(flats: &dyn ArraySource, detector: [usize; 2], observer: &dyn Observer) -> Result<Vec<f32>> {
+/// The mean of the frames, and how many of how many were left out. A frame that has only zeros was never recorded.
+fn recorded_mean(frames: &dyn ArraySource, detector: [usize; 2]) -> Result<(Vec<f32>, usize, usize)> {
     let (mut blank, mut all) = (0, 0);
-    let mean = mean(flats, detector, &mut |frame| {
+    let mean = mean(frames, detector, &mut |frame| {
         let is_blank = frame.iter().all(|&value| value == 0.0);
         (blank, all) = (blank + usize::from(is_blank), all + 1);
         !is_blank
     })?;
+    Ok((mean, blank, all))
+}
+
+pub fn mean_flat(flats: &dyn ArraySource, detector: [usize; 2], observer: &dyn Observer) -> Result<Vec<f32>> {
+    let (mean, blank, all) = recorded_mean(flats, detector)?;
     if blank > 0 {
         observer.note(&Note::BlankFlats { blank, all });
     }
     Ok(mean)
 }
 
-pub fn mean_dark(darks: &dyn ArraySource, detector: [usize; 2]) -> Result<Vec<f32>> {
-    mean(darks, detector, &mut |_| true)
+/// Darks that all have only zeros are usual, and get no note.
+pub fn mean_dark(darks: &dyn ArraySource, detector: [usize; 2], observer: &dyn Observer) -> Result<Vec<f32>> {
+    let (mean, blank, all) = recorded_mean(darks, detector)?;
+    if (1..all).contains(&blank) {
+        observer.note(&Note::BlankDarks { blank, all });
+    }
+    Ok(mean)
 }
 
 /// The running mean of the frames that `is_used` accepts. For a detector of one row, each row of an image is a frame.

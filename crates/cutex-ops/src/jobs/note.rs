@@ -18,6 +18,14 @@ pub enum Note {
         /// The number of all flats.
         all: usize,
     },
+    /// Some darks were never recorded, and are left out of the mean.
+    #[non_exhaustive]
+    BlankDarks {
+        /// The number of darks that have only zeros.
+        blank: usize,
+        /// The number of all darks.
+        all: usize,
+    },
     /// A view of counts has only zeros.
     #[non_exhaustive]
     BlankView {
@@ -61,6 +69,9 @@ impl std::fmt::Display for Note {
             }
             Self::BlankFlats { blank, all } => {
                 write!(f, "{blank} of the {all} flats have only zeros, and are left out")
+            }
+            Self::BlankDarks { blank, all } => {
+                write!(f, "{blank} of the {all} darks have only zeros, and are left out")
             }
             Self::BlankView { view } => {
                 write!(f, "view {view} has only zeros, which will spoil the result: was the scan cut short?")

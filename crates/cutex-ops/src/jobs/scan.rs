@@ -85,7 +85,7 @@ impl<'a> Scan<'a> {
         let [columns, rows, _] = self.size;
         if let Some(flats) = self.flats {
             let flat = mean_flat(flats, [columns, rows], *observer)?;
-            let dark = self.darks.map(|darks| mean_dark(darks, [columns, rows])).transpose()?;
+            let dark = self.darks.map(|darks| mean_dark(darks, [columns, rows], *observer)).transpose()?;
             return FlatField::new(device, [columns, rows], &flat, dark.as_deref()).map(Some);
         }
         ensure!(self.darks.is_none(), FlatField, "the scan has darks but no flats");

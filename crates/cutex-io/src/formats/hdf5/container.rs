@@ -71,7 +71,7 @@ impl Container {
             if let Some(nexus) = Nexus::of_entry(&node)? {
                 return Ok((Box::new(nexus), true));
             }
-            let Some(data) = node.get("data")? else {
+            let Some(data) = node.get("data")?.or(node.get("exchange/data")?) else {
                 refuse!(Dataset, "its {name} is a group; {}", list(&node))
             };
             node = data;

@@ -98,8 +98,12 @@ impl Layout for Exchange {
     }
 
     fn frames(&self, role: Role, scan: &Shape) -> Result<Option<Input>> {
+        // The frames belong to the raw counts, and not to whatever has been derived from those.
+        if !self.data.name.ends_with("/data") {
+            return Ok(None);
+        }
         let node = match self.member(if role == Role::Flat { "data_white" } else { "data_dark" })? {
-            Some(node) if !node.axes()?.contains(&0) => node,
+            Some(node) if !node.is_empty()? => node,
             _ => return self.constant_frame(role, scan),
         };
         let frames = dataset::open(&node)?;

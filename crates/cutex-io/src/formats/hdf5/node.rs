@@ -120,6 +120,11 @@ impl Node {
         Ok(self.dataset()?.shape()?.into_iter().map(|length| length as usize).collect())
     }
 
+    /// Whether a dataset has no elements.
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.dataset()?.is_null() || self.axes()?.contains(&0))
+    }
+
     fn attribute(&self, name: &str) -> Option<H5Attribute> {
         self.group().map_or_else(|| self.dataset().ok()?.attr(name).ok(), |group| group.attr(name).ok())
     }

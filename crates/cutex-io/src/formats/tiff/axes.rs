@@ -14,6 +14,8 @@ pub struct Axes {
     pub channels: usize,
     pub is_time_series: bool,
     channel_is_fastest: bool,
+    /// The page of each channel of each plane, if the description lists those.
+    listed: Vec<usize>,
 }
 
 /// The pages that a file has.
@@ -27,6 +29,33 @@ pub struct Pages {
     pub depth: usize,
     /// Whether the first page is one uncompressed run of bytes, which more pages can follow without a directory.
     pub is_contiguous: bool,
+}
+
+/// OME's `TiffData` elements, each of which gives a run of pages to the planes from one on.
+fn listed_pages(
+    description: &Description,
+    channels: usize,
+    pages: usize,
+    channel_is_fastest: bool,
+) -> Result<Vec<usize>> {
+    let (runs, planes) = (description.elements("TiffData"), pages / channels);
+    let mut listed = vec![usize::MAX; if runs.is_empty() { 0 } else { pages }];
+    for run in runs {
+        let [page, z, time, channel] =
+            ["IFD", "FirstZ", "FirstT", "FirstC"].map(|key| run.get(key).unwrap_or(0).min(pages));
+        let count = run
+            .get("PlaneCount")
+            .or(run.get("NumPlanes"))
+            .unwrap_or(if run.get::<usize>("IFD").is_some() { 1 } else { pages });
+        let first =
+            if channel_is_fastest { (z + time) * channels + channel } else { channel * planes + z + time };
+        for (index, page) in (first..pages).zip(page..pages).take(count) {
+            listed[if channel_is_fastest { index } else { index % planes * channels + index / planes }] =
+                page;
+        }
+    }
+    ensure!(!listed.contains(&usize::MAX), "its OME description gives no page to some of its planes");
+    Ok(listed)
 }
 
 impl Axes {
@@ -92,6 +121,11 @@ impl Axes {
             Unsupported,
             "it has a fourth dimension ({frames} stacks of {slices} slices): save one of them"
         );
+        let listed = if described == pages {
+            listed_pages(description, channels, pages, channel_is_fastest)?
+        } else {
+            Vec::new()
+        };
         let is_time_series = frames > 1 && !matches!(description, Description::Shaped(_));
         if channels > MAX_CHANNELS || stored.samples > 1 {
             require!(
@@ -104,12 +138,15 @@ impl Axes {
                     "the TIFF calls its {pages} pages channels; they are taken for slices"
                 )));
             }
-            return Ok(Self { planes: pages, channels: 1, is_time_series, channel_is_fastest });
+            return Ok(Self { planes: pages, channels: 1, is_time_series, channel_is_fastest, listed });
         }
-        Ok(Self { planes: slices * frames, channels, is_time_series, channel_is_fastest })
+        Ok(Self { planes: slices * frames, channels, is_time_series, channel_is_fastest, listed })
     }
 
     pub fn page(&self, plane: usize, channel: usize) -> usize {
+        if let Some(&page) = self.listed.get(plane * self.channels + channel) {
+            return page;
+        }
         if self.channel_is_fastest { plane * self.channels + channel } else { channel * self.planes + plane }
     }
 }

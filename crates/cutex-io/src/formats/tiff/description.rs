@@ -23,6 +23,17 @@ impl Description {
         }
     }
 
+    /// The elements with a name, in OME-XML.
+    pub fn elements(&self, name: &str) -> Vec<Self> {
+        let Self::Ome(text) = self else { return Vec::new() };
+        let tags = text.split('<').filter_map(|rest| rest.split('>').next());
+        let has_name = |tag: &&str| {
+            tag.split([' ', '\t', '\r', '\n', '/']).next().and_then(|own| own.rsplit(':').next())
+                == Some(name)
+        };
+        tags.filter(has_name).map(|tag| Self::Ome(tag.into())).collect()
+    }
+
     /// The value of one of ImageJ's keys, or of the first OME attribute with this name.
     pub fn get<T: FromStr>(&self, key: &str) -> Option<T> {
         let value = match self {

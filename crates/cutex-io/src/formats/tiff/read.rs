@@ -99,7 +99,7 @@ impl Stack {
     fn read_plane(&self, plane: usize, rows: Range<usize>, out: &mut [u8]) -> Result<()> {
         let (channels, size) = (self.axes.channels, self.pages[0].dtype.size());
         if channels == 1 {
-            return self.read_page(plane, rows, out);
+            return self.read_page(self.axes.page(plane, 0), rows, out);
         }
         let mut values = zeros(out.len() / channels)?;
         for channel in 0..channels {
