@@ -14,13 +14,17 @@ use pyo3::types::{IntoPyDict, PyDict};
 
 use crate::dlpack;
 use crate::error::{Result, choose, ensure};
-use crate::queue::Queue;
+use crate::queue::{Queue, UnlessForked};
 
 pub const DTYPES: [DType; 12] = {
     use DType::*;
     [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64]
 };
 
+/// The unit in which memory is allocated. A buffer has at most 2^31 elements.
+pub type Page = [u64; 64];
+/// cutex's own memory, with the queue that it is freed on.
+pub type Allocation = UnlessForked<(cutex::Buffer1d<Page>, Queue)>;
 pub type Owner = Arc<dyn Any + Send + Sync>;
 
 /// Every element that its axes lead to is aligned, and stays allocated for as long as its owner lives.
@@ -40,7 +44,7 @@ pub struct Array {
     #[pyo3(get)]
     pub gpu: Option<usize>,
     pub owner: Owner,
-    /// The queue that writes it, if it is cutex's own memory on a GPU.
+    /// The queue that writes it, if it is a result on a GPU.
     pub queue: Option<Queue>,
 }
 
@@ -158,7 +162,8 @@ impl Array {
 
     /// Whether it has to be kept alive until the work on it is done. cutex's own memory is freed in the order of its queue.
     pub fn needs_keeping(&self, queue: &Queue) -> bool {
-        !self.owner.is::<()>() && self.queue.as_ref().is_none_or(|own| own.device() != queue.device())
+        let allocation = self.owner.downcast_ref::<Allocation>();
+        !self.owner.is::<()>() && allocation.is_none_or(|own| own.1.device() != queue.device())
     }
 
     pub fn is_dense(&self) -> bool {
@@ -185,7 +190,7 @@ impl Array {
         let mut axes: Vec<_> = self.strides.iter().map(|stride| stride.abs()).zip(&self.shape).collect();
         axes.sort_unstable();
         let mut span = self.item_bytes() as i64;
-        for (stride, &length) in axes.into_iter().filter(|(_, length)| **length > 1) {
+        for (stride, &length) in axes.into_iter().filter(|(_, length)| **length > 1 && self.count() > 0) {
             ensure!(stride >= span, "the elements of the output overlap each other");
             span += stride * (length as i64 - 1);
         }
@@ -281,6 +286,11 @@ impl Array {
             (true, _) => "complex128",
             _ => self.dtype.name(),
         }
+    }
+
+    /// The same array, whose exports wait for a queue.
+    fn written_on(&self, queue: &Queue) -> Self {
+        Self { queue: Some(queue.clone()), ..self.clone() }
     }
 
     /// The real or the imaginary parts of a complex array.

@@ -8,14 +8,12 @@ use cutex_kernels::strided::elements::{Elements, Scalar};
 use cutex_ops::data::{DType, Shape};
 use pyo3::prelude::*;
 
-use crate::array::{Array, parse_dtype};
+use crate::array::{Allocation, Array, Page, parse_dtype};
 use crate::error::{Result, ensure};
-use crate::queue::{Queue, UnlessForked};
+use crate::queue::Queue;
 use crate::table;
 
-/// The unit in which memory is allocated. A buffer has at most 2^31 elements.
-type Page = [u64; 64];
-/// The most bytes of one transfer, for the same reason.
+/// The most bytes of one transfer. A buffer has at most 2^31 elements.
 const TRANSFER_BYTES: usize = 1 << 30;
 
 /// A dense array with unspecified contents.
@@ -25,9 +23,9 @@ pub fn allocate(queue: &Queue, shape: Vec<usize>, dtype: (DType, bool)) -> Resul
     let buffer = Buffer1d::<Page>::for_overwrite(queue.device(), bytes.div_ceil(size_of::<Page>()))?;
     // SAFETY: the buffer holds all elements. It is dropped before its queue.
     let array = unsafe {
-        Array::new(buffer.address(), shape, dtype, Arc::new(UnlessForked::new((buffer, queue.clone()))))
+        Array::new(buffer.address(), shape, dtype, Arc::new(Allocation::new((buffer, queue.clone()))))
     };
-    Ok(Array { gpu: queue.gpu(), queue: queue.gpu().map(|_| queue.clone()), ..array })
+    Ok(Array { gpu: queue.gpu(), ..array })
 }
 
 /// # Safety

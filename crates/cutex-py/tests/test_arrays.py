@@ -173,3 +173,28 @@ def test_an_array_on_a_gpu_stays_there(gpu):
         ndimage.shift(cupy.ones(4), 1, device="cpu")
     with pytest.raises(TypeError, match="its device"):
         ndimage.shift(cupy.ones(4), 1, np.ones(4))
+
+
+def test_what_cannot_be_written_or_traced():
+    torch, jax = pytest.importorskip("torch"), pytest.importorskip("jax")
+    values = torch.ones(4, dtype=torch.complex64)
+    with pytest.raises(TypeError, match="conjugated"):
+        ndimage.shift(values, 1, values.clone().conj())
+    with pytest.raises(TypeError, match="jax.jit"):
+        jax.jit(lambda array: ndimage.shift(array, 1))(np.ones(4))
+
+
+def test_a_result_outlasts_the_work_that_jax_has_queued_on_it(gpu):
+    jax = pytest.importorskip("jax")
+    first, second = (jax.numpy.full((2048, 2048), value, "float32") for value in (1, 2))
+
+    @jax.jit
+    def late(array):
+        return (
+            jax.lax.fori_loop(0, 300, lambda _, square: jax.numpy.tanh(square @ square), first)[0, 0] * array
+        )
+
+    for _ in range(3):
+        result = late(ndimage.shift(first, 0, order=1))
+        later = [ndimage.shift(second, 0, order=1) for _ in range(3)]
+        assert float(result.max()) == 1 and float(later[-1].min()) == 2

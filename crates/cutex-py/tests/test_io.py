@@ -46,6 +46,8 @@ def test_errors_are_ordinary_exceptions():
         (lambda: io.read("cut.tif"), OSError),
         (lambda: io.write("a.bmp", np.ones((4, 4))), ValueError),
         (lambda: io.write("a.tif", np.ones((4, 4), complex)), TypeError),
+        (lambda: io.write("a.tif", np.ones((2, 5, 6)), io.Metadata([1, 2])), ValueError),
+        (lambda: io.write("a.tif", np.ones((2, 5, 6)), io.Metadata(channels=True)), ValueError),
         (lambda: io.Metadata([1, 1], "furlong"), ValueError),
     ]:
         with pytest.raises(kind):

@@ -163,3 +163,10 @@ def test_mistakes_name_their_cause():
     ]:
         with pytest.raises(kind, match=words):
             call()
+
+
+def test_empty_results_and_full_masks():
+    assert ndimage.shift(np.zeros((3, 0)), 1).shape == (3, 0)
+    assert ndimage.zoom(np.ones((4, 5)), (1, 0.01)).shape == (4, 0)
+    assert ndimage.map_coordinates(np.ones((4, 5)), np.zeros((2, 3, 0))).shape == (3, 0)
+    assert ndimage.zoom(np.ones((6, 6), bool), 2).all()

@@ -232,3 +232,21 @@ def test_mistakes_are_ordinary_exceptions(scan):
     ]:
         with pytest.raises(kind, match=words):
             call()
+
+
+def test_pytorchs_other_transforms():
+    torch, A = pytest.importorskip("torch"), Projector(Geometry.parallel(range(0, 180, 20), 12), (8, 8))
+    x, tangent = torch.rand(2, 8, 8)
+    assert torch.equal(torch.func.grad(lambda x: A(x).sum())(x), A.T(torch.ones(9, 12)))
+    assert torch.equal(torch.func.jvp(A, (x,), (tangent,))[1], A(tangent))
+    assert torch.equal(torch.vmap(A, 2)(torch.stack([x, tangent], 2))[1], A(tangent))
+    with torch.autograd.forward_ad.dual_level():
+        dual = torch.autograd.forward_ad.make_dual(x, tangent)
+        assert torch.equal(torch.autograd.forward_ad.unpack_dual(A(dual)).tangent, A(tangent))
+        with pytest.raises(TypeError, match="tangent"):
+            A.fbp(A(dual))
+    saved = A(x)
+    loss = (torch.ones(9, 12, requires_grad=True) * saved).sum()
+    A(tangent, out=saved)
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()

@@ -63,6 +63,11 @@ def test_a_prepared_source_is_a_copy_that_can_be_updated(library, rng, shape):
 def test_what_cannot_be_prepared():
     with pytest.raises(ValueError, match="float32"):
         cutex.Prepared(np.ones((4, 4)))
+    source = cutex.Prepared(np.ones((4, 4), "u1"))
+    with pytest.raises(TypeError, match="uint8"):
+        source.update(np.ones((4, 4)))
+    with pytest.raises(TypeError, match="uint8"):
+        source.affine_transform(np.eye(2), output=np.ones((4, 4)))
 
 
 def test_sample_has_the_hardwares_steps(library):

@@ -3,6 +3,8 @@
 use cutex_device::math::{from_f16, to_f16};
 use cutex_device::{KernelArg, f16};
 
+const ALMOST_ONE: f64 = 1.0 - 1e-9;
+
 /// The types of elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, KernelArg)]
 #[repr(u32)]
@@ -88,7 +90,8 @@ impl Elements {
         self.at(offset)
     }
 
-    /// Integers round half away from zero and saturate, as SciPy's do. A boolean is true from 1 on, as there.
+    /// Integers round half away from zero and saturate, as SciPy's do. A boolean is true from 1 on, as there, but
+    /// allows for rounding.
     ///
     /// # Safety
     ///
@@ -99,7 +102,7 @@ impl Elements {
         // SAFETY: the caller vouches for the element, which is written as its own type.
         unsafe {
             match self.scalar {
-                Scalar::Bool => self.at::<u8>(offset).write(u8::from(value.abs() >= 1.0)),
+                Scalar::Bool => self.at::<u8>(offset).write(u8::from(value.abs() >= ALMOST_ONE)),
                 Scalar::U8 => self.at::<u8>(offset).write(rounded as u8),
                 Scalar::I8 => self.at::<i8>(offset).write(rounded as i8),
                 Scalar::U16 => self.at::<u16>(offset).write(rounded as u16),

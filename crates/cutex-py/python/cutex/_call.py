@@ -13,6 +13,11 @@ class ArgumentError(ValueError, RuntimeError):
     """A wrong argument. SciPy raises a `RuntimeError` for some of these, and a `ValueError` for others."""
 
 
+def is_array(output: Any) -> bool:
+    """Whether an output is an array, and not a data type."""
+    return hasattr(output, "__dlpack__") and not isinstance(output, type)
+
+
 def plain(array: NDArray[Any], order: str = "A") -> NDArray[Any]:
     """The array in this machine's byte order and alignment, and also dense if the order is `C`."""
     flags = array.flags
@@ -88,13 +93,14 @@ class Call:
     def write(self, output: Any, shape: tuple[int, ...]) -> _native.Array:
         """The caller's own output, on the call's device."""
         library = library_of(output)
-        if not library.is_mutable or not hasattr(output, "shape"):
+        if not library.is_mutable or not is_array(output):
             raise TypeError("the output must be a NumPy, CuPy or PyTorch array")
         if output.shape != shape:
             raise ArgumentError(f"the output has the shape {tuple(output.shape)}, and must have {shape}")
         is_on_host = library.gpu(output) is None
         if is_on_host != (self.gpu is None) or not (is_on_host or library is self.library):
             raise TypeError("the output must be of the input's library, and on its device")
+        library.before_writing(output)
         self.output = output
         if not is_on_host:
             return library.export_own(output, self.queue)

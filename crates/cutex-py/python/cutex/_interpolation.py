@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._call import ArgumentError, Call, to_host
+from ._call import ArgumentError, Call, is_array, to_host
 from ._libraries import dtype_name
 from ._notes import warn
 
@@ -77,11 +77,6 @@ def check_shape(shape: Any) -> tuple[int, ...]:
     if min(lengths) < 0:
         raise ArgumentError(f"the output's shape is {lengths}, and no length may be negative")
     return lengths
-
-
-def is_array(output: Any) -> bool:
-    """Whether SciPy's `output` is an array, and not a data type."""
-    return hasattr(output, "__dlpack__") and not isinstance(output, type)
 
 
 def interpolate(

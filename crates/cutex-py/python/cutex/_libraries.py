@@ -43,8 +43,10 @@ class Library:
 
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int) -> tuple[Any, _native.Array]:
         """A new array on the GPU, and a view of it."""
-        array = _native.empty(self.queue(gpu), shape, dtype)
-        return array, array
+        raise NotImplementedError
+
+    def before_writing(self, array: Any) -> None:
+        """Checks an array of the caller's that is about to be written, and tells its library."""
 
     def finish(self, array: Any, like: Any) -> Any:
         """Turns what `empty` gave into one of the library's arrays, once the work on it is queued."""
@@ -57,6 +59,8 @@ class DLPack(Library):
     is_mutable = False
 
     def gpu(self, array: Any) -> int | None:
+        if not hasattr(array, "__dlpack_device__"):
+            raise TypeError("cutex cannot be traced, as in jax.jit or jax.grad: call it on concrete arrays")
         kind, number = array.__dlpack_device__()
         return int(number) if kind in CUDA_KINDS else None
 
@@ -68,10 +72,16 @@ class DLPack(Library):
             return array
         return like.__array_namespace__().asarray(array, device=like.device)
 
+    def empty(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int) -> tuple[Any, _native.Array]:
+        """The library allocates, because only it knows when its own work on the result is done."""
+        if not hasattr(like, "__array_namespace__"):
+            raise TypeError("this array's library cannot allocate a result: convert it with cupy.from_dlpack")
+        library, queue = like.__array_namespace__(), self.queue(gpu)
+        view = self.export(library.empty(shape, dtype=getattr(library, dtype), device=like.device), queue)
+        return view.written_on(queue), view
+
     def finish(self, array: Any, like: Any) -> Any:
-        return (
-            like.__array_namespace__().from_dlpack(array) if hasattr(like, "__array_namespace__") else array
-        )
+        return like.__array_namespace__().from_dlpack(array)
 
 
 class CuPy(Library):
@@ -105,6 +115,11 @@ class Torch(Library):
 
     def plain(self, array: Any) -> Any:
         """The tensor without what only PyTorch can interpret."""
+        forward = self.torch.autograd.forward_ad
+        if forward._current_level >= 0 and forward.unpack_dual(array).tangent is not None:
+            raise TypeError(
+                "this function has no derivative, and a tensor has a tangent: pass tensor.detach()"
+            )
         if array.requires_grad:
             if self.torch.is_grad_enabled():
                 raise TypeError(
@@ -112,6 +127,12 @@ class Torch(Library):
                 )
             array = array.detach()
         return array.resolve_conj().resolve_neg() if array.is_conj() or array.is_neg() else array
+
+    def before_writing(self, array: Any) -> None:
+        if array.is_conj() or array.is_neg():
+            raise TypeError("the output is a conjugated or negated view, which cannot be written")
+        # Autograd then knows that any copy that it has saved is stale.
+        self.torch.autograd.graph.increment_version(array)
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
         converted: NDArray[Any] = self.plain(array).numpy()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._call import Call, plain, to_host
+from ._call import Call, is_array, plain, to_host
 from ._interpolation import Settings, affine_rows, check_settings, check_shape, interpolate, read_input
 from ._libraries import library_of
 
@@ -42,7 +42,7 @@ def warp_batch(
     else:
         numbers = call.read(matrices)
     if output_shape is None:
-        output_shape = (source.shape if out is None else out.shape)[2:]
+        output_shape = (out.shape if is_array(out) else source.shape)[2:]
     shape = check_shape([*source.shape[:2], *output_shape])
 
     def launch(part: _native.Array, own: Settings, target: _native.Array) -> None:
@@ -94,16 +94,16 @@ class Prepared:
         return call
 
     def update(self, input: Any) -> None:
-        """Replaces the source with another of the same shape, in the same memory."""
+        """Replaces the source with another of the same shape and type, in the same memory."""
         self._source.update(self._call(input).read(input))
 
     def affine_transform(
         self, matrix: Any, offset: Any = 0.0, output_shape: Any = None, output: Any = None
     ) -> Any:
-        """`ndimage.affine_transform` of the source. The matrix and the shape leave out any channels."""
+        """`ndimage.affine_transform` of the source, in its type. The matrix and the shape leave out channels."""
         call, rank = self._call(self._like), self._rank
         if output_shape is None:
-            output_shape = (self._shape if output is None else output.shape)[:rank]
+            output_shape = (output.shape if is_array(output) else self._shape)[:rank]
         target = call.result(output, check_shape(output_shape) + self._shape[rank:], self._dtype)
         self._source.affine(affine_rows(matrix, offset, rank, rank), target)
         return call.finish()

@@ -84,4 +84,10 @@ def write(path: _Path, array: Any, metadata: Metadata | None = None) -> None:
     values, metadata = plain(to_host(array), "C"), metadata or Metadata()
     is_short = values.ndim in (3, 4) and values.shape[-1] <= _MAX_CHANNELS
     has_channels = is_short and metadata.channels is not False
+    if metadata.channels and not has_channels:
+        raise ValueError(
+            f"the shape {values.shape} is not two or three axes and up to {_MAX_CHANNELS} channels"
+        )
+    if metadata.spacing and len(metadata.spacing) < values.ndim - has_channels:
+        raise ValueError(f"the spacing {metadata.spacing} has too few numbers for the shape {values.shape}")
     warn(_native.write(path, _native.Array.from_numpy(values), has_channels, metadata._recorded))

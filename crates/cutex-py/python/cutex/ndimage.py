@@ -25,7 +25,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._call import ArgumentError, Call
+from ._call import ArgumentError, Call, is_array
 from ._interpolation import (
     Settings,
     affine_rows,
@@ -33,7 +33,6 @@ from ._interpolation import (
     check_shape,
     diagonal_rows,
     interpolate,
-    is_array,
     per_axis,
     read_input,
     transform,

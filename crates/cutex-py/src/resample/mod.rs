@@ -123,7 +123,11 @@ impl Prepared {
         array: &Array,
         work: impl FnOnce(&mut dyn tuned::Source) -> Result<()> + Send,
     ) -> Result<()> {
-        array.check_real("an array")?;
+        let dtype = self.route.layout().dtype;
+        ensure!(array.dtype == dtype && !array.is_complex, PyTypeError: "an array is of another type than the source's {dtype}");
+        if array.count() == 0 {
+            return Ok(());
+        }
         let mut source = self.source.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
         let source = &mut **source;
         self.queue.run(py, &[array], || work(source))

@@ -1,9 +1,7 @@
 """The linear operator between a volume and its projections."""
 
-import functools
 import math
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,35 +9,11 @@ import numpy as np
 from .. import _native
 from .._call import Call
 from . import _astra
+from ._autograd import is_tensor, linear_function
 from ._geometry import FORMAT, Geometry, check_format, lengths
 
 # The queues for which a projector keeps its scratch memory.
 MAX_QUEUES = 4
-
-
-@functools.cache
-def _linear_function() -> Any:
-    """A function for PyTorch's autograd, whose gradient is the transposed operator."""
-
-    def forward(
-        context: Any, tensor: Any, operator: Callable[[Any], Any], transposed: Callable[[Any], Any]
-    ) -> Any:
-        context.transposed = transposed
-        return operator(tensor)
-
-    def backward(context: Any, gradient: Any) -> tuple[Any, None, None]:
-        return context.transposed(gradient), None, None
-
-    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-    return type("Projection", (sys.modules["torch"].autograd.Function,), methods)
-
-
-def _needs_gradient(array: Any, out: Any) -> bool:
-    if not getattr(array, "requires_grad", False) or not sys.modules["torch"].is_grad_enabled():
-        return False
-    if out is not None:
-        raise TypeError("out= cannot be used with a tensor that requires a gradient")
-    return True
 
 
 class Projector:
@@ -153,8 +127,8 @@ class Projector:
 
     def __call__(self, volume: Any, *, out: Any = None) -> Any:
         """The line integrals of a volume."""
-        if _needs_gradient(volume, out):
-            return _linear_function().apply(volume, self, self.T)
+        if out is None and is_tensor(volume):
+            return linear_function().apply(volume, self, "forward")
         return self._apply("forward", volume, out)
 
     def backproject(self, projections: Any, *, out: Any = None) -> Any:
@@ -199,6 +173,6 @@ class Transposed:
 
     def __call__(self, projections: Any, *, out: Any = None) -> Any:
         """Applies the transpose to projections."""
-        if _needs_gradient(projections, out):
-            return _linear_function().apply(projections, self, self._projector)
+        if out is None and is_tensor(projections):
+            return linear_function().apply(projections, self._projector, "adjoint")
         return self._projector._apply("adjoint", projections, out)

@@ -119,7 +119,7 @@ def reconstruct(
     >>> image.shape, round(float(image[32, 32]), 2)
     ((64, 64), 1.0)
     """
-    method, is_lazy = method.lower(), lazy or _count("chunks", chunks) is not None
+    method, is_lazy = method.lower(), _count("chunks", chunks) is not None or lazy
     is_direct = method in ("fbp", "fdk")
     _require(
         not is_direct or (iterations is None and not matched), "iterations and matched are for sirt and cgls"
