@@ -16,7 +16,7 @@ pub fn open(bytes: &Bytes, name: Option<&str>) -> Result<Input> {
         ZipArchive::new(BufReader::new(bytes.reader())).context("it is a damaged zip archive")?;
     let mut names = Vec::new();
     for index in 0..archive.len() {
-        names.extend(archive.by_index_raw(index)?.name()?.strip_suffix(".npy").map(String::from));
+        names.extend(archive.by_index_raw(index)?.name().strip_suffix(".npy").map(String::from));
     }
     let chosen = match (name, &names[..]) {
         (_, []) => refuse!(

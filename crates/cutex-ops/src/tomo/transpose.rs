@@ -124,7 +124,7 @@ impl Transpose {
             )?;
             let heights = (slab, axial_map(step, first));
             stack_values(device, size, from, rays.slice(), heights, voxel, values.out_at([0; 3], size)?)?;
-            let kernel = match (quads, layout.beam == Beam::Parallel) {
+            let kernel = match (quads, layout.beam == Beam::Parallel && windows == 1) {
                 (1, false) => stack_transpose::<1, false, _>,
                 (1, true) => stack_transpose::<1, true, _>,
                 (_, false) => stack_transpose::<4, false, _>,
