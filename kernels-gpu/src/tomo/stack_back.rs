@@ -140,11 +140,12 @@ pub fn stack_back<S: ThreadTile>(
             };
         });
         // Column by column, ptxas keeps a load of each quad in flight. Quad by quad, the kernel takes 9% longer.
-        unroll!(n in 64 => {
-            let (column, k, pixel) = (n / 16, n / 4 % 4, n % 4);
-            if column < columns as usize && k < S::QUADS as usize && pixel < (S::SIDE * S::SIDE) as usize {
-                sums[pixel][k] = sums[pixel][k].add_scaled(windows[k][column], weights[pixel][column]);
-            }
+        unroll!(column in 4 => if column < columns as usize {
+            unroll!(k in 4 => if k < S::QUADS as usize {
+                unroll!(pixel in 4 => if pixel < (S::SIDE * S::SIDE) as usize {
+                    sums[pixel][k] = sums[pixel][k].add_scaled(windows[k][column], weights[pixel][column]);
+                });
+            });
         });
     }
     // The addresses are recomputed here, so that they hold no registers during the loop.
