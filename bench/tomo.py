@@ -14,10 +14,12 @@ from cutex.tomo import Geometry, Projector
 ROWS = [
     ("parallel back-projection", "parallel3d", "BP3D_CUDA", 7, 0.01),
     ("cone back-projection, circular", "cone", "BP3D_CUDA", 3.5, 0.05),
+    ("cone back-projection, shifted and rolled", "cone_shifted", "BP3D_CUDA", 3.5, 0.05),
     ("cone back-projection, vectors", "cone_vec", "BP3D_CUDA", 1.9, 0.05),
     ("parallel forward", "parallel3d", "FP3D_CUDA", 4, 0.01),
-    ("cone forward", "cone", "FP3D_CUDA", 2, 0.02),
-    ("FDK", "cone", "FDK_CUDA", 3, 0.02),
+    ("cone forward", "cone", "FP3D_CUDA", 4.2, 0.02),
+    ("cone forward, vectors", "cone_vec", "FP3D_CUDA", 2, 0.02),
+    ("FDK", "cone", "FDK_CUDA", 3.7, 0.02),
 ]
 OPERATIONS = {"BP3D_CUDA": "backproject", "FP3D_CUDA": "__call__", "FDK_CUDA": "fbp"}
 
@@ -33,7 +35,14 @@ def geometry(kind: str, side: int, views: int) -> tuple[dict[str, object], Array
     if kind == "cone_vec":
         # Every source and detector is out of place by some pixels, and every detector is askew.
         vectors = vectors + np.random.default_rng(1).normal(size=vectors.shape) * np.repeat([5, 0.02], 6)
-        scan = astra.create_proj_geom(kind, side, side, vectors)
+    if kind == "cone_shifted":
+        # The detector is 7.3 rows too high, and is turned by 0.3 degrees in its own plane.
+        across, down = vectors[:, 6:9], vectors[:, 9:]
+        cos, sin = np.cos(np.radians(0.3)), np.sin(np.radians(0.3))
+        turned = [cos * across + sin * down, cos * down - sin * across]
+        vectors = np.hstack([vectors[:, :3], vectors[:, 3:6] + 7.3 * down, *turned])
+    if kind.startswith("cone_"):
+        scan = astra.create_proj_geom("cone_vec", side, side, vectors)
     return scan, vectors
 
 
@@ -77,7 +86,7 @@ def run(side: int, views: int) -> None:
         rate, ratio = side**3 * views / ours / 1e6, theirs / ours
         cells = f"{ours:.1f}", f"{rate:.0f}", f"{theirs:.1f}", f"{ratio:.2f}", verdict(ratio, target)
         row(name, *cells, f"{difference:.2%}", f"{theirs / exact:.2f}")
-        if algorithm == "BP3D_CUDA":
+        if algorithm == "BP3D_CUDA" and kind != "cone_shifted":
             [matched] = race([partial(projectors[1].T, scan, out=volume)], rounds=1, calls=1)
             # The exact transpose interpolates in another way, which white noise shows at its worst.
             difference = check(name, *outputs, 0.3)

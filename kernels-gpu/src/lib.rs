@@ -9,6 +9,9 @@ cutex_device::module!();
 #[cfg(feature = "operators")]
 #[doc(hidden)]
 pub mod algorithms;
+#[cfg(feature = "operators")]
+#[doc(hidden)]
+pub mod fft;
 #[doc(hidden)]
 pub mod mipmap;
 mod mode;

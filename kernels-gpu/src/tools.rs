@@ -5,6 +5,15 @@ use cutex_device::{Element, Rank, Scatter, Slice};
 
 /// `for i in 0..N`, written out on the GPU: an array stays in registers only if every index is a constant.
 macro_rules! unroll {
+    // A generic constant cannot be cast, so it is given as `const N`.
+    ($index:pat in const $count:ident => $body:expr) => {
+        $crate::tools::unrolled::<$count>(
+            #[inline(always)]
+            |$index: usize| {
+                $body;
+            },
+        )
+    };
     ($index:pat in $count:expr => $body:expr) => {
         $crate::tools::unrolled::<{ $count as usize }>(
             #[inline(always)]

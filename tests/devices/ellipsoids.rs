@@ -2,7 +2,7 @@
 
 use cutex::{Buffer3d, Device};
 use cutex_ops::Weights;
-use cutex_ops::tomo::{Beam, Geometry, Grid, Projector};
+use cutex_ops::tomo::{Beam, Filter, Geometry, Grid, Projector};
 use rayon::prelude::*;
 
 use crate::support::Result;
@@ -149,6 +149,12 @@ impl Rig {
     pub fn adjoint(&mut self, scan: &[f32]) -> Result<Vec<f32>> {
         self.scan.upload(scan)?;
         self.projector.adjoint(&self.scan, &mut self.volume)?;
+        Ok(self.volume.to_vec()?)
+    }
+
+    pub fn fourier(&mut self, scan: &[f32], filter: Filter) -> Result<Vec<f32>> {
+        self.scan.upload(scan)?;
+        self.projector.fourier(&self.scan, filter, &mut self.volume)?;
         Ok(self.volume.to_vec()?)
     }
 

@@ -20,6 +20,7 @@ mod collectives;
 mod copies;
 mod ellipsoids;
 mod filters;
+mod fourier;
 mod fuzz;
 mod interop;
 mod jobs;
@@ -73,6 +74,7 @@ fn main() {
         collectives::TESTS,
         copies::TESTS,
         filters::TESTS,
+        fourier::TESTS,
         fuzz::TESTS,
         interop::TESTS,
         jobs::TESTS,

@@ -90,7 +90,9 @@ tests! {
             let [nx, ny, nz, columns, rows, views] = [(); 6].map(|()| rng.random_range(1..20));
             let orbit = [Orbit::parallel(), Orbit::fan(60.0, 9.0), Orbit::cone(60.0, 9.0)][case % 3];
             let orbit = orbit.pixel(rng.random_range(0.5..2.0)).center(rng.random_range(0.0..1.0) * (columns - 1) as f64);
-            let angles = degrees(rng.random_range(-400.0..0.0), rng.random_range(0.0..400.0), views);
+            let start = rng.random_range(-400.0..0.0);
+            // A full turn with an even number of views is worked on in opposite pairs.
+            let angles = degrees(start, if rng.random() { start + 360.0 } else { rng.random_range(0.0..400.0) }, views);
             let mut geometry = Geometry::circular(&orbit, [columns, if case % 3 == 1 { nz } else { rows }], &angles)?;
             if case % 3 != 1 && rng.random() {
                 geometry = tilted(&geometry, 0.0, 0.05)?;

@@ -85,7 +85,6 @@ impl Npz {
     pub fn names(&self, prefix: &str) -> Vec<String> {
         self.0
             .file_names()
-            .map(|name| name.unwrap())
             .filter(|name| name.starts_with(prefix))
             .map(|name| name.trim_end_matches(".npy").into())
             .collect()

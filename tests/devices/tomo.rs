@@ -111,6 +111,36 @@ tests! {
         }
     }
 
+    /// A scan with two views swapped is no longer in opposite pairs, and takes the general kernels.
+    fn opposite_views_give_what_single_ones_do(device) {
+        let cone = Geometry::circular(&Orbit::cone(90.0, 40.0).center(17.3), [41, 30], &degrees(11.0, 371.0, 14))?;
+        let shifted: Vec<_> = tilted(&cone, 0.0, 0.05)?.vectors().iter().map(|&(mut vector)| {
+            vector[5] += 3.3;
+            vector
+        }).collect();
+        let mut unpaired = shifted.clone();
+        unpaired.swap(0, 1);
+        let [paired, unpaired] = [shifted, unpaired].map(|vectors| Geometry::from_vectors(Beam::Cone, [41, 30], &vectors));
+        let swapped = |scan: &[f32]| [&scan[1230..2460], &scan[..1230], &scan[2460..]].concat();
+        let (paired, unpaired) = (paired?, unpaired?);
+        for size in [[24, 24, 17], [23, 19, 9], [20, 21, 3], [1, 1, 1]] {
+            let grid = Grid::new(size, 1.0)?;
+            let (volume, scan) = (random(size.iter().product(), 1), random(41 * 30 * 14, 2));
+            let run = |device: &Device, geometry: &Geometry, scan: &[f32]| -> Result<_> {
+                let mut rig = Rig::new(device, geometry, &grid, Hardware)?;
+                Ok([rig.forward(&volume)?, rig.back(scan)?, rig.fbp(scan)?])
+            };
+            let (actual, mut expected) = (run(device, &paired, &scan)?, run(device, &unpaired, &swapped(&scan))?);
+            expected[0] = swapped(&expected[0]);
+            for (actual, expected) in actual.iter().zip(&expected) {
+                assert!(distance(actual, expected) < 2e-3, "{size:?}: {}", distance(actual, expected));
+            }
+            if device.is_gpu() {
+                assert_same_bits(&actual.concat(), &run(&Device::cpu(), &paired, &scan)?.concat());
+            }
+        }
+    }
+
     fn the_adjoint_is_the_transpose(device) {
         let noise = |count: usize, seed: u64| random(count, seed).iter().map(|value| value - 0.5).collect::<Vec<_>>();
         for (name, geometry) in scans(16, 13)? {
@@ -222,11 +252,15 @@ tests! {
         let volume = random(72, 1);
         for orbit in [Orbit::parallel(), Orbit::cone(40.0, 0.0)] {
             let rig = |angles: &[f64]| Rig::new(device, &Geometry::circular(&orbit, [9, 4], angles)?, &grid, Hardware);
-            // Every angle comes 200 times, which changes neither a projection nor the reconstruction.
-            let (mut few, mut many) = (rig(&degrees(0.0, 360.0, 90))?, rig(&degrees(0.0, 360.0, 90).repeat(200))?);
-            let scan = few.forward(&volume)?;
-            assert_same_bits(&many.forward(&volume)?, &scan.repeat(200));
-            assert!(distance(&many.fbp(&scan.repeat(200))?, &few.fbp(&scan)?) < 1e-3);
+            // Every angle comes many times, which changes neither a projection nor the reconstruction. The second scan is in
+            // opposite pairs, whose hardware weights may round the other way.
+            for (views, turns, bound) in [(89, 200, 0.0), (90, 201, 2e-3)] {
+                let angles = degrees(0.0, 360.0, views);
+                let (mut few, mut many) = (rig(&angles)?, rig(&angles.repeat(turns))?);
+                let scan = few.forward(&volume)?;
+                assert!(distance(&many.forward(&volume)?, &scan.repeat(turns)) <= bound);
+                assert!(distance(&many.fbp(&scan.repeat(turns))?, &few.fbp(&scan)?) < 1e-3);
+            }
         }
     }
 

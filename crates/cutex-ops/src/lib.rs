@@ -23,6 +23,8 @@
 pub mod algorithms;
 mod angle;
 mod error;
+#[doc(hidden)]
+pub mod fft;
 pub mod jobs;
 mod plan;
 pub mod resample;

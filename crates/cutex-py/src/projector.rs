@@ -133,7 +133,7 @@ impl Projector {
         Ok(Self { projector: UnlessForked::new(Mutex::new(projector)), queue: queue.clone() })
     }
 
-    /// `name` is `forward`, `adjoint`, `back`, or `fbp` and a filter. The arrays may have leading axes of a batch, and
+    /// `name` is `forward`, `adjoint`, `back`, or `fbp` or `fourier` and a filter. The arrays may have leading axes of a batch, and
     /// `flat` says for each whether it lacks its axis of rows or of slices.
     fn apply(
         &self,
@@ -145,11 +145,14 @@ impl Projector {
     ) -> Result<()> {
         input.check_real("the input")?;
         output.check_real("the output")?;
-        let filter = filter(name.strip_prefix("fbp ").unwrap_or("ramp"))?;
+        let filter = filter(name.split_once(' ').map_or("ramp", |(_, filter)| filter))?;
         let operation: Operation = match name {
             "forward" => &tomo::Projector::forward,
             "adjoint" => &tomo::Projector::adjoint,
             "back" => &tomo::Projector::back,
+            _ if name.starts_with("fourier") => {
+                &|projector, scan, volume| projector.fourier(scan, filter, volume)
+            }
             _ => &|projector, scan, volume| projector.fbp(scan, filter, volume),
         };
         let whole = |array: &Array, is_flat: bool, is_scan: bool| {

@@ -16,8 +16,13 @@ use crate::projector::{Trajectory, filter, weights};
 use crate::queue::Queue;
 use crate::threads;
 
-const METHODS: [(&str, Method); 4] =
-    [("fbp", Method::Fbp), ("fdk", Method::Fbp), ("sirt", Method::Sirt), ("cgls", Method::Cgls)];
+const METHODS: [(&str, Method); 5] = [
+    ("fbp", Method::Fbp),
+    ("fdk", Method::Fbp),
+    ("fourier", Method::Fourier),
+    ("sirt", Method::Sirt),
+    ("cgls", Method::Cgls),
+];
 
 #[derive(FromPyObject)]
 pub struct Options {

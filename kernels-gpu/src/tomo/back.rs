@@ -1,7 +1,7 @@
 //! Voxel-driven back-projection for cone beams and arbitrary vector geometries.
 //!
 //! Each view is one layer of a layered texture, because a layered fetch is twice as fast as a 3D one. A thread keeps
-//! a column of voxels in registers through all views, and each four threads cover 2 x 2 columns. Both kernels are
+//! a column of voxels in registers through all views, and each four threads cover 2 x 2 columns. The kernels are
 //! bound by the texture fetch rate.
 
 use cutex_device::math::fma;
@@ -41,6 +41,24 @@ pub fn pack_views<S: Layers>(
     S::write(to, at, from.weighted(rays.as_ref(), column, (first_row + row) as i32, view));
 }
 
+/// The magnification and the two texture coordinates of a run of voxels. This loop is kept apart from the fetches, so that
+/// it is vectorized on the CPU.
+#[inline(always)]
+fn project_run(
+    ProjectionMatrix { column, row, depth }: ProjectionMatrix,
+    packed: PackedViews,
+    [x, y, z]: [f32; 3],
+) -> [[f32; RUN as usize]; 3] {
+    let [mut scale, mut u, mut v] = [[0.0; RUN as usize]; 3];
+    unroll!(k in RUN => {
+        let z = z + k as f32;
+        scale[k] = reciprocal(apply(depth, x, y, z));
+        u[k] = fma(apply(column, x, y, z), scale[k], packed.margin as f32 + 0.5);
+        v[k] = fma(apply(row, x, y, z), scale[k], 0.5) - packed.first_row as f32;
+    });
+    [scale, u, v]
+}
+
 /// Back-projects the views, and adds the result to the volume.
 #[kernel(block = BLOCK, tile = [1, 1, RUN], quads = true, min_blocks = 4, for S in [Hardware, Exact])]
 pub fn back<S: Layers>(
@@ -59,19 +77,69 @@ pub fn back<S: Layers>(
         sums[k] = volume.get(at);
     });
     for view in 0..packed.views {
-        let ProjectionMatrix { column, row, depth } = matrices.read(packed.first_view + view);
-        // This loop is kept apart from the fetches, so that it is vectorized on the CPU.
-        let [mut scale, mut u, mut v] = [[0.0; RUN as usize]; 3];
-        unroll!(k in RUN => {
-            let z = z + k as f32;
-            scale[k] = reciprocal(apply(depth, x, y, z));
-            u[k] = fma(apply(column, x, y, z), scale[k], packed.margin as f32 + 0.5);
-            v[k] = fma(apply(row, x, y, z), scale[k], 0.5) - packed.first_row as f32;
-        });
+        let [scale, u, v] = project_run(matrices.read(packed.first_view + view), packed, [x, y, z]);
         unroll!(k in RUN => sums[k] = fma(S::sample(layers, [u[k], v[k]], view), scale[k] * scale[k], sums[k]));
     }
     unroll!(k in RUN => if let Some(at) = tile.at([0, 0, k as u32]) {
         volume.set(at, sums[k]);
+    });
+}
+
+/// [`pack_views`], with each view beside the one half a turn later.
+#[kernel]
+pub fn pack_paired(
+    at: Thread3d,
+    (first, second): (Projections, Projections),
+    rays: Slice1d<Rays>,
+    first_row: u32,
+    to: Surface<Layered2d, [f32; 2]>,
+) {
+    let [column, row, view] = at.position();
+    let (rays, row) = (rays.get(first.first_view + view), (first_row + row) as i32);
+    let rays = rays.as_ref();
+    to.write(at, [first.weighted(rays, column, row, view), second.weighted(rays, column, row, view)]);
+}
+
+/// [`back`], for layers from [`pack_paired`]. The second view sees `(-x, -y)` where the first sees `(x, y)`, whatever the
+/// detector's shift or tilt. A thread takes both of those columns, and the launch covers the first half of the rows.
+#[kernel(block = BLOCK, tile = [1, 1, RUN], quads = true, min_blocks = 3)]
+pub fn back_paired(
+    tile: Tile3d,
+    layers: Texture<Layered2d, [f32; 2]>,
+    packed: PackedViews,
+    matrices: Slice1d<ProjectionMatrix>,
+    slab: Slab,
+    volume: Scatter<D3, f32>,
+) {
+    let Some(first) = tile.first() else { return };
+    let ([i, j, plane], [nx, ny, _]) = (first.position(), slab.size);
+    assert!((i < nx) & (j < ny.div_ceil(2)));
+    // The middle row is its own opposite, and has a thread for each of its columns.
+    let voxel_index = |k: usize, side: usize, zero: u32| {
+        let ([i, j], slice) =
+            (if side == 0 { [i, j] } else { [nx - 1 - i, ny - 1 - j] }, plane + zero + k as u32);
+        ((slice < slab.count) & (side == 0 || 2 * j + 1 != ny)).then_some([i, j, slice])
+    };
+    let (x, y, z) = (slab.centered(0, i), slab.centered(1, j), slab.centered(2, slab.first + plane));
+    let mut sums = [[0.0; 2]; RUN as usize];
+    unroll!(n in 2 * RUN => if let Some(index) = voxel_index(n / 2, n % 2, 0) {
+        // SAFETY: each column of the first half has one thread for each run, and so has its opposite.
+        sums[n / 2][n % 2] = unsafe { volume.read(index) };
+    });
+    for view in 0..packed.views {
+        let matrix = matrices.read(packed.first_view + view);
+        unroll!(side in 2 => {
+            let [scale, u, v] = project_run(matrix, packed, if side == 0 { [x, y, z] } else { [-x, -y, z] });
+            unroll!(k in RUN => {
+                let [own, opposite] = layers.sample(([u[k], v[k]], view));
+                sums[k] = sums[k].add_scaled(if side == 0 { [own, opposite] } else { [opposite, own] }, scale[k] * scale[k]);
+            });
+        });
+    }
+    // The addresses are recomputed here, so that they hold no registers during the loop.
+    unroll!(n in 2 * RUN => if let Some(index) = voxel_index(n / 2, n % 2, opaque_zero(packed.views)) {
+        // SAFETY: as above.
+        unsafe { volume.write(index, sums[n / 2][n % 2]) };
     });
 }
 

@@ -1,22 +1,15 @@
 //! The weighting and filtering of FBP and FDK.
-//!
-//! The filter is a direct convolution. It takes one multiplication for each pair of columns, which is a fraction of the
-//! cost of back-projecting the row, and it works at any width. A thread computes four columns of eight views, and the
-//! kernel is compute-bound.
 
 use core::f32::consts::{FRAC_PI_4, PI};
 
 use bytemuck::{Pod, Zeroable};
 use cutex_device::math::{atan2, fma, sin, sqrt};
-use cutex_device::{Floats, KernelArg, Out3d, Slice1d, Slice3d, Thread3d, Tile3d, kernel};
+use cutex_device::{Block3d, D3, KernelArg, Out3d, Scatter, Slice1d, Slice3d, Thread3d, kernel};
 
 use super::Quad;
 use super::view::{Projections, Rays, dot};
+use crate::fft::{Complex, Plan, Points, THREADS, assert_within};
 use crate::tools::unroll;
-
-const BLOCK: [u32; 3] = [32, 1, 4];
-/// The views that a thread convolves.
-const VIEWS: u32 = 8;
 
 /// The weight of one view, and the geometry that the redundancy weights need.
 #[derive(Clone, Copy, Debug, KernelArg, Pod, Zeroable)]
@@ -46,7 +39,7 @@ pub enum Redundancy {
 
 /// Applies the cosine and redundancy weights, and pads each row to a multiple of four columns. `overscan` is half of the
 /// angle by which a short scan exceeds 180 degrees.
-#[kernel(block = BLOCK)]
+#[kernel(block = [32, 1, 4])]
 pub fn apply_weights(
     at: Thread3d,
     from: Projections,
@@ -101,27 +94,54 @@ fn parker(angle: f32, direction: [f32; 2], overscan: f32) -> f32 {
     root * root
 }
 
-/// Convolves each row with the filter. If the input is `quads` wide, `taps[quads + to - from]` holds the impulse response
-/// at the distance between the output quad `to` and the input quad `from`, and at the next three columns.
-#[kernel(block = BLOCK, tile = [1, 1, VIEWS])]
-pub fn convolve(tile: Tile3d, input: Slice3d<Quad>, taps: Slice1d<Quad>, output: Out3d<Quad>) {
-    let Some(first) = tile.first() else { return };
-    let ([to, row, view], [quads, rows, views]) = (first.position(), input.size());
-    assert!((row < rows) & (view < views) & (quads < 1 << 30) & (quads + to < taps.size()));
-    let (mut sums, mut later) = ([[0.0; 4]; VIEWS as usize], taps.read(quads + to));
-    for from in 0..quads {
-        // SAFETY: it is before the one that was just read.
-        let earlier = unsafe { taps.read_unchecked(quads + to - from - 1) };
-        let ([_, a, b, c], [d, e, f, g]) = (earlier, later);
-        unroll!(k in VIEWS => {
-            // SAFETY: the row and the views are in range, as is asserted above.
-            let [p, q, r, s] = unsafe { input.read_unchecked([from, row, (view + k as u32 * BLOCK[2]).min(views - 1)]) };
-            let sum = sums[k].add_scaled([d, e, f, g], p).add_scaled([c, d, e, f], q);
-            sums[k] = sum.add_scaled([b, c, d, e], r).add_scaled([a, b, c, d], s);
-        });
-        later = earlier;
-    }
-    unroll!(k in VIEWS => if let Some(at) = tile.at([0, 0, k as u32]) {
-        output.set(at, sums[k]);
-    });
+/// A piece of a row, and a piece of its convolution.
+#[derive(Clone, Copy, Debug, KernelArg)]
+#[repr(C)]
+pub struct Segment {
+    pub first_input: u32,
+    pub input_end: u32,
+    pub first_output: u32,
+    pub output_end: u32,
+    /// The filter's real part gives so many outputs, and its imaginary part gives those that follow.
+    pub half: u32,
+}
+
+/// Convolves a piece of each row of so many views, times the view's gain if there is one. The first piece of the input
+/// replaces the output, and the others add to it.
+///
+/// # Safety
+///
+/// The launch has one block along z.
+#[kernel(block = [THREADS, 1, 1], min_blocks = 3)]
+pub unsafe fn convolve(
+    mut block: Block3d,
+    #[shared] points: Points,
+    (plan, spectrum): (Plan, Slice1d<Complex>),
+    (input, gains, views): (Slice3d<f32>, Slice1d<f32>, u32),
+    segment: Segment,
+    output: Scatter<D3, f32>,
+) {
+    let ([_, row, _], Segment { first_input, input_end, first_output, output_end, half }) =
+        (block.index(), segment);
+    assert_within([output_end, views, row + 1], [output.size()[0], output.size()[2], output.size()[1]]);
+    plan.convolve(
+        (&mut block, points),
+        spectrum,
+        #[inline(always)]
+        |view, index| {
+            let column = first_input + index;
+            let value = if column < input_end { input.get([column, row, view]).unwrap_or(0.0) } else { 0.0 };
+            [value * gains.get(view).unwrap_or(1.0), 0.0]
+        },
+        #[inline(always)]
+        |view, index, values| {
+            unroll!(n in 2 => {
+                let at = [first_output + index + n as u32 * half, row, view];
+                if (index < half) & (view < views) & (at[0] < output_end) {
+                    // SAFETY: each index of each view is stored once, and the two halves do not overlap.
+                    unsafe { output.write(at, if first_input == 0 { values[n] } else { output.read(at) + values[n] }) };
+                }
+            });
+        },
+    );
 }

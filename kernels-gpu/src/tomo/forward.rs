@@ -2,11 +2,13 @@
 //! plane along its main axis, and interpolates within each plane.
 //!
 //! The planes perpendicular to one axis are the layers of a texture, and a launch handles the rays with that main axis.
-//! A block has the same 8 x 8 pixels of eight views, so that its rays share texels in the cache. The kernel is bound by
+//! A block has the same 8 x 8 pixels of eight views, so that its rays share texels in the cache. The kernels are bound by
 //! the texture fetch rate.
 
 use cutex_device::math::{fma, sqrt, to_i32};
-use cutex_device::{KernelArg, Out3d, Slice1d, Slice3d, Thread3d, kernel};
+use cutex_device::{
+    D3, KernelArg, Layered2d, Out3d, Scatter, Slice1d, Slice3d, Surface, Texture, Thread3d, kernel,
+};
 
 use super::layers::{Exact, Hardware, Layers, or_zero};
 use super::view::{Rays, Slab, dot};
@@ -35,16 +37,35 @@ pub fn axis_last<T>(axis: u32, [x, y, z]: [T; 3]) -> [T; 3] {
     }
 }
 
+impl Planes {
+    /// The voxel that a texel holds.
+    #[inline(always)]
+    fn voxel(self, [a, b, layer]: [u32; 3]) -> [u32; 3] {
+        match (self.axis, self.first + layer) {
+            (0, plane) => [plane, a, b],
+            (1, plane) => [a, plane, b],
+            (_, plane) => [a, b, plane],
+        }
+    }
+}
+
 /// Copies planes into layers.
 #[kernel(block = [16, 2, 8], for S in [Hardware, Exact])]
 pub fn pack_planes<S: Layers>(at: Thread3d, volume: Slice3d<f32>, planes: Planes, to: S::Write<'_>) {
-    let [a, b, layer] = at.position();
-    let index = match (planes.axis, planes.first + layer) {
-        (0, plane) => [plane, a, b],
-        (1, plane) => [a, plane, b],
-        (_, plane) => [a, b, plane],
-    };
-    S::write(to, at, or_zero(volume, index));
+    S::write(to, at, or_zero(volume, planes.voxel(at.position())));
+}
+
+/// [`pack_planes`], with each voxel beside the one half a turn away about z.
+#[kernel(block = [16, 2, 8])]
+pub fn pack_opposite_planes(
+    at: Thread3d,
+    volume: Slice3d<f32>,
+    planes: Planes,
+    to: Surface<Layered2d, [f32; 2]>,
+) {
+    let ([x, y, z], [nx, ny, _]) = (planes.voxel(at.position()), volume.size());
+    let opposite = [nx.wrapping_sub(x + 1), ny.wrapping_sub(y + 1), z];
+    to.write(at, [or_zero(volume, [x, y, z]), or_zero(volume, opposite)]);
 }
 
 /// A ray's position along one axis of the planes: `offset + slope * plane`.
@@ -104,22 +125,19 @@ pub struct Origin {
     pub view: u32,
 }
 
-/// Adds the line integrals through these planes to the projections. `voxel` is the side of a voxel.
-#[kernel(block = [8, 8, 8], quads = true, min_blocks = 3, for S in [Hardware, Exact])]
-pub fn forward<S: Layers>(
-    at: Thread3d,
-    layers: S::Read<'_>,
+/// Returns the sums of `N` channels along a pixel's ray, and its length from plane to plane. It returns `None` if the ray
+/// misses the planes, or has another main axis.
+#[inline(always)]
+fn integrate<const N: usize>(
+    (rays, [column, row]): (Rays, [u32; 2]),
     (slab, planes): (Slab, Planes),
-    (rays, origin): (Slice1d<Rays>, Origin),
     voxel: f32,
-    projections: Out3d<f32>,
-) {
-    let [column, row, view] = at.position();
-    let (rays, row) = (rays.read(origin.view + view), origin.row + row);
+    sample: impl Fn([f32; 2], u32) -> [f32; N],
+) -> Option<([f32; N], f32)> {
     let direction = rays.direction(column, row);
     let main = main_axis(direction);
     if main != planes.axis {
-        return;
+        return None;
     }
     let RayLines { across, down, step } =
         RayLines::new(rays.point(column, row), direction, main, &slab, voxel);
@@ -129,19 +147,78 @@ pub fn forward<S: Layers>(
     let range = across.clip(-0.5, size[0] as f32 + 0.5, [first, first + planes.count as i32]);
     let [near, far] = down.clip(start[1] as f32 - 0.5, (start[1] + size[1]) as f32 + 0.5, range);
     if near >= far {
-        return;
+        return None;
     }
     // Starting at a multiple of `STEPS` keeps the threads of a block on the same layers.
-    let (mut layer, end, mut sum) = ((near - first) as u32 / STEPS * STEPS, (far - first) as u32, 0.0);
+    let (mut layer, end, mut sums) = ((near - first) as u32 / STEPS * STEPS, (far - first) as u32, [0.0; N]);
     while layer < end {
         let plane = (first as u32 + layer) as f32;
         unroll!(k in STEPS => {
             let plane = plane + k as f32;
             let position = [fma(plane, across.slope, across.offset), fma(plane, down.slope, down.offset) - start[1] as f32];
-            let value = S::sample(layers, position, layer + k as u32);
-            sum += if layer + (k as u32) < end { value } else { 0.0 };
+            let values = sample(position, layer + k as u32);
+            unroll!(n in const N => sums[n] += if layer + (k as u32) < end { values[n] } else { 0.0 });
         });
         layer += STEPS;
     }
-    projections.set(at, fma(sum, step, projections.get(at)));
+    Some((sums, step))
+}
+
+/// Adds the line integrals through these planes to the projections. `voxel` is the side of a voxel.
+#[kernel(block = [8, 8, 8], quads = true, min_blocks = 3, for S in [Hardware, Exact])]
+pub fn forward<S: Layers>(
+    at: Thread3d,
+    layers: S::Read<'_>,
+    planes: (Slab, Planes),
+    (rays, origin): (Slice1d<Rays>, Origin),
+    voxel: f32,
+    projections: Out3d<f32>,
+) {
+    let [column, row, view] = at.position();
+    let integral = integrate(
+        (rays.read(origin.view + view), [column, origin.row + row]),
+        planes,
+        voxel,
+        #[inline(always)]
+        |position, layer| [S::sample(layers, position, layer)],
+    );
+    if let Some(([sum], step)) = integral {
+        projections.set(at, fma(sum, step, projections.get(at)));
+    }
+}
+
+/// [`forward`], for a scan whose second half is its first half turned by 180 degrees, and planes from
+/// [`pack_opposite_planes`]. One fetch serves both views of a pair.
+///
+/// The projections hold `views` views, and the launch's first row is their `first_row`. The launch has a thread for each
+/// of those views, up to half of the scan.
+#[kernel(block = [8, 8, 8], quads = true, min_blocks = 3)]
+pub fn forward_paired(
+    at: Thread3d,
+    layers: Texture<Layered2d, [f32; 2]>,
+    planes: (Slab, Planes),
+    (rays, origin): (Slice1d<Rays>, Origin),
+    voxel: f32,
+    (projections, first_row, views): (Scatter<D3, f32>, u32, u32),
+) {
+    let ([column, row, index], half) = (at.position(), rays.size() / 2);
+    assert!(at.extent()[2] <= half);
+    let (view, is_second) = (origin.view + index, origin.view + index >= half);
+    let integral = integrate(
+        (rays.read(if is_second { view - half } else { view }), [column, origin.row + row]),
+        planes,
+        voxel,
+        #[inline(always)]
+        |position, layer| layers.sample((position, layer)),
+    );
+    let Some(([first, second], step)) = integral else { return };
+    let add = |index: u32, sum: f32| {
+        let pixel = [column, first_row + row, index];
+        // SAFETY: the threads' views differ by less than `half`, so no other thread has this pixel.
+        unsafe { projections.write(pixel, fma(sum, step, projections.read(pixel))) }
+    };
+    add(index, if is_second { second } else { first });
+    if index + half < views {
+        add(index + half, second);
+    }
 }

@@ -8,6 +8,7 @@ pub mod back;
 pub mod counts;
 pub mod filter;
 pub mod forward;
+pub mod fourier;
 pub mod layers;
 pub mod stack_back;
 pub mod stack_forward;

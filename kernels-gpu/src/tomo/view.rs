@@ -117,7 +117,7 @@ impl Slab {
 }
 
 /// The map `index * scale + offset` from slices to detector rows or back, for rays that keep a constant z.
-#[derive(Clone, Copy, KernelArg)]
+#[derive(Clone, Copy, Debug, KernelArg)]
 #[repr(C)]
 pub struct AxialMap {
     pub scale: f32,

@@ -32,7 +32,7 @@ pub struct Args {
     /// Frames without the beam, which are averaged
     #[arg(long, value_name = "F")]
     dark: Option<PathBuf>,
-    /// fbp is FDK for a cone beam
+    /// fbp is FDK for a cone beam. fourier is a faster way to nearly the same slices, for a parallel beam
     #[arg(long, value_enum, default_value = "fbp", ignore_case = true)]
     method: Method,
     /// [default: 100 for sirt, 20 for cgls]
@@ -44,7 +44,7 @@ pub struct Args {
     /// Have sirt or cgls use the exact transpose of the projection. Each iteration is slower, and they converge further
     #[arg(long)]
     matched: bool,
-    /// fbp's filter, from the sharpest to the smoothest [default: ramp]
+    /// The filter of fbp and fourier, from the sharpest to the smoothest [default: ramp]
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     filter: Option<Filter>,
     /// The voxels along x and y [default: the detector's columns]
@@ -65,6 +65,7 @@ pub struct Args {
 enum Method {
     #[value(alias = "fdk")]
     Fbp,
+    Fourier,
     Sirt,
     Cgls,
 }
@@ -104,6 +105,7 @@ impl Args {
         let mut options = ReconstructOptions::default()
             .method(match self.method {
                 Method::Fbp => jobs::Method::Fbp,
+                Method::Fourier => jobs::Method::Fourier,
                 Method::Sirt => jobs::Method::Sirt,
                 Method::Cgls => jobs::Method::Cgls,
             })
@@ -123,6 +125,7 @@ impl Args {
         let name = match self.method {
             Method::Fbp if self.geometry.beam == Beam::Cone => "FDK",
             Method::Fbp => "FBP",
+            Method::Fourier => "Fourier gridding",
             Method::Sirt => "SIRT",
             Method::Cgls => "CGLS",
         };
@@ -136,13 +139,11 @@ impl Args {
 
 pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     args.geometry.check()?;
-    usage!(
-        args.method != Method::Fbp || args.iterations.is_none(),
-        "--iterations is for --method sirt or cgls"
-    );
-    usage!(args.method == Method::Fbp || args.filter.is_none(), "--filter is for --method fbp");
+    let is_direct = matches!(args.method, Method::Fbp | Method::Fourier);
+    usage!(!is_direct || args.iterations.is_none(), "--iterations is for --method sirt or cgls");
+    usage!(is_direct || args.filter.is_none(), "--filter is for --method fbp or fourier");
     usage!(args.method == Method::Sirt || !args.non_negative, "--non-negative is for --method sirt");
-    usage!(args.method != Method::Fbp || !args.matched, "--matched is for --method sirt or cgls");
+    usage!(!is_direct || !args.matched, "--matched is for --method sirt or cgls");
     let mut output = Output::new(&args.output)?.stretch(true);
     let arrays =
         args.dataset.options().open_scan(&args.projections, args.flat.as_deref(), args.dark.as_deref())?;

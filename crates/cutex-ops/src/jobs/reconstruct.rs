@@ -13,7 +13,7 @@ use super::trajectory::Trajectory;
 use crate::data::{ArraySink, Shape};
 use crate::error::{ensure, invalid};
 use crate::plan::{FinalStage, Job, MAX_BUDGET, Stage, available_memory};
-use crate::tomo::stages::{Fbp, Iterative, Problem, Solver};
+use crate::tomo::stages::{Fbp, Fourier, Iterative, Problem, Solver};
 use crate::tomo::{Beam, FlatField, Geometry, Grid, Projector};
 use crate::{Result, Weights};
 
@@ -147,6 +147,9 @@ impl<'a> Reconstruction<'a> {
         let geometry = &|rows| self.trajectory.geometry([scan.size()[0], rows]);
         let last: &mut dyn FinalStage = if let Some(iterations) = self.iterations() {
             &mut Iterative::new(self.problem(geometry, iterations), self.slices(), budget)?
+        } else if self.options.method == Method::Fourier {
+            budget = budget.min(MAX_BUDGET);
+            &mut Fourier::new(&self.projector, self.options.filter, self.slices())?
         } else {
             budget = budget.min(MAX_BUDGET);
             &mut Fbp::new(&self.projector, self.options.filter, self.slices(), budget)?

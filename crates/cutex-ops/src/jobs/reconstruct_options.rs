@@ -16,6 +16,8 @@ pub enum Method {
     Sirt,
     /// [`Cgls`](crate::tomo::Cgls).
     Cgls,
+    /// [Gridding](crate::tomo::Projector::fourier), for a parallel beam.
+    Fourier,
 }
 
 /// How to reconstruct. The default is FBP with the ramp filter, into a volume that is as wide and as high as the detector.
@@ -41,7 +43,7 @@ impl ReconstructOptions {
         Self { method, ..self }
     }
 
-    /// Sets FBP's filter.
+    /// Sets the filter of FBP and of gridding.
     pub fn filter(self, filter: Filter) -> Self {
         Self { filter, ..self }
     }
@@ -90,7 +92,7 @@ impl ReconstructOptions {
     /// The number of iterations, unless the method is a direct one.
     pub(super) fn iteration_count(&self) -> Option<usize> {
         match self.method {
-            Method::Fbp => None,
+            Method::Fbp | Method::Fourier => None,
             Method::Sirt => self.iterations.or(Some(100)),
             Method::Cgls => self.iterations.or(Some(20)),
         }

@@ -138,7 +138,13 @@ fn read_batches(plan: &Plan, source: Source, queue: &Device, read: Read, kernels
             let Ok(buffer) = kernels.receive.recv() else { break };
             buffer
         };
-        uploader.upload(part.size(source.size[0]), &mut |bytes| read(part, bytes), &mut buffer)?;
+        let mut read_runs = |bytes: &mut [u8]| {
+            let starts = (part.planes.start..).step_by(source.size[2] / plan.runs);
+            bytes.chunks_mut(bytes.len() / plan.runs).zip(starts).try_for_each(|(bytes, start)| {
+                read(&Part::new(start..start + part.planes.len() / plan.runs, part.rows.clone()), bytes)
+            })
+        };
+        uploader.upload(part.size(source.size[0]), &mut read_runs, &mut buffer)?;
         kernels.pass(buffer)?;
     }
     Ok(())

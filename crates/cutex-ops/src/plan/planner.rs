@@ -39,6 +39,8 @@ pub struct Plan {
     /// Each block of the output, with the batches of the input that add up to it.
     pub blocks: Vec<(Part, Vec<Part>)>,
     pub blocks_in_flight: usize,
+    /// The input is divided into so many runs of planes, and a batch has as many planes from each.
+    pub runs: usize,
     /// The size of the largest batch.
     pub batch_size: [usize; 3],
     /// The most rows that are downloaded at a time. It is at least one plane of a block.
@@ -56,12 +58,14 @@ pub struct Planner<'a> {
 impl Planner<'_> {
     pub fn plan(&self) -> Result<Plan> {
         let Tiling { mut block, blocks_in_flight, batch } = self.last.tiling(&self.source);
-        let ((columns, output), planes) = (self.last.output(), self.source.size[2]);
+        // All counts of planes here are those within one run.
+        let runs = 1 + usize::from(self.last.pairs_planes());
+        let ((columns, output), planes) = (self.last.output(), self.source.size[2] / runs);
         let needs_all_planes = self.stages.iter().any(|stage| stage.split() == Split::Rows);
         let (wanted, is_exact) = match batch {
             _ if needs_all_planes => (planes, true),
             BatchPlanes::Exactly(wanted) => (wanted, true),
-            BatchPlanes::AtLeast(wanted) => (wanted.min(planes), false),
+            BatchPlanes::AtLeast(wanted) => (wanted.div_ceil(runs).min(planes), false),
         };
         let output_row = self.float_row(columns);
         let download_rows = ((self.budget / DOWNLOAD_DIVISOR).min(TRANSFER_BYTES) / output_row).max(1);
@@ -79,6 +83,7 @@ impl Planner<'_> {
                 .unwrap_or(0)
                 .max(1);
             let Memory { mut fixed, per_plane } = self.memory(&blocks, rows);
+            let per_plane = runs * per_plane;
             fixed += output_row * (download_rows + blocks[0].lines() * blocks.len().min(blocks_in_flight));
 
             let fitting = self.budget.saturating_sub(fixed) / per_plane;
@@ -96,9 +101,15 @@ impl Planner<'_> {
                 self.budget,
                 (fixed + least * per_plane) as f64 * ADVICE_FACTOR
             );
-            let batch = if is_exact { wanted } else { self.batch_planes(wanted, fitting, rows) };
+            let batch =
+                if is_exact { wanted } else { self.batch_planes(wanted, fitting, [runs * rows, planes]) };
             let batches = |block: Part| {
-                let part = |planes| Part::new(Range::clone(&planes), self.input_rows(&block, &planes));
+                let part = |planes: Range<usize>| {
+                    Part::new(
+                        planes.start..planes.start + runs * planes.len(),
+                        self.input_rows(&block, &planes),
+                    )
+                };
                 let batches = steps(&(0..planes), batch).map(part).filter(|part| part.lines() > 0).collect();
                 (block, batches)
             };
@@ -106,7 +117,8 @@ impl Planner<'_> {
             return Ok(Plan {
                 blocks,
                 blocks_in_flight,
-                batch_size: [self.source.size[0], rows, batch],
+                runs,
+                batch_size: [self.source.size[0], rows, runs * batch],
                 download_rows,
             });
         }
@@ -146,8 +158,8 @@ impl Planner<'_> {
     }
 
     /// The planes of a batch, if at most `fitting` fit. Whole chunks of the source are decoded only once.
-    fn batch_planes(&self, wanted: usize, fitting: usize, rows: usize) -> usize {
-        let [columns, _, planes] = self.source.size;
+    fn batch_planes(&self, wanted: usize, fitting: usize, [rows, planes]: [usize; 2]) -> usize {
+        let columns = self.source.size[0];
         let chunk = self.source.chunking.map_or(1, |chunking| chunking.planes).min(planes);
         let batch = (TRANSFER_BYTES / (rows * self.float_row(columns))).max(wanted).max(chunk).min(fitting);
         if (2..=batch).contains(&chunk) {

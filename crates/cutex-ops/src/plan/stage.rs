@@ -77,6 +77,12 @@ pub trait FinalStage {
     /// The fastest tiling, if the memory allows it.
     fn tiling(&self, source: &Source) -> Tiling;
 
+    /// Whether each batch has some planes of the input's first half, followed by the same ones of its second half. The
+    /// batch's part then starts at its first plane, and counts them all.
+    fn pairs_planes(&self) -> bool {
+        false
+    }
+
     /// The next smaller size of a block, unless this is the smallest.
     fn shrink(&self, block: [usize; 2]) -> Option<[usize; 2]>;
 

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use cutex::{Array, Buffer3d, Layered2d, Slice};
+use cutex::{Buffer3d, Slice};
 use cutex_kernels::tomo::Quad;
 use cutex_kernels::tomo::back::{
-    BackKernelType, Mirror, PackViewsKernelType, PackedViews, back, back_mirrored, pack_mirrored, pack_views,
+    BackKernelType, Mirror, PackViewsKernelType, PackedViews, back, back_mirrored, back_paired,
+    pack_mirrored, pack_paired, pack_views,
 };
 use cutex_kernels::tomo::stack_back::{BackprojectParams, Pixels, WINDOW, pack_rows, stack_back};
 use cutex_kernels::tomo::view::{Projections, Rays};
@@ -15,7 +16,7 @@ use super::layers::{LayerScratch, LayerStorage, sampler};
 use super::layout::axial_map;
 use super::route::{Kernel, Route};
 use super::scratch::Scratch;
-use super::setup::Setup;
+use super::setup::{Setup, batch_of};
 use crate::data::Part;
 use crate::plan::{overlap, pieces};
 use crate::{Result, Weights};
@@ -25,7 +26,6 @@ pub struct Back {
     /// The limit of the scratch memory.
     scratch_bytes: usize,
     rows: Scratch<Buffer3d<Quad>>,
-    mirrored: Scratch<Array<Layered2d, [f32; 2]>>,
     general: LayerScratch,
 }
 
@@ -33,6 +33,8 @@ pub struct Back {
 #[derive(Clone, Copy)]
 struct Views<'a> {
     from: Projections<'a>,
+    /// The views half a turn later, if the kernel takes pairs.
+    opposite: Option<Projections<'a>>,
     /// It is empty if the views are filtered, because filtering has weighted them already.
     rays: Slice<'a, cutex::D1, Rays>,
 }
@@ -50,26 +52,26 @@ impl Back {
         (input, part): (&Buffer3d<f32>, &Part),
         (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
     ) -> Result<()> {
-        let route = Route::new(setup, &part.planes, slices);
-        let batch = self.scratch_bytes / route.bytes_for_view(setup, filtering.as_deref());
+        let together = if setup.backprojects_pairs() { 2 } else { 1 };
+        let planes = part.planes.start..part.planes.start + part.planes.len() / together;
+        let route = Route::new(setup, &planes, slices);
+        let batch = self.scratch_bytes / route.bytes_for_view(setup, filtering.as_deref()) / together;
         let rows = overlap(&route.seen, &part.rows);
         if rows.is_empty() {
             return Ok(());
         }
-        for views in pieces(&part.planes, batch.min(setup.device.limits().layers)) {
-            let origin = [0, rows.start - part.rows.start, views.start - part.planes.start];
-            let from = Projections {
-                data: input.slice_at(origin, [setup.layout.scan[0], rows.len(), views.len()])?,
-                first_row: rows.start as u32,
-                rows: rows.len() as u32,
-                first_view: views.start as u32,
-                views: views.len() as u32,
-                margin: 0,
+        for views in pieces(&planes, batch.min(setup.device.limits().layers)) {
+            let mut batches = vec![batch_of(setup, (input, part), &rows, &views)?];
+            if together == 2 {
+                let held = views.start + planes.len()..views.end + planes.len();
+                let first_view = (views.start + setup.layout.scan[2] / 2) as u32;
+                batches.push(Projections { first_view, ..batch_of(setup, (input, part), &rows, &held)? });
+            }
+            let (batches, rays) = match &mut filtering {
+                Some(filtering) => (filtering.apply(setup, &batches)?, Slice::default()),
+                None => (batches, setup.rays.slice()),
             };
-            let views = match &mut filtering {
-                Some(filtering) => Views { from: filtering.apply(setup, from)?, rays: Slice::default() },
-                None => Views { from, rays: setup.rays.slice() },
-            };
+            let views = Views { from: batches[0], opposite: batches.get(1).copied(), rays };
             self.launch(setup, &route, views, (volume, slices))?;
         }
         Ok(())
@@ -79,7 +81,7 @@ impl Back {
         &mut self,
         setup @ Setup { device, layout, weights, matrices, .. }: &Setup,
         route: &Route,
-        views @ Views { from, rays }: Views,
+        views @ Views { from, opposite, rays }: Views,
         (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
     ) -> Result<()> {
         let Projections { first_view, margin, .. } = from;
@@ -112,10 +114,16 @@ impl Back {
             }
             Kernel::Mirrored { row_sum, ref upper } => {
                 let mirror = Mirror { row_sum: row_sum as i32, first_slice: upper.start as u32 };
-                let (layers, whole) = self.mirrored.layers(device, size, size[2])?;
+                let (layers, whole) = self.general.paired.layers(device, size, size[2])?;
                 pack_mirrored(device, whole, from, rays, (packed.first_row, mirror), layers.surface()?)?;
                 let (extent, layers) = ([nx, ny, upper.len()], layers.texture(sampler())?);
                 Ok(back_mirrored(device, extent, layers, (packed, mirror), matrices, slab, volume.scatter())?)
+            }
+            Kernel::General if let Some(opposite) = opposite => {
+                let (layers, whole) = self.general.paired.layers(device, size, size[2])?;
+                pack_paired(device, whole, (from, opposite), rays, packed.first_row, layers.surface()?)?;
+                let (extent, layers) = ([nx, ny.div_ceil(2), slices.len()], layers.texture(sampler())?);
+                Ok(back_paired(device, extent, layers, packed, matrices, slab, volume.scatter())?)
             }
             Kernel::General if *weights == Weights::Hardware => general(
                 setup,
@@ -136,7 +144,7 @@ impl Back {
 fn general<S: LayerStorage<Kind: PackViewsKernelType + BackKernelType>>(
     Setup { device, layout, matrices, .. }: &Setup,
     (layers, whole): (&mut S, [usize; 3]),
-    (Views { from, rays }, packed): (Views, PackedViews),
+    (Views { from, rays, .. }, packed): (Views, PackedViews),
     (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
 ) -> Result<()> {
     pack_views::<S::Kind, _>(device, whole, from, rays, packed.first_row, layers.write()?)?;

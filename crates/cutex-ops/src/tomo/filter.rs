@@ -2,13 +2,14 @@
 
 use std::f64::consts::{PI, TAU};
 
-use cutex::{Buffer1d, Buffer3d};
+use cutex::{Buffer1d, Buffer3d, Slice};
 use cutex_kernels::tomo::Quad;
-use cutex_kernels::tomo::filter::{Redundancy, ViewWeight, apply_weights, convolve};
+use cutex_kernels::tomo::filter::{Redundancy, ViewWeight, apply_weights};
 use cutex_kernels::tomo::view::Projections;
 use glam::DVec3;
 
 use super::beam::Beam;
+use super::convolution::Convolution;
 use super::coverage::Coverage;
 use super::geometry::MAX_SIDE;
 use super::scratch::Scratch;
@@ -57,9 +58,11 @@ pub struct Filtering {
     /// A filtered row extends past the detector, and voxels that project there need those values. These are the numbers
     /// of quads that are kept before the detector, on it, and after it.
     quads: [usize; 3],
-    taps: Buffer1d<Quad>,
+    /// The whole weight of each view, if it is the same for all its pixels. The convolution then applies it.
+    gains: Option<Buffer1d<f32>>,
+    convolution: Convolution,
     weighted: Scratch<Buffer3d<Quad>>,
-    filtered: Scratch<Buffer3d<Quad>>,
+    filtered: [Scratch<Buffer3d<f32>>; 2],
 }
 
 impl Filtering {
@@ -111,19 +114,19 @@ impl Filtering {
         let beyond =
             |columns: f64| ((columns / 4.0).ceil() as usize).min(2 * on).min((MAX_SIDE / 4 - on) / 2);
         let quads = [beyond(-low), on, beyond(high + 1.0 - 4.0 * on as f64)];
-        let quad = |index: usize| {
-            let distance = 4.0 * (index as f64 - (on + quads[0]) as f64);
-            [0.0, 1.0, 2.0, 3.0].map(|more| filter.tap(distance + more) as f32)
-        };
-        let taps: Vec<_> = (0..on + quads.iter().sum::<usize>()).map(quad).collect();
+        let tap = |lag: f64| filter.tap(lag - 4.0 * quads[0] as f64);
+        let is_uniform = layout.beam == Beam::Parallel && redundancy.0 == Redundancy::None;
+        let gains: Vec<_> =
+            (0..views).map(|view| weights[view].gain * central(view).length() as f32).collect();
         Ok(Self {
             filter,
             weights: Buffer1d::from_slice(device, views, &weights)?,
             redundancy,
             quads,
-            taps: Buffer1d::from_slice(device, taps.len(), &taps)?,
+            gains: is_uniform.then(|| Buffer1d::from_slice(device, views, &gains)).transpose()?,
+            convolution: Convolution::new(device, [columns, 4 * quads.iter().sum::<usize>()], &tap)?,
             weighted: Scratch::default(),
-            filtered: Scratch::default(),
+            filtered: Default::default(),
         })
     }
 
@@ -132,38 +135,45 @@ impl Filtering {
         4 * self.quads.iter().sum::<usize>()
     }
 
+    /// Those of them that lie before the detector's first.
+    pub fn margin(&self) -> usize {
+        4 * self.quads[0]
+    }
+
+    /// The memory of the transform's tables.
+    pub fn table_bytes(&self) -> usize {
+        self.convolution.bytes()
+    }
+
+    /// The scratch memory that each row of each view takes.
+    pub fn bytes_for_row(&self, setup: &Setup) -> usize {
+        let weighted = if self.gains.is_some() { 0 } else { setup.row_bytes(4 * self.quads[1]) };
+        weighted + setup.row_bytes(self.width())
+    }
+
+    /// Filters one or two batches of views.
     pub fn apply(
         &mut self,
         Setup { device, rays, .. }: &Setup,
-        from: Projections,
-    ) -> Result<Projections<'_>> {
-        let [narrow, wide] =
-            [self.quads[1], self.width() / 4].map(|quads| [quads, from.rows as usize, from.views as usize]);
-        let (weighted, filtered) =
-            (self.weighted.at_least(device, narrow)?, self.filtered.at_least(device, wide)?);
-        apply_weights(
-            device,
-            narrow,
-            from,
-            (rays.slice(), self.weights.slice()),
-            self.redundancy,
-            weighted.out_at([0; 3], narrow)?,
-        )?;
-        convolve(
-            device,
-            wide,
-            weighted.slice_at([0; 3], narrow)?,
-            self.taps.slice(),
-            filtered.out_at([0; 3], wide)?,
-        )?;
-        let Projections { first_row, rows, first_view, views, .. } = from;
-        Ok(Projections {
-            data: filtered.slice_as()?,
-            first_row,
-            rows,
-            first_view,
-            views,
-            margin: 4 * self.quads[0] as u32,
-        })
+        batches: &[Projections],
+    ) -> Result<Vec<Projections<'_>>> {
+        let (width, margin, mut results) = (self.width(), self.margin() as u32, Vec::new());
+        for (&from, filtered) in batches.iter().zip(&mut self.filtered) {
+            let Projections { first_row, rows, first_view, views, .. } = from;
+            let lines = [rows as usize, views as usize];
+            let input = if let Some(gains) = &self.gains {
+                (from.data, gains.slice_at(first_view as usize, lines[1])?)
+            } else {
+                let size = [self.quads[1], lines[0], lines[1]];
+                let (weighted, tables) =
+                    (self.weighted.at_least(device, size)?, (rays.slice(), self.weights.slice()));
+                apply_weights(device, size, from, tables, self.redundancy, weighted.out_at([0; 3], size)?)?;
+                (weighted.slice_as()?, Slice::default())
+            };
+            let filtered = filtered.at_least(device, [width, lines[0], lines[1]])?;
+            self.convolution.apply(input, lines, filtered)?;
+            results.push(Projections { data: filtered.slice(), first_row, rows, first_view, views, margin });
+        }
+        Ok(results)
     }
 }

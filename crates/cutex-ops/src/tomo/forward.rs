@@ -5,12 +5,13 @@ use std::ops::Range;
 use cutex::{Buffer1d, Buffer3d, D1, D3, Device, Out, Slice};
 use cutex_kernels::tomo::Quad;
 use cutex_kernels::tomo::forward::{
-    ForwardKernelType, Origin, PackPlanesKernelType, Planes, axis_last, forward, pack_planes,
+    ForwardKernelType, Origin, PackPlanesKernelType, Planes, axis_last, forward, forward_paired,
+    pack_opposite_planes, pack_planes,
 };
 use cutex_kernels::tomo::stack_forward::{Packing, pack_slices, stack_forward};
 use cutex_kernels::tomo::view::{Rays, Slab};
 
-use super::layers::{LayerScratch, LayerStorage};
+use super::layers::{LayerScratch, LayerStorage, sampler};
 use super::layout::{Layout, Symmetry, axial_map};
 use super::scratch::Scratch;
 use super::setup::Setup;
@@ -43,23 +44,28 @@ fn padded_slice(layout: &Layout) -> usize {
     layout.grid.size()[..2].iter().map(|&length| Packing::padded(length as u32) as usize).product()
 }
 
+fn texel_bytes(setup: &Setup) -> usize {
+    match setup.layout.symmetry {
+        Symmetry::Stack { .. } => size_of::<Quad>(),
+        _ if setup.projects_pairs() => size_of::<[f32; 2]>(),
+        _ => size_of::<f32>(),
+    }
+}
+
 impl Forward {
     pub fn new(scratch_bytes: usize) -> Self {
         Self { scratch_bytes, ..Self::default() }
     }
 
     /// The minimum of scratch memory, for slabs that are no thicker than they are wide.
-    pub fn min_scratch_bytes(layout: &Layout) -> usize {
-        match layout.symmetry {
-            Symmetry::Stack { .. } => padded_slice(layout) * size_of::<Quad>(),
-            _ => padded_slice(layout) * size_of::<f32>(),
-        }
+    pub fn min_scratch_bytes(setup: &Setup) -> usize {
+        padded_slice(&setup.layout) * texel_bytes(setup)
     }
 
     /// Adds the input's contribution to the output. Each buffer holds its part at the origin, and may be larger than it.
     pub fn add(
         &mut self,
-        Setup { device, layout, weights, rays, .. }: &Setup,
+        setup @ Setup { device, layout, weights, rays, .. }: &Setup,
         (volume, slices): (&Buffer3d<f32>, &Range<usize>),
         (output, part): (&mut Buffer3d<f32>, &Part),
     ) -> Result<()> {
@@ -73,7 +79,7 @@ impl Forward {
         let from = |row: usize| (rays.slice(), Origin { row: row as u32, view: part.planes.start as u32 });
 
         if let Symmetry::Stack { first, step, .. } = layout.symmetry {
-            let quads = (self.scratch_bytes / Self::min_scratch_bytes(layout)).max(1);
+            let quads = (self.scratch_bytes / Self::min_scratch_bytes(setup)).max(1);
             let lanes = if rows.len() >= 24 && quads >= 8 { 8 } else { 1 };
             for start in rows.clone().step_by(quads / lanes * lanes * 4) {
                 let count = (rows.end - start).min(quads / lanes * lanes * 4);
@@ -110,15 +116,25 @@ impl Forward {
         let [width, height, depth] =
             [0, 1, 2].map(|i| axes.iter().map(|&axis| axis_last(axis, size)[i]).max().unwrap_or(1));
         let batch =
-            (self.scratch_bytes / (width * height * size_of::<f32>())).clamp(1, device.limits().layers);
+            (self.scratch_bytes / (width * height * texel_bytes(setup))).clamp(1, device.limits().layers);
         let capacity = [width, height, depth.min(batch)];
         let (extent, from) = ([columns, rows.len(), views], from(rows.start));
-        let out = output.out_at([0, rows.start - part.rows.start, 0], extent)?;
-        let pass = Pass { device, volume, slab, extent, from, voxel, out };
+        let first_row = rows.start - part.rows.start;
         for axis in axes {
             for planes in pieces(&(0..axis_last(axis, size)[2]), batch) {
                 let count = planes.len();
                 let planes = Planes { axis, first: planes.start as u32, count: count as u32 };
+                if setup.projects_pairs() {
+                    let (layers, whole) = self.general.paired.layers(device, capacity, count)?;
+                    pack_opposite_planes(device, whole, volume, planes, layers.surface()?)?;
+                    let (extent, layers) =
+                        ([columns, rows.len(), views.min(layout.scan[2] / 2)], layers.texture(sampler())?);
+                    let to = (output.scatter(), first_row as u32, views as u32);
+                    forward_paired(device, extent, layers, (slab, planes), from, voxel, to)?;
+                    continue;
+                }
+                let out = output.out_at([0, first_row, 0], extent)?;
+                let pass = Pass { device, volume, slab, extent, from, voxel, out };
                 if *weights == Weights::Hardware {
                     pass.add(self.general.hardware.layers(device, capacity, count)?, planes)?;
                 } else {

@@ -12,10 +12,11 @@ pub trait LayerStorage: Storage {
     fn read(&self) -> cutex::Result<<Self::Kind as Layers>::Read<'_>>;
 }
 
-/// A projector allocates only the one that matches its weights.
+/// A projector allocates only the one that matches its weights and its symmetry.
 #[derive(Debug, Default)]
 pub struct LayerScratch {
     pub hardware: Scratch<Array<Layered2d, f32>>,
+    pub paired: Scratch<Array<Layered2d, [f32; 2]>>,
     pub exact: Scratch<Buffer3d<f32>>,
 }
 

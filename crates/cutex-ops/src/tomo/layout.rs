@@ -37,6 +37,8 @@ pub struct Layout {
     pub scan: [usize; 3],
     pub grid: Grid,
     pub symmetry: Symmetry,
+    /// Whether the second half of the views is the first half, turned by 180 degrees about z.
+    pub has_opposite_views: bool,
     /// In voxels.
     pub frames: Vec<Frame>,
     pub projections: Vec<Projection>,
@@ -57,9 +59,18 @@ impl Layout {
         };
         let frames: Vec<_> = geometry.vectors().iter().enumerate().map(frame).collect::<Result<_>>()?;
         let projections = frames.iter().map(Frame::projection).collect();
-        let mut layout = Self { beam, scan, grid: *grid, symmetry: Symmetry::General, frames, projections };
+        let mut layout = Self {
+            beam,
+            scan,
+            grid: *grid,
+            symmetry: Symmetry::General,
+            has_opposite_views: false,
+            frames,
+            projections,
+        };
         layout.check()?;
         layout.symmetry = layout.stack().or_else(|| layout.mirrored()).unwrap_or(Symmetry::General);
+        layout.has_opposite_views = layout.opposite_views();
         Ok(layout)
     }
 
@@ -128,6 +139,19 @@ impl Layout {
         let on_detector = (0.0..2.0 * self.scan[1] as f64).contains(&row_sum) && row_sum < MAX_SIDE as f64;
         (on_detector && self.projections.iter().all(is_upright))
             .then_some(Symmetry::Mirrored { row_sum: row_sum as usize })
+    }
+
+    fn opposite_views(&self) -> bool {
+        let ((first, second), diameter) = (self.frames.split_at(self.scan[2] / 2), self.diameter());
+        let counts = [1.0, self.scan[0] as f64, self.scan[1] as f64];
+        let departure = |own: [DVec3; 3], other: [DVec3; 3]| -> f64 {
+            (0..3).map(|n| (own[n] * DVec3::new(-1.0, -1.0, 1.0)).distance(other[n]) * counts[n]).sum()
+        };
+        let is_opposite = |(own, other): (&Frame, &Frame)| {
+            departure(own.point, other.point) + departure(own.direction, other.direction) * diameter
+                < TOLERANCE
+        };
+        first.len() == second.len() && first.iter().zip(second).all(is_opposite)
     }
 
     /// The corners of the box that lies `beyond` the centres of some slices' voxels.

@@ -26,7 +26,7 @@
 //! | To | Take |
 //! |---|---|
 //! | build a solver | [`Projector::forward`], and [`Projector::adjoint`] or [`Projector::back`] |
-//! | reconstruct | [`Projector::fbp`], [`Sirt`], [`Cgls`] |
+//! | reconstruct | [`Projector::fbp`], [`Projector::fourier`], [`Sirt`], [`Cgls`] |
 //! | solve another linear problem | [`Operator`] |
 //! | start from counts | [`FlatField`], [`find_center`] |
 //! | run a job that does not fit | [`Slabs`], or a whole job from [`jobs`](crate::jobs) |
@@ -34,10 +34,12 @@
 mod back;
 mod beam;
 mod center;
+mod convolution;
 mod counts;
 mod coverage;
 mod filter;
 mod forward;
+mod fourier;
 mod frame;
 mod geometry;
 mod layers;

@@ -1,16 +1,19 @@
 //! The projection and back-projection operators.
 
 use cutex::{Buffer3d, Device};
+use cutex_kernels::tomo::fourier::MAX_SLICES;
 
 use super::back::Back;
 use super::filter::Filtering;
 use super::forward::Forward;
+use super::fourier::Gridding;
 use super::operator::Operator;
 use super::setup::Setup;
 use super::transpose::Transpose;
 use super::{Filter, Geometry, Grid};
 use crate::data::Part;
 use crate::error::ensure;
+use crate::plan::pieces;
 use crate::{Result, Weights};
 
 /// More scratch memory than this makes neither direction faster.
@@ -29,6 +32,8 @@ pub struct Projector {
     pub(super) back: Back,
     pub(super) transpose: Transpose,
     filtering: Option<Filtering>,
+    gridding: Option<Gridding>,
+    scratch_bytes: usize,
     is_matched: bool,
 }
 
@@ -43,6 +48,8 @@ impl Projector {
             back: Back::new(scratch_bytes),
             transpose: Transpose::new(scratch_bytes),
             filtering: None,
+            gridding: None,
+            scratch_bytes,
             is_matched: false,
         })
     }
@@ -57,6 +64,8 @@ impl Projector {
             back: Back::new(scratch_bytes),
             transpose: Transpose::new(scratch_bytes),
             filtering: None,
+            gridding: None,
+            scratch_bytes,
             ..self
         }
     }
@@ -126,6 +135,34 @@ impl Projector {
         let filtering = self.filtering.insert(filtering);
         volume.fill(0.0)?;
         self.back.add(&self.setup, Some(filtering), (projections, &all), (volume, &slices))
+    }
+
+    /// Replaces the volume with a gridding reconstruction, for a parallel beam whose rays and detector rows are level.
+    ///
+    /// It takes the same views and filters as [`fbp`](Self::fbp), and gives the same values without their aliasing. For large
+    /// slices it is many times faster. Its scratch memory is 8 to 28 times the size of a slice, for each of up to eight
+    /// slices, and the [limit](Self::scratch_limit) only reduces that number.
+    #[doc(alias("gridrec", "nufft"))]
+    pub fn fourier(
+        &mut self,
+        projections: &Buffer3d<f32>,
+        filter: Filter,
+        volume: &mut Buffer3d<f32>,
+    ) -> Result<()> {
+        let ((all, slices), setup) = (self.check(projections, volume)?, &self.setup);
+        let known = self.gridding.take().filter(|known| known.filtering.filter == filter);
+        let gridding = self.gridding.insert(known.map_or_else(|| Gridding::new(setup, filter), Ok)?);
+        volume.fill(0.0)?;
+        // This method works in both directions' share of the memory.
+        let room = 2 * self.scratch_bytes;
+        let thickness = (2..=MAX_SLICES).rfind(|&count| gridding.bytes(setup, count) <= room).unwrap_or(1);
+        for slab in pieces(&slices, thickness) {
+            let rows = setup.layout.rows(&all.planes, &slab).len().max(1);
+            let batch = self.scratch_bytes / (rows * gridding.filtering.bytes_for_row(setup));
+            gridding.add(setup, (projections, &all), &slab, batch.min(setup.device.limits().layers))?;
+            gridding.finish(setup, volume, slab.start)?;
+        }
+        Ok(())
     }
 
     /// Validates the shapes, and returns the full ranges of the scan and of the volume.

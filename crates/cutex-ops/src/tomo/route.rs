@@ -63,7 +63,7 @@ impl Route {
         };
         let columns = setup.layout.scan[0];
         let row = setup.row_bytes(filtering.map_or(columns, Filtering::width));
-        let filtered = filtering.map_or(0, |_| (setup.row_bytes(columns) + row) * self.seen.len());
+        let filtered = filtering.map_or(0, |filtering| filtering.bytes_for_row(setup) * self.seen.len());
         (filtered + row * self.packed.len() * floats).max(1)
     }
 }

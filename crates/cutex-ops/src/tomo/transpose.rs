@@ -14,8 +14,9 @@ use super::forward::may_be_main_axis;
 use super::frame::{Frame, Projection};
 use super::layout::{Layout, Symmetry, axial_map};
 use super::scratch::Scratch;
-use super::setup::Setup;
+use super::setup::{Setup, batch_of};
 use crate::Result;
+use crate::data::Part;
 use crate::plan::pieces;
 
 /// The rays of a column lie in one vertical plane if they depart from it by less than this many voxels.
@@ -56,16 +57,13 @@ fn is_upright(layout: &Layout) -> bool {
     layout.frames.iter().all(|frame| departure(frame) < UPRIGHT_TOLERANCE)
 }
 
-fn views_of<'a>(projections: &'a Buffer3d<f32>, views: &Range<usize>) -> Result<Projections<'a>> {
-    let [columns, rows, _] = projections.size();
-    Ok(Projections {
-        data: projections.slice_at([0, 0, views.start], [columns, rows, views.len()])?,
-        first_row: 0,
-        rows: rows as u32,
-        first_view: views.start as u32,
-        views: views.len() as u32,
-        margin: 0,
-    })
+fn views_of<'a>(
+    setup: &Setup,
+    projections: &'a Buffer3d<f32>,
+    views: &Range<usize>,
+) -> Result<Projections<'a>> {
+    let all = Part::new(0..setup.layout.scan[2], 0..setup.layout.scan[1]);
+    batch_of(setup, (projections, &all), &all.rows, views)
 }
 
 impl Transpose {
@@ -111,7 +109,7 @@ impl Transpose {
         let (width, rows) = (layout.scan[0] + WINDOW as usize, nz.div_ceil(4).next_multiple_of(quads));
         let slab = layout.slab(&(0..nz));
         for views in self.batches(setup, [width, rows + 1]) {
-            let (from, size) = (views_of(projections, &views)?, [width, rows, views.len()]);
+            let (from, size) = (views_of(setup, projections, &views)?, [width, rows, views.len()]);
             let (values, line_size) = (self.values.at_least(device, size)?, [width, views.len()]);
             let lines = self.stack_lines.at_least(device, [width, views.len(), 1])?;
             stack_lines(
@@ -160,7 +158,7 @@ impl Transpose {
             if !axes.clone().any(|axis| may_be_main_axis(layout, axis, &views, &(0..rows))) {
                 continue;
             }
-            let (from, size) = (views_of(projections, &views)?, [columns, rows + 1, views.len()]);
+            let (from, size) = (views_of(setup, projections, &views)?, [columns, rows + 1, views.len()]);
             let values = self.values.at_least(device, size)?;
             let lines = self.lines.at_least(device, [columns, line_rows, views.len()])?;
             let out = values.out_at([0; 3], size)?;

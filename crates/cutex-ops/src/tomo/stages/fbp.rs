@@ -73,6 +73,10 @@ impl FinalStage for Fbp<'_> {
         Tiling { block: [thickness, ny], blocks_in_flight: 2, batch: BatchPlanes::AtLeast(MIN_VIEWS) }
     }
 
+    fn pairs_planes(&self) -> bool {
+        self.setup.backprojects_pairs()
+    }
+
     fn shrink(&self, [thickness, rows]: [usize; 2]) -> Option<[usize; 2]> {
         (thickness > 1).then(|| [even_length(self.slices.len(), thickness * 3 / 4), rows])
     }
@@ -83,7 +87,10 @@ impl FinalStage for Fbp<'_> {
 
     fn memory(&self, block: &Part) -> Memory {
         let route = Route::new(self.setup, &(0..self.setup.layout.scan[2]), &block.planes);
-        Memory { fixed: 0, per_plane: route.bytes_for_view(self.setup, Some(&self.filtering)) }
+        Memory {
+            fixed: self.filtering.table_bytes(),
+            per_plane: route.bytes_for_view(self.setup, Some(&self.filtering)),
+        }
     }
 
     fn add(&mut self, input: Batch, (volume, block): (&mut Buffer3d<f32>, &Part)) -> Result<()> {

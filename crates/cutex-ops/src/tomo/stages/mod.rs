@@ -1,9 +1,11 @@
 //! Projection and reconstruction as the final stages of jobs.
 
 mod fbp;
+mod fourier;
 mod iterative;
 mod project;
 
 pub use fbp::Fbp;
+pub use fourier::Fourier;
 pub use iterative::{Iterative, Problem, Solver};
 pub use project::Project;

@@ -33,7 +33,7 @@ impl<'a> Project<'a> {
         let (setup, share) = (&projector.setup, budget / SLAB_DIVISOR);
         let [nx, ny, nz] = setup.layout.grid.size();
         let thickness = even_length(nz, share.min(MAX_SLAB_BYTES) / (setup.row_bytes(nx) * ny));
-        let scratch_bytes = share.min(MAX_SCRATCH_BYTES).max(Forward::min_scratch_bytes(&setup.layout));
+        let scratch_bytes = share.min(MAX_SCRATCH_BYTES).max(Forward::min_scratch_bytes(setup));
         Self { setup, forward: Forward::new(scratch_bytes), views, thickness, scratch_bytes }
     }
 }

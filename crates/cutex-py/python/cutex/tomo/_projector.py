@@ -142,6 +142,10 @@ class Projector:
         """
         return self._apply(f"fbp {filter}", projections, out)
 
+    def fourier(self, projections: Any, filter: str = "ramp", *, out: Any = None) -> Any:
+        """Gridding reconstruction of a parallel beam. It gives nearly what `fbp` does, and is faster for large slices."""
+        return self._apply(f"fourier {filter}", projections, out)
+
     def as_linear_operator(self) -> Any:
         """A `scipy.sparse.linalg.LinearOperator` on flattened NumPy arrays."""
         from scipy.sparse.linalg import LinearOperator

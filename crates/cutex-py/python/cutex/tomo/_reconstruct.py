@@ -103,7 +103,7 @@ def reconstruct(
     center
         The column of the axis, or `"auto"`.
     method
-        `fbp` with a `filter`, or `sirt` or `cgls` with `iterations`.
+        `fbp` or `fourier` with a `filter`, or `sirt` or `cgls` with `iterations`.
     slices
         A `slice`, a pair or `"A:B"`.
     output
@@ -120,11 +120,11 @@ def reconstruct(
     ((64, 64), 1.0)
     """
     method, is_lazy = method.lower(), _count("chunks", chunks) is not None or lazy
-    is_direct = method in ("fbp", "fdk")
+    is_direct = method in ("fbp", "fdk", "fourier")
     _require(
         not is_direct or (iterations is None and not matched), "iterations and matched are for sirt and cgls"
     )
-    _require(is_direct or filter is None, "filter is for the method fbp")
+    _require(is_direct or filter is None, "filter is for the methods fbp and fourier")
     _require(method == "sirt" or not non_negative, "non_negative is for the method sirt")
     _require(
         output is None or not is_lazy, "a lazy reconstruction has no output: store the Dask array instead"
