@@ -13,9 +13,12 @@ SIDE, VIEWS = 512, 720
 ROWS = [
     ("parallel back-projection", "parallel", "backproject"),
     ("cone back-projection, circular", "cone", "backproject"),
+    ("cone back-projection, shifted", "shifted cone", "backproject"),
+    ("parallel exact transpose", "parallel", "T"),
     ("parallel forward", "parallel", "__call__"),
     ("cone forward", "cone", "__call__"),
     ("FDK", "cone", "fbp"),
+    ("Fourier reconstruction", "parallel", "fourier"),
 ]
 
 
@@ -28,7 +31,8 @@ def vectors(beam: str) -> Array:
     up = np.stack([zeros, zeros, zeros + 1], axis=1)
     if beam == "parallel":
         return np.hstack([back, 0 * back, across, up])
-    return np.hstack([2 * SIDE * back, -SIDE * back, 1.5 * across, 1.5 * up])
+    shift = 11 * up if beam == "shifted cone" else 0
+    return np.hstack([2 * SIDE * back, shift - SIDE * back, 1.5 * across, 1.5 * up])
 
 
 def load(name: str, folder: str) -> Any:
@@ -41,19 +45,24 @@ def load(name: str, folder: str) -> Any:
     return package
 
 
+def compare(name: str, operation: str, beam: str, detector: tuple[int, int]) -> None:
+    shape = (*detector, detector[1])
+    given = cupy.random.random(shape if operation == "__call__" else (VIEWS, *detector), dtype="float32")
+    jobs = []
+    for package in PACKAGES:
+        geometry = package.tomo.Geometry.from_vectors(vectors(beam), detector, beam.split()[-1])
+        jobs.append(
+            partial(getattr(package.tomo.Projector(geometry, shape, 1, "hardware"), operation), given)
+        )
+    first, second = race([*jobs], rounds=3, calls=1)
+    check(name, jobs[1](), jobs[0](), 0)
+    row(name, f"{first:.2f}", f"{second:.2f}", f"{second / first:.3f}")
+
+
 PACKAGES = [load(name, folder) for name, folder in zip(["first", "second"], sys.argv[1:], strict=True)]
 announce()
 heading(f"{SIDE}^3 x {VIEWS}", "First, ms", "Second, ms", "Second over first")
 for name, beam, operation in ROWS:
-    given = cupy.random.random((SIDE if operation == "__call__" else VIEWS, SIDE, SIDE), dtype="float32")
-    geometries = [
-        package.tomo.Geometry.from_vectors(vectors(beam), (SIDE, SIDE), beam) for package in PACKAGES
-    ]
-    projectors = [
-        package.tomo.Projector(geometry, (SIDE,) * 3, 1, "hardware")
-        for package, geometry in zip(PACKAGES, geometries, strict=True)
-    ]
-    jobs = [partial(getattr(projector, operation), given) for projector in projectors]
-    first, second = race([*jobs], rounds=3, calls=1)
-    check(name, jobs[1](), jobs[0](), 0)
-    row(name, f"{first:.1f}", f"{second:.1f}", f"{second / first:.3f}")
+    compare(name, operation, beam, (SIDE, SIDE))
+for name, operation in [("back-projection", "backproject"), ("forward", "__call__")]:
+    compare(f"one slice of 2048^2: {name}", operation, "parallel", (1, 2048))

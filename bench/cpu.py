@@ -73,3 +73,13 @@ with tempfile.TemporaryDirectory() as folder:
     compare(
         "FBP, 513^2 from 720 views", flags, scan, lambda: iradon(scan.T, np.arange(720) / 4)[::-1], 5, disc
     )
+
+    # The peer of gridding is cutex's own FBP. The two differ in the finest detail, so the rows are smoothed.
+    scan = (ndimage.gaussian_filter(rng.random((2048, 2048)), (0, 8)) * np.hanning(2048)).astype(np.float32)
+
+    def fbp() -> Any:
+        command = [PROGRAM, "--device", "cpu", *flags.split(), "in.npy", "-o", "fbp.npy"]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return np.load("fbp.npy")
+
+    compare("Fourier, 2048^2 from 2048 views", f"{flags} --method fourier", scan, fbp, 20, tolerance=0.005)

@@ -1,4 +1,4 @@
-"""Times the direct reconstructions of a parallel beam beside ToMoBAR's, and FBP's filter."""
+"""Times the direct reconstructions of a parallel beam beside ToMoBAR's, FBP's filter, and a few slices beside a stack."""
 
 import functools
 from functools import partial
@@ -66,6 +66,28 @@ def run(side: int, slices: int, views: int) -> None:
     )
 
 
+def few_slices(side: int, views: int, stack: int) -> None:
+    heading(
+        f"{side}^2 x {views}", "Projection, ms", "Over a stack's", "Back-projection, ms", "Over a stack's"
+    )
+    volume = cupy.random.random((stack, side, side), dtype="float32")
+    scan = cupy.random.random((views, stack, side), dtype="float32")
+    for slices in (stack, 1, 2, 4, 8):
+        A = Projector(Geometry.parallel(np.arange(views) * 180 / views, (slices, side)), (slices, side, side))
+        x, y = volume[:slices], cupy.ascontiguousarray(scan[:, :slices])
+        forward, back = cupy.empty_like(y), cupy.empty_like(x)
+        times = race([partial(A, x, out=forward), partial(A.backproject, y, out=back)], rounds=3, calls=1)
+        if slices == stack:
+            whole, outputs = times, (forward, back)
+        check("projection", forward, outputs[0][:, :slices], 0)
+        check("back-projection", back, outputs[1][:slices], 0)
+        cells = [
+            (f"{own:.1f}", f"{own / slices / (total / stack):.2f}")
+            for own, total in zip(times, whole, strict=True)
+        ]
+        row(f"{slices} slices", *cells[0], *cells[1])
+
+
 announce()
 heading(
     "Slices x views", "Fourier, ms", "FBP, ms", "ToMoBAR, ms", "Ratio", "Target", "FBP's filter", "Errors"
@@ -73,3 +95,4 @@ heading(
 for size in SIZES:
     run(*size)
     cupy.get_default_memory_pool().free_all_blocks()
+few_slices(2048, 2048, 64)

@@ -141,6 +141,23 @@ tests! {
         }
     }
 
+    fn few_slices_have_the_bits_of_a_stack(device) {
+        let ([nx, ny], columns, angles) = ([27, 21], 23, degrees(-5.0, 175.0, 19));
+        let (volume, scan) = (random(nx * ny * 5, 1), random(columns * 5 * 19, 2));
+        for orbit in [Orbit::parallel().center(9.6), Orbit::fan(60.0, 0.0)] {
+            let run = |rows: usize| -> Result<_> {
+                let geometry = Geometry::circular(&orbit, [columns, rows], &angles)?;
+                let mut rig = Rig::new(device, &geometry, &Grid::new([nx, ny, rows], 1.0)?, Exact)?;
+                let scan: Vec<_> = scan.chunks(columns * 5).flat_map(|view| &view[..columns * rows]).copied().collect();
+                let first_rows: Vec<_> = rig.forward(&volume[..nx * ny * rows])?.chunks(columns * rows).flat_map(|view| view[..columns].to_vec()).collect();
+                Ok([&first_rows, &rig.back(&scan)?[..nx * ny], &rig.fbp(&scan)?[..nx * ny]].concat())
+            };
+            for rows in 1..4 {
+                assert_same_bits(&run(rows)?, &run(5)?);
+            }
+        }
+    }
+
     fn the_adjoint_is_the_transpose(device) {
         let noise = |count: usize, seed: u64| random(count, seed).iter().map(|value| value - 0.5).collect::<Vec<_>>();
         for (name, geometry) in scans(16, 13)? {

@@ -59,6 +59,11 @@ def test_filters_are_scikit_images(cutex, name):
     )
 
 
+def test_gridding_gives_what_fbp_does_on_the_tooth(cutex, data):
+    flags, path = "reconstruct {} --center 296 --filter hann", data / "ct-parallel/tooth.h5"
+    assert distance(cutex.array(f"{flags} --method fourier", path), cutex.array(flags, path)) < 0.01
+
+
 @pytest.mark.parametrize("geometry", ["", CONE.replace("cone", "fan"), CONE])
 def test_every_method_gives_the_phantom_back(cutex, geometry):
     np.save("head.npy", head := cutex.array("phantom --size 32"))

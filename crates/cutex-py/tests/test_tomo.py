@@ -127,6 +127,11 @@ def test_planar_geometries_agree_with_astra(kind, as_vectors):
     expected, A = astra.create_sino(image, projector)[1], Projector.from_astra(scan, volume)
     assert np.linalg.norm(A(image) - expected) < 0.02 * np.linalg.norm(expected)
     assert abs(A.fbp(expected) - image).max() < 0.05
+    if kind == "parallel":
+        assert abs(A.fourier(expected) - image).max() < 0.05
+    else:
+        with pytest.raises(ValueError, match="parallel beam"):
+            A.fourier(expected)
 
 
 def test_pickles_are_plain_data_and_stay_readable(rng):

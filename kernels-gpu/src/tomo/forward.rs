@@ -16,6 +16,8 @@ use crate::tools::{unroll, xyz};
 
 /// The fetches that a thread has in flight.
 const STEPS: u32 = 8;
+/// The columns, the rows and the views of a block.
+pub const SIDE: u32 = 8;
 
 /// A range of a slab's planes, perpendicular to an axis.
 #[derive(Clone, Copy, KernelArg)]
@@ -165,7 +167,7 @@ fn integrate<const N: usize>(
 }
 
 /// Adds the line integrals through these planes to the projections. `voxel` is the side of a voxel.
-#[kernel(block = [8, 8, 8], quads = true, min_blocks = 3, for S in [Hardware, Exact])]
+#[kernel(block = [SIDE; 3], quads = true, min_blocks = 3, for S in [Hardware, Exact])]
 pub fn forward<S: Layers>(
     at: Thread3d,
     layers: S::Read<'_>,
@@ -190,19 +192,24 @@ pub fn forward<S: Layers>(
 /// [`forward`], for a scan whose second half is its first half turned by 180 degrees, and planes from
 /// [`pack_opposite_planes`]. One fetch serves both views of a pair.
 ///
-/// The projections hold `views` views, and the launch's first row is their `first_row`. The launch has a thread for each
-/// of those views, up to half of the scan.
-#[kernel(block = [8, 8, 8], quads = true, min_blocks = 3)]
+/// The projections hold `views` views, and `rows` rows from `first_row` on are the ones to add to. The launch is over the columns, the views up to
+/// half of the scan, and the rows, in whole blocks. In that order, the blocks that run together share a band of the volume
+/// in the L2 cache.
+#[kernel(block = [SIDE; 3], quads = true, min_blocks = 3)]
 pub fn forward_paired(
     at: Thread3d,
     layers: Texture<Layered2d, [f32; 2]>,
     planes: (Slab, Planes),
     (rays, origin): (Slice1d<Rays>, Origin),
     voxel: f32,
-    (projections, first_row, views): (Scatter<D3, f32>, u32, u32),
+    (projections, [first_row, rows], views): (Scatter<D3, f32>, [u32; 2], u32),
 ) {
-    let ([column, row, index], half) = (at.position(), rays.size() / 2);
-    assert!(at.extent()[2] <= half);
+    // Within a block, the rows come before the views.
+    let ([column, y, z], half) = (at.position(), rays.size() / 2);
+    let (row, index) = (z / SIDE * SIDE + y % SIDE, y / SIDE * SIDE + z % SIDE);
+    if (row >= rows) | (index >= views.min(half)) {
+        return;
+    }
     let (view, is_second) = (origin.view + index, origin.view + index >= half);
     let integral = integrate(
         (rays.read(if is_second { view - half } else { view }), [column, origin.row + row]),

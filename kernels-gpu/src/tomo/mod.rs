@@ -10,6 +10,8 @@ pub mod filter;
 pub mod forward;
 pub mod fourier;
 pub mod layers;
+pub mod slice_back;
+pub mod slice_forward;
 pub mod stack_back;
 pub mod stack_forward;
 pub mod transpose;

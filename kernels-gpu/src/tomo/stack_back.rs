@@ -60,6 +60,33 @@ pub struct BackprojectParams {
     pub squared: bool,
 }
 
+/// Returns the first column of a tile's window, and the positions of its pixels within that. The tile's first pixel is at
+/// the position `u`, and `column` is that row of the projection matrix.
+#[inline(always)]
+pub(super) fn place_window(side: u32, u: f32, column: Quad, rightmost: u32) -> (u32, [f32; 4]) {
+    let least = if side == 1 { u } else { u + (column[0].min(0.0) + column[1].min(0.0)) };
+    // Beyond the detector the window stays at its edge, and the weights fall to zero.
+    let left = floor(least).min(rightmost as f32).max(0.0);
+    let u = u - left;
+    (to_u32(left).min(rightmost), [u, u + column[0], u + column[1], u + (column[0] + column[1])])
+}
+
+/// # Safety
+///
+/// `2 * S::SIDE` columns from the index on are in range.
+#[inline(always)]
+unsafe fn read_window<S: ThreadTile>(packed: Slice3d<Quad>, index: [u32; 3]) -> [Quad; 4] {
+    // SAFETY: as the caller promises.
+    unsafe {
+        if S::SIDE == 1 {
+            let [a, b] = packed.read_run_unchecked(index);
+            [a, b, a, b]
+        } else {
+            packed.read_run_unchecked(index)
+        }
+    }
+}
+
 /// Back-projects the views, and adds the result to the volume. The launch has a thread for each [`ThreadTile`].
 ///
 /// With a `SIDE` of 2 the beam is parallel, and the four pixels fall within two columns of each other.
@@ -102,16 +129,8 @@ pub fn stack_back<S: ThreadTile>(
                 let scale = reciprocal(apply(depth, x, y, 0.0));
                 (u, gain) = (u * scale, if params.squared { scale * scale } else { scale });
             }
-            u += params.margin as f32;
-            let least = if S::SIDE == 1 { u } else { u + (column[0].min(0.0) + column[1].min(0.0)) };
-            // Beyond the detector the window stays at its edge, and the weights fall to zero.
-            let left = floor(least).min(rightmost as f32).max(0.0);
-            let u = u - left;
-            (
-                to_u32(left).min(rightmost),
-                [u, u + column[0], u + column[1], u + (column[0] + column[1])],
-                gain,
-            )
+            let (left, positions) = place_window(S::SIDE, u + params.margin as f32, column, rightmost);
+            (left, positions, gain)
         }};
     }
     // The tile is projected one view ahead, so that the loads do not wait for that long dependency chain.
@@ -123,30 +142,33 @@ pub fn stack_back<S: ThreadTile>(
         let quad = if S::SIDE == 1 { quad } else { quad + opaque_zero(left) };
         let mut weights = [[0.0; 4]; 4];
         unroll!(n in 16 => {
+            // With the saturating form of `view::triangle`, ptxas schedules a loop that takes 20% longer.
             let triangle = fma((positions[n / 4] - (n % 4) as f32).abs(), -gain, gain);
             weights[n / 4][n % 4] = triangle.max(0.0);
         });
-        let mut windows = [[[0.0; 4]; 4]; 4];
-        unroll!(k in 4 => if k < S::QUADS as usize {
-            let index = [left, quad + k as u32, view];
-            // SAFETY: the window and the quads are within the packed projections, as is asserted above.
-            windows[k] = unsafe {
-                if S::SIDE == 1 {
-                    let [a, b] = packed.read_run_unchecked(index);
-                    [a, b, a, b]
-                } else {
-                    packed.read_run_unchecked(index)
-                }
-            };
-        });
-        // Column by column, ptxas keeps a load of each quad in flight. Quad by quad, the kernel takes 9% longer.
-        unroll!(column in 4 => if column < columns as usize {
-            unroll!(k in 4 => if k < S::QUADS as usize {
-                unroll!(pixel in 4 => if pixel < (S::SIDE * S::SIDE) as usize {
+        // SAFETY: the window and the quads are within the packed projections, as is asserted above.
+        let load = |k: usize| unsafe { read_window::<S>(packed, [left, quad + k as u32, view]) };
+        if cfg!(target_arch = "nvptx64") {
+            // Column by column, ptxas keeps a load of each quad in flight. Quad by quad, the kernel takes 9% longer.
+            let mut windows = [[[0.0; 4]; 4]; 4];
+            unroll!(k in 4 => if k < S::QUADS as usize { windows[k] = load(k) });
+            unroll!(n in 64 => {
+                let (column, k, pixel) = (n / 16, n / 4 % 4, n % 4);
+                if column < columns as usize && k < S::QUADS as usize && pixel < (S::SIDE * S::SIDE) as usize {
                     sums[pixel][k] = sums[pixel][k].add_scaled(windows[k][column], weights[pixel][column]);
-                });
+                }
             });
-        });
+        } else {
+            // A CPU has registers for only one window. Each sum gets the same terms in the same order.
+            for k in 0..S::QUADS as usize {
+                let window = load(k);
+                for (sums, weights) in sums.iter_mut().zip(weights).take((S::SIDE * S::SIDE) as usize) {
+                    for column in 0..columns as usize {
+                        sums[k] = sums[k].add_scaled(window[column], weights[column]);
+                    }
+                }
+            }
+        }
     }
     // The addresses are recomputed here, so that they hold no registers during the loop.
     unroll!(n in 64 => if let Some(index) = voxel_index(n, opaque_zero(views)) {

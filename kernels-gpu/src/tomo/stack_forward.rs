@@ -13,7 +13,7 @@ use super::view::{AxialMap, Rays, Slab, dot};
 use crate::tools::unroll;
 
 /// The planes that a thread has in flight.
-const STEPS: u32 = 4;
+const STEPS: usize = 4;
 /// The zeros that are packed before and after each axis.
 pub(super) const BORDER: [u32; 2] = [1, 2];
 
@@ -61,6 +61,30 @@ impl StackRay {
             is_along_y,
             line: Line { slope, offset: fma(-slope, along.0, across.0 + BORDER[0] as f32) },
             direction,
+        }
+    }
+
+    /// Visits the planes that it crosses, `STEPS` at a time, with the padded cell before it and its distance from that. The
+    /// slice has `across` cells in each of `along` planes. The plane may be the border after the last.
+    #[inline(always)]
+    pub fn follow<const STEPS: usize>(
+        &self,
+        [across, along]: [u32; 2],
+        mut visit: impl FnMut(u32, u32, f32),
+    ) {
+        let (line, beyond) = (self.line, (across + BORDER[0]) as f32);
+        let [near, far] = line.clip(0.0, beyond, [0, along as i32]);
+        let mut plane = near as u32 / STEPS as u32 * STEPS as u32;
+        while (plane as i32) < far {
+            let start = plane as f32;
+            unroll!(k in const STEPS => {
+                // A position out of range is clamped onto the border of zeros. Unlike `clamp`, this turns a NaN into 0.
+                #[allow(clippy::manual_clamp)]
+                let position = fma(start + k as f32, line.slope, line.offset).max(0.0).min(beyond);
+                let cell = to_u32(position);
+                visit((plane + k as u32).min(along), cell, position - cell as f32);
+            });
+            plane += STEPS as u32;
         }
     }
 
@@ -115,29 +139,19 @@ pub fn stack_forward(
 
     let ray = StackRay::new(&rays.read(origin.view + view), column, &slab);
     // Along each axis: the pixels, and the stride.
-    let (by_x, by_y, line) = ((nx, lanes), (ny, lanes * width), ray.line);
+    let (by_x, by_y) = ((nx, lanes), (ny, lanes * width));
     let (across, along) = if ray.is_along_y { (by_x, by_y) } else { (by_y, by_x) };
-    let beyond = (across.0 + BORDER[0]) as f32;
-    let [near, far] = line.clip(0.0, beyond, [0, along.0 as i32]);
-    let first = group * length as u32 + (thread & (lanes - 1)) + BORDER[0] * along.1;
-    let (mut plane, mut sum) = (near as u32 / STEPS * STEPS, [0.0; 4]);
-    while (plane as i32) < far {
-        let start = plane as f32;
-        unroll!(k in STEPS => {
-            // A position out of range is clamped onto the border of zeros. Unlike `clamp`, this turns a NaN into 0.
-            #[allow(clippy::manual_clamp)]
-            let position = fma(start + k as f32, line.slope, line.offset).max(0.0).min(beyond);
-            let cell = to_u32(position);
-            let index = first + (plane + k as u32).min(along.0) * along.1 + cell * across.1;
+    let (first, mut sum) = (group * length as u32 + (thread & (lanes - 1)) + BORDER[0] * along.1, [0.0; 4]);
+    ray.follow::<STEPS>(
+        [across.0, along.0],
+        #[inline(always)]
+        |plane, cell, t| {
+            let index = first + plane * along.1 + cell * across.1;
             // SAFETY: the plane and both cells lie within the borders, which the assertions above have covered.
-            let (a, b) = unsafe {
-                (packed.read_unchecked(index), packed.read_unchecked(index + across.1))
-            };
-            let t = position - cell as f32;
+            let (a, b) = unsafe { (packed.read_unchecked(index), packed.read_unchecked(index + across.1)) };
             sum = sum.add_scaled(a, 1.0 - t).add_scaled(b, t);
-        });
-        plane += STEPS;
-    }
+        },
+    );
     let step = ray.step(voxel);
     unroll!(k in 4 => if row + (k as u32) < packing.rows {
         let index = [column, packing.first_row - origin.row + row + k as u32, view];

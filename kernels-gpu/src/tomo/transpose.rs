@@ -12,7 +12,7 @@ use cutex_device::{
 use super::Quad;
 use super::forward::{Line, RayLines, main_axis};
 use super::stack_forward::{BORDER, StackRay};
-use super::view::{AxialMap, ProjectionMatrix, Projections, Rays, Slab, apply};
+use super::view::{AxialMap, ProjectionMatrix, Projections, Rays, Slab, apply, triangle};
 use crate::tools::{opaque_zero, reciprocal, unroll};
 
 /// The search for rays is widened by this many pixels, which covers its rounding errors.
@@ -22,14 +22,6 @@ pub const WINDOW: u32 = 4;
 /// The voxels along z that share their rays in the general gather, and the number of such runs for a thread.
 const RUN: usize = 4;
 const RUNS: usize = 2;
-
-/// The weight of linear interpolation at a distance.
-#[inline(always)]
-fn triangle(distance: f32) -> f32 {
-    // Unlike `clamp`, this turns a NaN into 0, and so it is the GPU's saturating addition.
-    #[allow(clippy::manual_clamp)]
-    (1.0 - distance.abs()).max(0.0).min(1.0)
-}
 
 /// The coefficients with which [`horizontal_distance`] follows a ray whose main axis is x or y.
 #[inline(always)]

@@ -13,6 +13,14 @@ pub(super) fn apply(row: Quad, x: f32, y: f32, z: f32) -> f32 {
     fma(row[2], z, fma(row[0], x, fma(row[1], y, row[3])))
 }
 
+/// The weight of linear interpolation at a distance.
+#[inline(always)]
+pub(super) fn triangle(distance: f32) -> f32 {
+    // Unlike `clamp`, this turns a NaN into 0, and so it is the GPU's saturating addition.
+    #[allow(clippy::manual_clamp)]
+    (1.0 - distance.abs()).max(0.0).min(1.0)
+}
+
 #[inline(always)]
 pub(super) fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
     fma(a[0], b[0], fma(a[1], b[1], a[2] * b[2]))

@@ -8,6 +8,7 @@ use cutex_kernels::tomo::back::{
     BackKernelType, Mirror, PackViewsKernelType, PackedViews, back, back_mirrored, back_paired,
     pack_mirrored, pack_paired, pack_views,
 };
+use cutex_kernels::tomo::slice_back::{TILES, pack_windows, slice_back};
 use cutex_kernels::tomo::stack_back::{BackprojectParams, Pixels, WINDOW, pack_rows, stack_back};
 use cutex_kernels::tomo::view::{Projections, Rays};
 
@@ -89,7 +90,23 @@ impl Back {
         let size = [from.data.size()[0].max(WINDOW) as usize, route.packed.len(), from.views as usize];
         let packed =
             PackedViews { first_view, views: from.views, first_row: route.packed.start as u32, margin };
+        let params = BackprojectParams { first_view, margin, squared: rays.is_empty() };
         match route.kernel {
+            Kernel::Slices { first, step } => {
+                let (rows, axial_map) =
+                    (self.rows.at_least(device, size)?, axial_map(1.0 / step, -first / step));
+                pack_windows(device, size, from, rays, (slab, axial_map), rows.out_at([0; 3], size)?)?;
+                let extent = [nx.div_ceil(2 * TILES as usize), ny.div_ceil(2), slices.len()];
+                Ok(slice_back(
+                    device,
+                    extent,
+                    rows.slice_at([0; 3], size)?,
+                    params,
+                    matrices,
+                    slab,
+                    volume.scatter(),
+                )?)
+            }
             Kernel::Stack { first, step, side, quads } => {
                 let (rows, axial_map) =
                     (self.rows.at_least(device, size)?, axial_map(1.0 / step, -first / step));
@@ -100,7 +117,6 @@ impl Back {
                     (_, 1) => stack_back::<Pixels<2, 1>, _>,
                     _ => stack_back::<Pixels<2, 4>, _>,
                 };
-                let params = BackprojectParams { first_view, margin, squared: rays.is_empty() };
                 let extent = [nx.div_ceil(side), ny.div_ceil(side), size[1] / quads];
                 Ok(kernel(
                     device,

@@ -5,9 +5,10 @@ use std::ops::Range;
 use cutex::{Buffer1d, Buffer3d, D1, D3, Device, Out, Slice};
 use cutex_kernels::tomo::Quad;
 use cutex_kernels::tomo::forward::{
-    ForwardKernelType, Origin, PackPlanesKernelType, Planes, axis_last, forward, forward_paired,
+    ForwardKernelType, Origin, PackPlanesKernelType, Planes, SIDE, axis_last, forward, forward_paired,
     pack_opposite_planes, pack_planes,
 };
+use cutex_kernels::tomo::slice_forward::{pack_slice, slice_forward};
 use cutex_kernels::tomo::stack_forward::{Packing, pack_slices, stack_forward};
 use cutex_kernels::tomo::view::{Rays, Slab};
 
@@ -18,6 +19,9 @@ use super::setup::Setup;
 use crate::data::Part;
 use crate::plan::{overlap, pieces};
 use crate::{Result, Weights};
+
+/// Up to so many rows of a stack are projected one at a time.
+const MAX_SINGLE_ROWS: usize = 3;
 
 #[derive(Debug, Default)]
 pub struct Forward {
@@ -78,6 +82,25 @@ impl Forward {
         let volume = volume.slice_at([0; 3], size)?;
         let from = |row: usize| (rays.slice(), Origin { row: row as u32, view: part.planes.start as u32 });
 
+        if let Symmetry::Stack { first, step, .. } = layout.symmetry
+            && rows.len() <= MAX_SINGLE_ROWS
+        {
+            let packed = self.slices.at_least(device, [padded_slice(layout), 1, 1])?;
+            let (heights, rays) = ((slab, axial_map(step, first)), (rays.slice(), part.planes.start as u32));
+            for row in rows {
+                pack_slice(
+                    device,
+                    2 * padded_slice(layout),
+                    volume,
+                    heights,
+                    row as u32,
+                    packed.scatter_as()?,
+                )?;
+                let out = output.out_at([0, row - part.rows.start, 0], [columns, 1, views])?;
+                slice_forward(device, [columns, 1, views], packed.slice_as()?, slab, rays, voxel, out)?;
+            }
+            return Ok(());
+        }
         if let Symmetry::Stack { first, step, .. } = layout.symmetry {
             let quads = (self.scratch_bytes / Self::min_scratch_bytes(setup)).max(1);
             let lanes = if rows.len() >= 24 && quads >= 8 { 8 } else { 1 };
@@ -127,9 +150,10 @@ impl Forward {
                 if setup.projects_pairs() {
                     let (layers, whole) = self.general.paired.layers(device, capacity, count)?;
                     pack_opposite_planes(device, whole, volume, planes, layers.surface()?)?;
-                    let (extent, layers) =
-                        ([columns, rows.len(), views.min(layout.scan[2] / 2)], layers.texture(sampler())?);
-                    let to = (output.scatter(), first_row as u32, views as u32);
+                    let [pairs, lines] = [views.min(layout.scan[2] / 2), rows.len()]
+                        .map(|count| count.next_multiple_of(SIDE as usize));
+                    let (extent, layers) = ([columns, pairs, lines], layers.texture(sampler())?);
+                    let to = (output.scatter(), [first_row as u32, rows.len() as u32], views as u32);
                     forward_paired(device, extent, layers, (slab, planes), from, voxel, to)?;
                     continue;
                 }

@@ -140,8 +140,8 @@ impl Projector {
     /// Replaces the volume with a gridding reconstruction, for a parallel beam whose rays and detector rows are level.
     ///
     /// It takes the same views and filters as [`fbp`](Self::fbp), and gives the same values without their aliasing. For large
-    /// slices it is many times faster. Its scratch memory is 8 to 28 times the size of a slice, for each of up to eight
-    /// slices, and the [limit](Self::scratch_limit) only reduces that number.
+    /// slices it is many times faster. It works on up to eight slices at once, each with scratch memory of about ten
+    /// times its size. A low [limit](Self::scratch_limit) reduces that number, down to one.
     #[doc(alias("gridrec", "nufft"))]
     pub fn fourier(
         &mut self,

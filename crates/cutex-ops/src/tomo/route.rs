@@ -15,7 +15,15 @@ pub struct Route {
     pub packed: Range<usize>,
 }
 
+/// Up to so many slices of a parallel beam are back-projected one at a time.
+const MAX_SINGLE_SLICES: usize = 2;
+
 pub enum Kernel {
+    /// The kernel for a few slices of [`Symmetry::Stack`], whose side is 2.
+    Slices {
+        first: f64,
+        step: f64,
+    },
     /// The kernel for [`Symmetry::Stack`]. A thread takes `quads` groups of four slices.
     Stack {
         first: f64,
@@ -35,6 +43,9 @@ impl Route {
     pub fn new(Setup { layout, weights, .. }: &Setup, views: &Range<usize>, slices: &Range<usize>) -> Self {
         let seen = layout.rows(views, slices);
         let (kernel, packed) = match layout.symmetry {
+            Symmetry::Stack { first, step, side: 2 } if slices.len() <= MAX_SINGLE_SLICES => {
+                (Kernel::Slices { first, step }, 0..slices.len())
+            }
             Symmetry::Stack { first, step, side } => {
                 let quads = if slices.len() > 8 { 4 } else { 1 };
                 (
@@ -57,7 +68,7 @@ impl Route {
     /// The scratch memory that each view takes.
     pub fn bytes_for_view(&self, setup: &Setup, filtering: Option<&Filtering>) -> usize {
         let floats = match self.kernel {
-            Kernel::Stack { .. } => 4,
+            Kernel::Slices { .. } | Kernel::Stack { .. } => 4,
             Kernel::Mirrored { .. } => 2,
             Kernel::General => 1,
         };
