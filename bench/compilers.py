@@ -18,7 +18,7 @@ ROWS = [
     ("parallel forward", "parallel", "__call__"),
     ("cone forward", "cone", "__call__"),
     ("FDK", "cone", "fbp"),
-    ("Fourier reconstruction", "parallel", "fourier"),
+    ("Gridding", "parallel", "fourier"),
 ]
 
 

@@ -82,4 +82,4 @@ with tempfile.TemporaryDirectory() as folder:
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return np.load("fbp.npy")
 
-    compare("Fourier, 2048^2 from 2048 views", f"{flags} --method fourier", scan, fbp, 20, tolerance=0.005)
+    compare("Gridding, 2048^2 from 2048 views", f"{flags} --method fourier", scan, fbp, 20, tolerance=0.005)

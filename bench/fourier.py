@@ -90,7 +90,7 @@ def few_slices(side: int, views: int, stack: int) -> None:
 
 announce()
 heading(
-    "Slices x views", "Fourier, ms", "FBP, ms", "ToMoBAR, ms", "Ratio", "Target", "FBP's filter", "Errors"
+    "Slices x views", "Gridding, ms", "FBP, ms", "ToMoBAR, ms", "Ratio", "Target", "FBP's filter", "Errors"
 )
 for size in SIZES:
     run(*size)

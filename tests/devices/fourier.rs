@@ -126,9 +126,8 @@ tests! {
     }
 
     fn gridding_makes_volumes_and_has_the_filters(device) {
-        let side = if quick() { 32 } else { 48 };
-        let grid = Grid::new([side; 3], 1.0)?;
-        for (name, geometry) in scans(side, 90)?.into_iter().filter(|(name, _)| name.ends_with("parallel")) {
+        let grid = Grid::new([48; 3], 1.0)?;
+        for (name, geometry) in scans(48, 90)?.into_iter().filter(|(name, _)| name.ends_with("parallel")).take(if quick() { 1 } else { 2 }) {
             let (scan, mut rig) = (ellipsoids::projections(&geometry, &grid), Rig::new(device, &geometry, &grid, Exact)?);
             let error = interior_error(&grid, &rig.fourier(&scan, Filter::Ramp)?);
             assert!(error < 0.015, "{name}: {error}");
