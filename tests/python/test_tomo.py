@@ -12,6 +12,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 from skimage.transform import iradon
 
 CONE = "--beam cone --source-distance 300 --detector-distance 100"
@@ -61,7 +62,10 @@ def test_filters_are_scikit_images(cutex, name):
 
 def test_gridding_gives_what_fbp_does_on_the_tooth(cutex, data):
     flags, path = "reconstruct {} --center 296 --filter hann", data / "ct-parallel/tooth.h5"
-    assert distance(cutex.array(f"{flags} --method fourier", path), cutex.array(flags, path)) < 0.01
+    results = [cutex.array(f"{flags} --method {method}", path) for method in ("fourier", "fbp")]
+    # They differ in the finest detail, where FBP's interpolation aliases the noise and the streaks of 181 views.
+    assert distance(*results) < 0.02
+    assert distance(*(gaussian_filter(result, (0, 2, 2)) for result in results)) < 0.002
 
 
 @pytest.mark.parametrize("geometry", ["", CONE.replace("cone", "fan"), CONE])
