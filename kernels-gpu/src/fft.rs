@@ -2,7 +2,7 @@
 //!
 //! A block holds 4096 points: one line of that length, or several shorter ones. Each thread takes 16 points through three
 //! passes of decimation in frequency, at strides of 256, 16 and 1. A shorter line leaves out stages of the first pass.
-//! A longer line has several blocks, of which each computes the frequencies with one remainder.
+//! A longer line is split into `parts` blocks, and block `p` computes the frequencies `p`, `p + parts`, and so on.
 //!
 //! Lines never mix, so a line's result does not depend on its neighbours.
 

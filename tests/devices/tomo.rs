@@ -271,11 +271,15 @@ tests! {
             let rig = |angles: &[f64]| Rig::new(device, &Geometry::circular(&orbit, [9, 4], angles)?, &grid, Hardware);
             // Every angle comes many times, which changes neither a projection nor the reconstruction. The second scan is in
             // opposite pairs, whose hardware weights may round the other way.
-            for (views, turns, bound) in [(89, 200, 0.0), (90, 201, 2e-3)] {
+            for (views, turns, is_paired) in [(89, 200, false), (90, 201, true)] {
                 let angles = degrees(0.0, 360.0, views);
                 let (mut few, mut many) = (rig(&angles)?, rig(&angles.repeat(turns))?);
                 let scan = few.forward(&volume)?;
-                assert!(distance(&many.forward(&volume)?, &scan.repeat(turns)) <= bound);
+                if is_paired {
+                    assert!(distance(&many.forward(&volume)?, &scan.repeat(turns)) < 2e-3);
+                } else {
+                    assert_same_bits(&many.forward(&volume)?, &scan.repeat(turns));
+                }
                 assert!(distance(&many.fbp(&scan.repeat(turns))?, &few.fbp(&scan)?) < 1e-3);
             }
         }

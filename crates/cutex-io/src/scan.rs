@@ -64,7 +64,7 @@ fn is_hdf5(path: &Path) -> anyhow::Result<bool> {
     Ok(path.is_file() && hdf5::is_hdf5(&Bytes::open(path)?)?)
 }
 
-/// The frames that an HDF5 file has in a role, or else its main array.
+/// The frames that an HDF5 file has in a role, with `true`, or else its main array, with `false`.
 fn frames_or_array(container: &Container, role: Role, scan: &Shape) -> anyhow::Result<(Input, bool)> {
     let frames = container.frames(role, scan)?;
     let has_role = frames.is_some();
@@ -100,9 +100,9 @@ impl OpenOptions {
                 listing.remove(&files.unwrap_or_else(|| vec![given.into()]));
                 // A shell gives all but the first match of an unquoted pattern as projections.
                 reading(given, || {
-                    let is_spilled = projections.len() > 1 && !listing.frames(role).is_empty();
+                    let has_more_frames = projections.len() > 1 && !listing.frames(role).is_empty();
                     require!(
-                        !is_spilled,
+                        !has_more_frames,
                         Series,
                         "the projections include more {role}s, {}: put their pattern in quotes",
                         listing.describe(role)

@@ -192,9 +192,9 @@ pub fn forward<S: Layers>(
 /// [`forward`], for a scan whose second half is its first half turned by 180 degrees, and planes from
 /// [`pack_opposite_planes`]. One fetch serves both views of a pair.
 ///
-/// The projections hold `views` views, and `rows` rows from `first_row` on are the ones to add to. The launch is over the columns, the views up to
-/// half of the scan, and the rows, in whole blocks. In that order, the blocks that run together share a band of the volume
-/// in the L2 cache.
+/// It adds to `rows` rows of the projections, from `first_row` on, in each of their `views` views. The launch's axes are the
+/// columns, the views (at most half of the scan's) and the rows, the last two rounded up to whole blocks. In that order, the
+/// blocks that run together share a band of the volume in the L2 cache.
 #[kernel(block = [SIDE; 3], quads = true, min_blocks = 3)]
 pub fn forward_paired(
     at: Thread3d,

@@ -1,7 +1,7 @@
 //! Back-projection of a parallel beam through the Fourier slice theorem.
 //!
 //! The spectrum of each filtered row lies on two opposite spokes of the slice's spectrum. Those samples are convolved
-//! with a window onto an oversampled grid, which is transformed and divided by the window's own transform. A slice is
+//! with a window (the gridding kernel) onto an oversampled grid, which is transformed and then deapodized. A slice is
 //! real, so only the half of the grid with x from 0 on is made.
 
 use core::f32::consts::TAU;

@@ -97,7 +97,7 @@ fn stack_weights<const IS_PARALLEL: bool>(rays: [Quad; 4], [x, y]: [f32; 2]) -> 
 /// Adds the transpose of some views of a stack to the volume. A thread takes 2 x 2 pixels of `QUADS` quads of slices, and
 /// loads `windows` windows from each view. Those start `reach` columns before the one that the tile's centre falls on.
 ///
-/// `IS_PARALLEL` is a shorter way for parallel beams that need only one window.
+/// `IS_PARALLEL` selects the fast path, for a parallel beam that needs only one window.
 #[kernel(block = [8, 16, 1], quads = true, min_blocks = 3, for (QUADS, IS_PARALLEL) in [(1, false), (4, false), (1, true), (4, true)])]
 pub fn stack_transpose<const QUADS: usize, const IS_PARALLEL: bool>(
     at: Thread3d,

@@ -143,15 +143,14 @@ impl<'a> Reconstruction<'a> {
         note_if_long(&self.resources, &self.projector, &[nx, ny, slices.len(), scan.size()[2], passes]);
 
         let Resources { ref device, memory, observer } = self.resources;
-        let mut budget = available_memory(device, memory)?;
+        let most = if self.iterations().is_some() { usize::MAX } else { MAX_BUDGET };
+        let budget = available_memory(device, memory)?.min(most);
         let geometry = &|rows| self.trajectory.geometry([scan.size()[0], rows]);
         let last: &mut dyn FinalStage = if let Some(iterations) = self.iterations() {
             &mut Iterative::new(self.problem(geometry, iterations), self.slices(), budget)?
         } else if self.options.method == Method::Fourier {
-            budget = budget.min(MAX_BUDGET);
             &mut Fourier::new(&self.projector, self.options.filter, self.slices())?
         } else {
-            budget = budget.min(MAX_BUDGET);
             &mut Fbp::new(&self.projector, self.options.filter, self.slices(), budget)?
         };
         // The thread that reads finds a blank view, and this one reports it.

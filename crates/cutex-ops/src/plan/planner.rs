@@ -39,7 +39,8 @@ pub struct Plan {
     /// Each block of the output, with the batches of the input that add up to it.
     pub blocks: Vec<(Part, Vec<Part>)>,
     pub blocks_in_flight: usize,
-    /// The input is divided into so many runs of planes, and a batch has as many planes from each.
+    /// The equal runs of planes that the input is divided into: 2 if planes are paired, and otherwise 1. A batch takes the
+    /// same number of planes from each.
     pub runs: usize,
     /// The size of the largest batch.
     pub batch_size: [usize; 3],

@@ -77,8 +77,8 @@ pub trait FinalStage {
     /// The fastest tiling, if the memory allows it.
     fn tiling(&self, source: &Source) -> Tiling;
 
-    /// Whether each batch has some planes of the input's first half, followed by the same ones of its second half. The
-    /// batch's part then starts at its first plane, and counts them all.
+    /// Whether it needs plane `n` together with plane `n + half`, where `half` is half of the input's planes. A batch then
+    /// holds the planes `a..a + k` followed by `a + half..a + half + k`, and its part has the planes `a..a + 2 * k`.
     fn pairs_planes(&self) -> bool {
         false
     }

@@ -14,7 +14,6 @@ use cutex_kernels::tomo::view::{Projections, Rays};
 
 use super::filter::Filtering;
 use super::layers::{LayerScratch, LayerStorage, sampler};
-use super::layout::axial_map;
 use super::route::{Kernel, Route};
 use super::scratch::Scratch;
 use super::setup::{Setup, batch_of};
@@ -27,7 +26,7 @@ pub struct Back {
     /// The limit of the scratch memory.
     scratch_bytes: usize,
     rows: Scratch<Buffer3d<Quad>>,
-    general: LayerScratch,
+    layers: LayerScratch,
 }
 
 /// A batch of views to back-project.
@@ -53,17 +52,18 @@ impl Back {
         (input, part): (&Buffer3d<f32>, &Part),
         (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
     ) -> Result<()> {
-        let together = if setup.backprojects_pairs() { 2 } else { 1 };
-        let planes = part.planes.start..part.planes.start + part.planes.len() / together;
+        let views_per_texel = if setup.backprojects_pairs() { 2 } else { 1 };
+        let planes = part.planes.start..part.planes.start + part.planes.len() / views_per_texel;
         let route = Route::new(setup, &planes, slices);
-        let batch = self.scratch_bytes / route.bytes_for_view(setup, filtering.as_deref()) / together;
+        let batch = self.scratch_bytes / route.bytes_for_view(setup, filtering.as_deref()) / views_per_texel;
         let rows = overlap(&route.seen, &part.rows);
         if rows.is_empty() {
             return Ok(());
         }
         for views in pieces(&planes, batch.min(setup.device.limits().layers)) {
             let mut batches = vec![batch_of(setup, (input, part), &rows, &views)?];
-            if together == 2 {
+            if setup.backprojects_pairs() {
+                // The opposite views follow in the buffer, and lie half a scan further on in the geometry.
                 let held = views.start + planes.len()..views.end + planes.len();
                 let first_view = (views.start + setup.layout.scan[2] / 2) as u32;
                 batches.push(Projections { first_view, ..batch_of(setup, (input, part), &rows, &held)? });
@@ -92,10 +92,9 @@ impl Back {
             PackedViews { first_view, views: from.views, first_row: route.packed.start as u32, margin };
         let params = BackprojectParams { first_view, margin, squared: rays.is_empty() };
         match route.kernel {
-            Kernel::Slices { first, step } => {
-                let (rows, axial_map) =
-                    (self.rows.at_least(device, size)?, axial_map(1.0 / step, -first / step));
-                pack_windows(device, size, from, rays, (slab, axial_map), rows.out_at([0; 3], size)?)?;
+            Kernel::Slices { to_rows } => {
+                let rows = self.rows.at_least(device, size)?;
+                pack_windows(device, size, from, rays, (slab, to_rows), rows.out_at([0; 3], size)?)?;
                 let extent = [nx.div_ceil(2 * TILES as usize), ny.div_ceil(2), slices.len()];
                 Ok(slice_back(
                     device,
@@ -107,10 +106,9 @@ impl Back {
                     volume.scatter(),
                 )?)
             }
-            Kernel::Stack { first, step, side, quads } => {
-                let (rows, axial_map) =
-                    (self.rows.at_least(device, size)?, axial_map(1.0 / step, -first / step));
-                pack_rows(device, size, from, rays, (slab, axial_map), rows.out_at([0; 3], size)?)?;
+            Kernel::Stack { to_rows, side, quads } => {
+                let rows = self.rows.at_least(device, size)?;
+                pack_rows(device, size, from, rays, (slab, to_rows), rows.out_at([0; 3], size)?)?;
                 let kernel = match (side, quads) {
                     (1, 1) => stack_back::<Pixels<1, 1>, _>,
                     (1, _) => stack_back::<Pixels<1, 4>, _>,
@@ -130,26 +128,26 @@ impl Back {
             }
             Kernel::Mirrored { row_sum, ref upper } => {
                 let mirror = Mirror { row_sum: row_sum as i32, first_slice: upper.start as u32 };
-                let (layers, whole) = self.general.paired.layers(device, size, size[2])?;
+                let (layers, whole) = self.layers.paired.layers(device, size, size[2])?;
                 pack_mirrored(device, whole, from, rays, (packed.first_row, mirror), layers.surface()?)?;
                 let (extent, layers) = ([nx, ny, upper.len()], layers.texture(sampler())?);
                 Ok(back_mirrored(device, extent, layers, (packed, mirror), matrices, slab, volume.scatter())?)
             }
             Kernel::General if let Some(opposite) = opposite => {
-                let (layers, whole) = self.general.paired.layers(device, size, size[2])?;
+                let (layers, whole) = self.layers.paired.layers(device, size, size[2])?;
                 pack_paired(device, whole, (from, opposite), rays, packed.first_row, layers.surface()?)?;
                 let (extent, layers) = ([nx, ny.div_ceil(2), slices.len()], layers.texture(sampler())?);
                 Ok(back_paired(device, extent, layers, packed, matrices, slab, volume.scatter())?)
             }
             Kernel::General if *weights == Weights::Hardware => general(
                 setup,
-                self.general.hardware.layers(device, size, size[2])?,
+                self.layers.hardware.layers(device, size, size[2])?,
                 (views, packed),
                 (volume, slices),
             ),
             Kernel::General => general(
                 setup,
-                self.general.exact.layers(device, size, size[2])?,
+                self.layers.exact.layers(device, size, size[2])?,
                 (views, packed),
                 (volume, slices),
             ),

@@ -16,7 +16,7 @@ use crate::plan::{even_length, pieces};
 
 /// The longest transform that one block can do.
 const MAX_POINTS: usize = cutex_kernels::fft::POINTS as usize;
-/// A longer row is convolved in pieces, so that a transform has room for enough of the result.
+/// A longer row is convolved by overlap-add, so that each transform has room for enough of the result.
 const MAX_INPUTS: usize = 2688;
 
 #[derive(Debug)]
@@ -27,7 +27,7 @@ pub struct Convolution {
 }
 
 impl Convolution {
-    /// `tap` is the impulse response at the output's index less the input's.
+    /// `tap` is the impulse response as a function of the lag: the output's index minus the input's.
     pub fn new(device: &Device, [inputs, outputs]: [usize; 2], tap: &dyn Fn(f64) -> f64) -> Result<Self> {
         let input_length = even_length(inputs, MAX_INPUTS);
         let half = even_length(outputs, 2 * (MAX_POINTS + 1 - input_length)).div_ceil(2);

@@ -116,14 +116,14 @@ impl Filtering {
         let quads = [beyond(-low), on, beyond(high + 1.0 - 4.0 * on as f64)];
         let tap = |lag: f64| filter.tap(lag - 4.0 * quads[0] as f64);
         let is_uniform = layout.beam == Beam::Parallel && redundancy.0 == Redundancy::None;
-        let gains: Vec<_> =
-            (0..views).map(|view| weights[view].gain * central(view).length() as f32).collect();
+        let gain = |view: usize| weights[view].gain * central(view).length() as f32;
+        let gains: Option<Vec<_>> = is_uniform.then(|| (0..views).map(gain).collect());
         Ok(Self {
             filter,
             weights: Buffer1d::from_slice(device, views, &weights)?,
             redundancy,
             quads,
-            gains: is_uniform.then(|| Buffer1d::from_slice(device, views, &gains)).transpose()?,
+            gains: gains.map(|gains| Buffer1d::from_slice(device, views, &gains)).transpose()?,
             convolution: Convolution::new(device, [columns, 4 * quads.iter().sum::<usize>()], &tap)?,
             weighted: Scratch::default(),
             filtered: Default::default(),
@@ -135,7 +135,7 @@ impl Filtering {
         4 * self.quads.iter().sum::<usize>()
     }
 
-    /// Those of them that lie before the detector's first.
+    /// The columns of a filtered row that lie before the detector's first.
     pub fn margin(&self) -> usize {
         4 * self.quads[0]
     }
@@ -151,7 +151,7 @@ impl Filtering {
         weighted + setup.row_bytes(self.width())
     }
 
-    /// Filters one or two batches of views.
+    /// Filters a batch of views, or a batch and its opposite views.
     pub fn apply(
         &mut self,
         Setup { device, rays, .. }: &Setup,

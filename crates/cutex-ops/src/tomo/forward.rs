@@ -82,26 +82,18 @@ impl Forward {
         let volume = volume.slice_at([0; 3], size)?;
         let from = |row: usize| (rays.slice(), Origin { row: row as u32, view: part.planes.start as u32 });
 
-        if let Symmetry::Stack { first, step, .. } = layout.symmetry
-            && rows.len() <= MAX_SINGLE_ROWS
-        {
-            let packed = self.slices.at_least(device, [padded_slice(layout), 1, 1])?;
-            let (heights, rays) = ((slab, axial_map(step, first)), (rays.slice(), part.planes.start as u32));
-            for row in rows {
-                pack_slice(
-                    device,
-                    2 * padded_slice(layout),
-                    volume,
-                    heights,
-                    row as u32,
-                    packed.scatter_as()?,
-                )?;
-                let out = output.out_at([0, row - part.rows.start, 0], [columns, 1, views])?;
-                slice_forward(device, [columns, 1, views], packed.slice_as()?, slab, rays, voxel, out)?;
-            }
-            return Ok(());
-        }
         if let Symmetry::Stack { first, step, .. } = layout.symmetry {
+            let heights = (slab, axial_map(step, first));
+            if rows.len() <= MAX_SINGLE_ROWS {
+                let (area, rays) = (padded_slice(layout), (rays.slice(), part.planes.start as u32));
+                let packed = self.slices.at_least(device, [area, 1, 1])?;
+                for row in rows {
+                    pack_slice(device, 2 * area, volume, heights, row as u32, packed.scatter_as()?)?;
+                    let out = output.out_at([0, row - part.rows.start, 0], [columns, 1, views])?;
+                    slice_forward(device, [columns, 1, views], packed.slice_as()?, slab, rays, voxel, out)?;
+                }
+                return Ok(());
+            }
             let quads = (self.scratch_bytes / Self::min_scratch_bytes(setup)).max(1);
             let lanes = if rows.len() >= 24 && quads >= 8 { 8 } else { 1 };
             for start in rows.clone().step_by(quads / lanes * lanes * 4) {
@@ -111,14 +103,7 @@ impl Forward {
                 let groups = count.div_ceil(4 * lanes);
                 let length = groups * lanes * padded_slice(layout);
                 let packed = self.slices.at_least(device, [length, 1, 1])?;
-                pack_slices(
-                    device,
-                    length,
-                    volume,
-                    (slab, axial_map(step, first)),
-                    packing,
-                    packed.out_at(0, length)?,
-                )?;
+                pack_slices(device, length, volume, heights, packing, packed.out_at(0, length)?)?;
                 let (extent, from) = ([columns * lanes, views, groups], from(part.rows.start));
                 stack_forward(
                     device,

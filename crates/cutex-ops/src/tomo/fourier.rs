@@ -14,7 +14,7 @@ use glam::{DVec2, DVec3};
 
 use super::beam::Beam;
 use super::filter::{Filter, Filtering};
-use super::layout::{Layout, Symmetry, axial_map};
+use super::layout::{Layout, Symmetry, slices_to_rows};
 use super::scratch::Scratch;
 use super::setup::{Setup, batch_of};
 use crate::Result;
@@ -25,7 +25,7 @@ use crate::plan::{overlap, pieces};
 
 /// The grid has at least so many cells for each voxel along an axis.
 const MIN_OVERSAMPLING: f64 = 1.6;
-/// The zeros between the ends of a row, which the transform joins.
+/// The zero padding that keeps the two ends of a row apart in its periodic transform.
 const GUARD_COLUMNS: f64 = 16.0;
 /// The grid's centre reaches so many cells from the origin, and its spokes are divided among so many threads.
 const CENTER_CELLS: usize = 64;
@@ -53,7 +53,7 @@ struct Axis {
     fft: Fft,
     /// The voxel at the transform's origin.
     origin: usize,
-    /// The factor for each voxel that undoes the window.
+    /// The deapodization factor of each voxel, which is 1 over the window's transform.
     factors: Buffer1d<f32>,
 }
 
@@ -153,7 +153,7 @@ impl Gridding {
             .projections
             .iter()
             .map(|view| ((view.of(origin)[0] + margin) / length * (1u64 << 32) as f64).round() as i64 as u32);
-        // This is the response of FBP's linear interpolation. Both spokes of a view have the frequency 0.
+        // This is the response of FBP's linear interpolation. The DC term is halved, since both spokes of a view have it.
         let response = (0..radial.length() / 2).map(|frequency| {
             let angle = PI * frequency as f64 / length;
             (if frequency == 0 { 0.5 } else { (angle.sin() / angle).powi(2) } / length) as f32
@@ -161,7 +161,7 @@ impl Gridding {
         let cells = DVec2::from(axes.each_ref().map(|axis| axis.fft.length() as f64));
         Ok(Self {
             filtering,
-            rows: axial_map(1.0 / step, -first / step),
+            rows: slices_to_rows(first, step),
             centers: upload(device, centers)?,
             response: upload(device, response)?,
             spokes: SpokeTables::new(device, layout, cells / length)?,
@@ -220,8 +220,8 @@ impl Gridding {
     /// Writes the slab's slices into a volume of zeros, from its slice `first` on.
     pub fn finish(&mut self, setup: &Setup, volume: &mut Buffer3d<f32>, first: usize) -> Result<()> {
         for group in pieces(&(0..std::mem::take(&mut self.held)), MAX_SLICES) {
-            let together = if group.len() < MIN_SHARED_SLICES { 1 } else { group.len() };
-            for slices in pieces(&group, together) {
+            let shared = if group.len() < MIN_SHARED_SLICES { 1 } else { group.len() };
+            for slices in pieces(&group, shared) {
                 self.grid_slices(setup, &slices)?;
                 self.transform_slices(setup, slices.len(), (volume, first + slices.start))?;
             }
@@ -242,7 +242,6 @@ impl Gridding {
         kernel(device, extent, spectra, spokes, Slice::default(), center.scatter())?;
         let (center, grid) =
             (center.slice_at([0; 3], center_size)?, self.grid.at_least(device, [height / 2, width, count])?);
-        let kernel = if count == 1 { gather::<1, _> } else { gather::<MAX_SLICES, _> };
         Ok(kernel(device, [height / 2, width / 2, 1], spectra, spokes, center, grid.scatter())?)
     }
 

@@ -201,3 +201,8 @@ impl Layout {
 pub fn axial_map(scale: f64, offset: f64) -> AxialMap {
     AxialMap { scale: scale as f32, offset: offset as f32 }
 }
+
+/// The map from slices to rows, for a stack whose rows lie at the slices `first + step * row`.
+pub fn slices_to_rows(first: f64, step: f64) -> AxialMap {
+    axial_map(1.0 / step, -first / step)
+}

@@ -139,7 +139,7 @@ impl Projector {
 
     /// Replaces the volume with a gridding reconstruction, for a parallel beam whose rays and detector rows are level.
     ///
-    /// It takes the same views and filters as [`fbp`](Self::fbp), and gives the same values without their aliasing. For large
+    /// It takes the same views and filters as [`fbp`](Self::fbp), and gives nearly the same values. For large
     /// slices it is many times faster. It works on up to eight slices at once, each with scratch memory of about ten
     /// times its size. A low [limit](Self::scratch_limit) reduces that number, down to one.
     #[doc(alias("gridrec", "nufft"))]
@@ -153,7 +153,7 @@ impl Projector {
         let known = self.gridding.take().filter(|known| known.filtering.filter == filter);
         let gridding = self.gridding.insert(known.map_or_else(|| Gridding::new(setup, filter), Ok)?);
         volume.fill(0.0)?;
-        // This method works in both directions' share of the memory.
+        // The scratch limit is for each of projection and back-projection, and gridding takes as much as both.
         let room = 2 * self.scratch_bytes;
         let thickness = (2..=MAX_SLICES).rfind(|&count| gridding.bytes(setup, count) <= room).unwrap_or(1);
         for slab in pieces(&slices, thickness) {

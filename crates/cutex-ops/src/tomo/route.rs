@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use cutex_kernels::tomo::view::AxialMap;
+
 use super::filter::Filtering;
-use super::layout::Symmetry;
+use super::layout::{Symmetry, slices_to_rows};
 use super::setup::Setup;
 use crate::Weights;
 
@@ -19,15 +21,13 @@ pub struct Route {
 const MAX_SINGLE_SLICES: usize = 2;
 
 pub enum Kernel {
-    /// The kernel for a few slices of [`Symmetry::Stack`], whose side is 2.
+    /// The kernel for one or two slices of a parallel beam that has [`Symmetry::Stack`] with a `side` of 2.
     Slices {
-        first: f64,
-        step: f64,
+        to_rows: AxialMap,
     },
     /// The kernel for [`Symmetry::Stack`]. A thread takes `quads` groups of four slices.
     Stack {
-        first: f64,
-        step: f64,
+        to_rows: AxialMap,
         side: usize,
         quads: usize,
     },
@@ -44,12 +44,12 @@ impl Route {
         let seen = layout.rows(views, slices);
         let (kernel, packed) = match layout.symmetry {
             Symmetry::Stack { first, step, side: 2 } if slices.len() <= MAX_SINGLE_SLICES => {
-                (Kernel::Slices { first, step }, 0..slices.len())
+                (Kernel::Slices { to_rows: slices_to_rows(first, step) }, 0..slices.len())
             }
             Symmetry::Stack { first, step, side } => {
                 let quads = if slices.len() > 8 { 4 } else { 1 };
                 (
-                    Kernel::Stack { first, step, side, quads },
+                    Kernel::Stack { to_rows: slices_to_rows(first, step), side, quads },
                     0..slices.len().div_ceil(4).next_multiple_of(quads),
                 )
             }

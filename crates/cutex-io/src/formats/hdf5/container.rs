@@ -71,10 +71,11 @@ impl Container {
             if let Some(nexus) = Nexus::of_entry(&node)? {
                 return Ok((Box::new(nexus), true));
             }
-            let Some(data) = node.get("data")?.or(node.get("exchange/data")?) else {
+            let Some(data) = node.get("data").transpose().or_else(|| node.get("exchange/data").transpose())
+            else {
                 refuse!(Dataset, "its {name} is a group; {}", list(&node))
             };
-            node = data;
+            node = data?;
         }
         let mut ancestors = Vec::new();
         for (end, _) in node.name.match_indices('/') {

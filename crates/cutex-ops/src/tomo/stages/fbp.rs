@@ -23,6 +23,12 @@ const THIN_SLAB_SLICES: usize = 32;
 /// With fewer views than this in a batch, the back-projection spends its time on reading and writing the slab.
 const MIN_VIEWS: usize = 16;
 
+/// For a stack, the slices that one compressed chunk spans. A thinner slab would have that chunk decoded several times.
+pub(super) fn chunk_slices(setup: &Setup, source: &Source) -> Option<usize> {
+    let Symmetry::Stack { step, .. } = setup.layout.symmetry else { return None };
+    Some(source.chunking.map_or(0.0, |chunking| chunking.rows as f64 * step.abs()).ceil() as usize)
+}
+
 pub struct Fbp<'a> {
     setup: &'a Setup,
     filtering: Filtering,
@@ -61,10 +67,7 @@ impl FinalStage for Fbp<'_> {
         let slice_bytes = self.setup.row_bytes(nx) * ny;
         let fitting = self.budget / 5 * FIFTHS_FOR_SLABS / slice_bytes;
         let mut thickness = if slices <= fitting { slices } else { even_length(slices, fitting / 2) };
-        if let Symmetry::Stack { step, .. } = self.setup.layout.symmetry {
-            // A slab that is thinner than a compressed chunk would have that chunk decoded several times.
-            let chunk =
-                source.chunking.map_or(0.0, |chunking| chunking.rows as f64 * step.abs()).ceil() as usize;
+        if let Some(chunk) = chunk_slices(self.setup, source) {
             let thin = (THIN_SLAB_BYTES / slice_bytes).max(chunk).max(1).next_multiple_of(THIN_SLAB_SLICES);
             if 2 * thin <= fitting {
                 thickness = thin.min(slices);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use cutex::Buffer3d;
 use cutex_kernels::tomo::fourier::MAX_SLICES;
 
+use super::fbp::chunk_slices;
 use crate::Result;
 use crate::data::Part;
 use crate::plan::{Batch, BatchPlanes, FinalStage, Memory, Progress, Source, Tiling};
@@ -38,8 +39,7 @@ impl FinalStage for Fourier<'_> {
 
     fn tiling(&self, source: &Source) -> Tiling {
         let [nx, ny, _] = self.setup.layout.grid.size();
-        // A slab that is thinner than a compressed chunk would have that chunk decoded several times.
-        let chunk = source.chunking.map_or(1, |chunking| chunking.rows);
+        let chunk = chunk_slices(self.setup, source).unwrap_or(0).max(1);
         let thickness =
             (SLAB_BYTES / (self.setup.row_bytes(nx) * ny)).max(chunk).next_multiple_of(MAX_SLICES);
         let block = [thickness.min(self.slices.len()), ny];

@@ -9,6 +9,8 @@ from .._call import plain, to_host
 from .._notes import warn
 from ._geometry import trajectory
 
+DIRECT_METHODS = ("fbp", "fdk", "fourier")
+
 
 def is_path(value: Any) -> bool:
     return isinstance(value, (str, os.PathLike))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._call import to_host
-from ._job import Arrays, Options, is_path, is_paths, run
+from ._job import DIRECT_METHODS, Arrays, Options, is_path, is_paths, run
 
 SLAB_BYTES = 256 << 20
 
@@ -57,7 +57,7 @@ def lazy_volume(
     count = shape[0] if len(shape) == 3 else 1
     is_stack = views["beam"] == "fan" or (views["beam"] == "parallel" and "degrees" in views)
     # Where slices cannot be solved apart, each slab of an iterative method would solve the whole volume.
-    is_divisible = is_stack or options.method in ("fbp", "fdk", "fourier")
+    is_divisible = is_stack or options.method in DIRECT_METHODS
     thickness = chunks or max(SLAB_BYTES // (4 * math.prod(shape[-2:])), 1) if is_divisible else count
 
     shared = Arrays(

@@ -12,7 +12,7 @@ from .. import _native
 from .._call import Call
 from .._notes import warn
 from ._geometry import Geometry, circular_views, vector_views
-from ._job import Arrays, Options, is_path, is_paths, run
+from ._job import DIRECT_METHODS, Arrays, Options, is_path, is_paths, run
 from ._lazy import lazy_volume
 
 _NUMBER = r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*"
@@ -120,7 +120,7 @@ def reconstruct(
     ((64, 64), 1.0)
     """
     method, is_lazy = method.lower(), _count("chunks", chunks) is not None or lazy
-    is_direct = method in ("fbp", "fdk", "fourier")
+    is_direct = method in DIRECT_METHODS
     _require(
         not is_direct or (iterations is None and not matched), "iterations and matched are for sirt and cgls"
     )
