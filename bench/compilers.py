@@ -45,14 +45,14 @@ def load(name: str, folder: str) -> Any:
     return package
 
 
-def compare(name: str, operation: str, beam: str, detector: tuple[int, int]) -> None:
+def compare(name: str, operation: str, beam: str, detector: tuple[int, int], weights: str = "hardware") -> None:
     shape = (*detector, detector[1])
     given = cupy.random.random(shape if operation == "__call__" else (VIEWS, *detector), dtype="float32")
     jobs = []
     for package in PACKAGES:
         geometry = package.tomo.Geometry.from_vectors(vectors(beam), detector, beam.split()[-1])
         jobs.append(
-            partial(getattr(package.tomo.Projector(geometry, shape, 1, "hardware"), operation), given)
+            partial(getattr(package.tomo.Projector(geometry, shape, 1, weights), operation), given)
         )
     first, second = race([*jobs], rounds=3, calls=1)
     check(name, jobs[1](), jobs[0](), 0)
@@ -64,5 +64,8 @@ announce()
 heading(f"{SIDE}^3 x {VIEWS}", "First, ms", "Second, ms", "Second over first")
 for name, beam, operation in ROWS:
     compare(name, operation, beam, (SIDE, SIDE))
+for name, beam, operation in ROWS:
+    if operation in ("backproject", "__call__"):
+        compare(f"{name}, half", operation, beam, (SIDE, SIDE), "half")
 for name, operation in [("back-projection", "backproject"), ("forward", "__call__")]:
     compare(f"one slice of 2048^2: {name}", operation, "parallel", (1, 2048))

@@ -10,17 +10,20 @@ from harness import Array, announce, check, heading, race, row, verdict
 
 from cutex.tomo import Geometry, Projector
 
-# The name, ASTRA's geometry and algorithm, the target, and how far the outputs may differ.
+# The name, ASTRA's geometry and algorithm, the targets with hardware and with half weights, and how far the outputs may differ.
 ROWS = [
-    ("parallel back-projection", "parallel3d", "BP3D_CUDA", 7, 0.01),
-    ("cone back-projection, circular", "cone", "BP3D_CUDA", 3.5, 0.05),
-    ("cone back-projection, shifted and rolled", "cone_shifted", "BP3D_CUDA", 3.5, 0.05),
-    ("cone back-projection, vectors", "cone_vec", "BP3D_CUDA", 1.9, 0.05),
-    ("parallel forward", "parallel3d", "FP3D_CUDA", 4, 0.01),
-    ("cone forward", "cone", "FP3D_CUDA", 4.2, 0.02),
-    ("cone forward, vectors", "cone_vec", "FP3D_CUDA", 2, 0.02),
-    ("FDK", "cone", "FDK_CUDA", 3.7, 0.02),
+    ("parallel back-projection", "parallel3d", "BP3D_CUDA", (7, 17), 0.01),
+    ("cone back-projection, circular", "cone", "BP3D_CUDA", (3.5, 6), 0.05),
+    ("cone back-projection, shifted and rolled", "cone_shifted", "BP3D_CUDA", (3.5, 5.5), 0.05),
+    ("cone back-projection, vectors", "cone_vec", "BP3D_CUDA", (1.9, None), 0.05),
+    ("parallel forward", "parallel3d", "FP3D_CUDA", (4, 12), 0.01),
+    ("cone forward", "cone", "FP3D_CUDA", (4.2, 8), 0.02),
+    ("cone forward, vectors", "cone_vec", "FP3D_CUDA", (2, None), 0.02),
+    ("FDK", "cone", "FDK_CUDA", (3.7, 6), 0.02),
 ]
+WEIGHTS = ("hardware", "exact", "half")
+# Half weights are within this relative L2 error of exact ones.
+HALF_ERROR = 2e-3
 OPERATIONS = {"BP3D_CUDA": "backproject", "FP3D_CUDA": "__call__", "FDK_CUDA": "fbp"}
 
 
@@ -49,7 +52,7 @@ def geometry(kind: str, side: int, views: int) -> tuple[dict[str, object], Array
 def run(side: int, views: int) -> None:
     size = f"{side}^3 x {views}"
     heading(size, "cutex, ms", "GUPS", "ASTRA, ms", "Ratio", "Target", "Difference", "Exact: ratio")
-    for name, kind, algorithm, target, tolerance in ROWS:
+    for name, kind, algorithm, (target, half_target), tolerance in ROWS:
         scan_geometry, vectors = geometry(kind, side, views)
         forward = algorithm == "FP3D_CUDA"
         # Noise shows any error of place. A volume has a slope too, since its sums even the noise out.
@@ -65,14 +68,14 @@ def run(side: int, views: int) -> None:
         settings["VolumeDataId" if forward else "ReconstructionDataId"], settings["ProjectionDataId"] = links
         peer = astra.algorithm.create(settings)
         own_geometry = Geometry.from_vectors(vectors, (side, side), "cone" if "cone" in kind else "parallel")
-        projectors = [Projector(own_geometry, volume.shape, 1, weights) for weights in ("hardware", "exact")]
+        projectors = [Projector(own_geometry, volume.shape, 1, weights) for weights in WEIGHTS]
         given, out = (volume, scan) if forward else (scan, volume)
         jobs = [
             partial(getattr(projector, OPERATIONS[algorithm]), given, out=out) for projector in projectors
         ]
         # ASTRA's FDK filters its input in place.
         reset = partial(cupy.copyto, their_scan, scan.transpose(1, 0, 2))
-        ours, theirs = race([jobs[0], partial(astra.algorithm.run, peer)], 3 if side < 1024 else 1, 1, reset)
+        half, ours, theirs = race([jobs[2], jobs[0], partial(astra.algorithm.run, peer)], 3 if side < 1024 else 1, 1, reset)
 
         if forward:
             outputs = scan, their_scan.transpose(1, 0, 2)
@@ -83,9 +86,16 @@ def run(side: int, views: int) -> None:
         difference = check(name, *outputs, tolerance)
         [exact] = race([jobs[1]], rounds=1, calls=1)
         check(name, *outputs, tolerance)
+        exact_output = out.copy()
+        jobs[2]()
+        half_error = check(f"{name}, half", out, exact_output, HALF_ERROR)
+        del exact_output
         rate, ratio = side**3 * views / ours / 1e6, theirs / ours
         cells = f"{ours:.1f}", f"{rate:.0f}", f"{theirs:.1f}", f"{ratio:.2f}", verdict(ratio, target)
         row(name, *cells, f"{difference:.2%}", f"{theirs / exact:.2f}")
+        rate, ratio = side**3 * views / half / 1e6, theirs / half
+        cells = f"{half:.1f}", f"{rate:.0f}", f"{theirs:.1f}", f"{ratio:.2f}", verdict(ratio, half_target)
+        row(f"{name}, half", *cells, f"{half_error:.2%} from exact", "")
         if algorithm == "BP3D_CUDA" and kind != "cone_shifted":
             [matched] = race([partial(projectors[1].T, scan, out=volume)], rounds=1, calls=1)
             # The exact transpose interpolates in another way, which white noise shows at its worst.

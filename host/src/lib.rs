@@ -71,9 +71,9 @@ pub use choice::DeviceChoice;
 #[doc(inline)]
 pub use cutex_device::{
     Atomic, Atomics, Bc1, Bc2, Bc3, Bc4, Bc4Signed, Bc5, Bc5Signed, Bc6h, Bc6hSigned, Bc7, BlockOut,
-    Compressed, Coordinates, Cube, D1, D2, D3, DynamicShared, Element, Filterable, Flat, Handle, HandleWords,
-    Kind, Layered1d, Layered2d, LayeredCube, LinearTexture, MipmapTexture, Module, Norm, Normalized, Out,
-    Rank, Scatter, Slice, Srgb, Storable, Surface, Table, Texel, Texels, Texture, f16,
+    Compressed, Coordinates, Cube, D1, D2, D3, DynamicShared, Element, Filterable, Flat, Half2, Handle,
+    HandleWords, Kind, Layered1d, Layered2d, LayeredCube, LinearTexture, MipmapTexture, Module, Norm,
+    Normalized, Out, Rank, Scatter, Slice, Srgb, Storable, Surface, Table, Texel, Texels, Texture, f16,
 };
 #[doc(inline)]
 pub use cutex_model::Filter;

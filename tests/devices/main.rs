@@ -22,6 +22,7 @@ mod ellipsoids;
 mod filters;
 mod fourier;
 mod fuzz;
+mod half;
 mod interop;
 mod jobs;
 mod launches;
@@ -76,6 +77,7 @@ fn main() {
         filters::TESTS,
         fourier::TESTS,
         fuzz::TESTS,
+        half::TESTS,
         interop::TESTS,
         jobs::TESTS,
         launches::TESTS,

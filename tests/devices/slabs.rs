@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cutex::{Buffer1d, Buffer3d, Device};
-use cutex_ops::Weights::{Exact, Hardware};
+use cutex_ops::Weights::{Exact, Half, Hardware};
 use cutex_ops::tomo::{Filter, FlatField, Geometry, Grid, Orbit, Part, Projector, Slabs};
 use rand::{Rng, SeedableRng};
 
@@ -104,6 +104,23 @@ tests! {
             assert!(result.iter().zip(&scan).all(|(a, b)| (a - b).abs() < 1e-4), "case {case}");
             slabs.fbp(&rig.projector, Filter::Ramp, None, reader(&scan, geometry.size()), writer(&mut result, size))?;
             assert_same_bits(&result, &rig.fbp(&scan)?);
+        }
+    }
+
+    fn half_weights_in_slabs_differ_only_by_rounding(device) {
+        let (grid, mut result) = (Grid::new([24, 24, 70], 1.0)?, Vec::new());
+        let (size, volume, turn) = (grid.size(), random(24 * 24 * 70, 1), degrees(0.0, 360.0, if crate::support::quick() { 8 } else { 40 }));
+        for orbit in [Orbit::parallel(), Orbit::fan(90.0, 0.0), Orbit::cone(90.0, 0.0)] {
+            let geometry = Geometry::circular(&orbit, [31, 70], &turn)?;
+            let mut rig = Rig::new(device, &geometry, &grid, Half)?;
+            let scan = rig.forward(&volume)?;
+            let whole = rig.fbp(&scan)?;
+            for slabs in [100_000, 900_000].map(|bytes| Slabs::default().memory(bytes)) {
+                slabs.forward(&rig.projector, reader(&volume, size), writer(&mut result, geometry.size()))?;
+                assert!(distance(&result, &scan) < 1e-3, "{orbit:?}");
+                slabs.fbp(&rig.projector, Filter::Ramp, None, reader(&scan, geometry.size()), writer(&mut result, size))?;
+                assert!(distance(&result, &whole) < if geometry.beam() == cutex_ops::tomo::Beam::Cone { 1e-6 } else { 1e-3 }, "{orbit:?}");
+            }
         }
     }
 

@@ -49,5 +49,9 @@ pub fn weights(exact: bool) -> Weights {
 
 /// For the summary.
 pub fn name_weights(weights: Weights) -> &'static str {
-    if weights == Weights::Exact { "exact weights" } else { "hardware weights" }
+    match weights {
+        Weights::Exact => "exact weights",
+        Weights::Half => "half weights",
+        _ => "hardware weights",
+    }
 }

@@ -27,7 +27,7 @@
 //! | read by index | [`Slice`], [`LinearTexture`], [`Texture::fetch`] |
 //! | write | [`Out`], [`BlockOut`], [`Surface`], [`Atomics`], [`Scatter`] |
 //! | share within a block | [`Shared`], [`DynamicShared`], and the collectives of [`Block`] |
-//! | compute | [`math`], and [`Floats`] for any number of channels |
+//! | compute | [`math`], [`Floats`] for any number of channels, [`Half2`], and [tensor cores](Block::multiply_matrices) |
 //! | print | [`debug_print!`] |
 //! | group arguments | a struct with [`#[derive(KernelArg)]`](macro@KernelArg) |
 //!
@@ -52,6 +52,7 @@ mod floats;
 mod footprint;
 #[cfg(target_arch = "nvptx64")]
 mod gpu;
+mod half2;
 mod handle;
 mod interpolate;
 mod kind;
@@ -92,6 +93,7 @@ pub use floats::Floats;
 #[cfg(feature = "glam")]
 pub use glam;
 pub use half::f16;
+pub use half2::Half2;
 pub use handle::{Handle, HandleWords};
 pub use kind::{Coordinates, Cube, Flat, Kind, Layered1d, Layered2d, LayeredCube, Normalized, Texels};
 #[cfg(not(target_arch = "nvptx64"))]

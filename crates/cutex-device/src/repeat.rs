@@ -14,7 +14,7 @@ macro_rules! repeat {
 #[cfg(rust_cuda)]
 macro_rules! repeat {
     ($index:ident in $count:expr => $body:block) => {
-        repeat!($index in $count => $body, 0 1 2 3 4 5 6 7, 8)
+        repeat!($index in $count => $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15, 16)
     };
     ($index:ident in $count:expr => $body:block, $($round:literal)*, $rest:literal) => {
         // The rounds that are left out may index past the end of an array.

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use crate::arch::memory::{load, load_run};
+use crate::arch::memory::{load, load_run, prefetch};
 use crate::arg::{Check, digest, label};
 use crate::handle::wrapper;
 use crate::rank::within;
@@ -104,6 +104,14 @@ impl<D: Rank, T: Element> Slice<'_, D, T> {
             run[offset] = unsafe { load(Space::ReadOnly, first + (offset * size_of::<T>()) as u64) };
         });
         run
+    }
+
+    /// Asks the GPU to bring an element into its L1 cache, for a later read. Out of range, and on the CPU, it does nothing.
+    #[inline(always)]
+    pub fn prefetch(self, index: impl Index<D>) {
+        if within::<D>(index.xyz(), self.raw.size) {
+            prefetch(self.raw.address_of::<D, T>(index.xyz()));
+        }
     }
 
     /// Whether it has no elements, as only the [`default`](Self::default) slice does.

@@ -17,7 +17,11 @@ use crate::queue::{Queue, UnlessForked};
 const BEAMS: [(&str, Beam); 3] = [("parallel", Beam::Parallel), ("fan", Beam::Fan), ("cone", Beam::Cone)];
 
 pub fn weights(name: &str) -> Result<Weights> {
-    choose("weights", name, &[("exact", Weights::Exact), ("hardware", Weights::Hardware)])
+    choose(
+        "weights",
+        name,
+        &[("exact", Weights::Exact), ("hardware", Weights::Hardware), ("half", Weights::Half)],
+    )
 }
 
 pub fn filter(name: &str) -> Result<Filter> {

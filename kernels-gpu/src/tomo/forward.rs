@@ -5,6 +5,8 @@
 //! A block has the same 8 x 8 pixels of eight views, so that its rays share texels in the cache. The kernels are bound by
 //! the texture fetch rate.
 
+use core::ops::Range;
+
 use cutex_device::math::{fma, sqrt, to_i32};
 use cutex_device::{
     D3, KernelArg, Layered2d, Out3d, Scatter, Slice1d, Slice3d, Surface, Texture, Thread3d, kernel,
@@ -42,7 +44,7 @@ pub fn axis_last<T>(axis: u32, [x, y, z]: [T; 3]) -> [T; 3] {
 impl Planes {
     /// The voxel that a texel holds.
     #[inline(always)]
-    fn voxel(self, [a, b, layer]: [u32; 3]) -> [u32; 3] {
+    pub(super) fn voxel(self, [a, b, layer]: [u32; 3]) -> [u32; 3] {
         match (self.axis, self.first + layer) {
             (0, plane) => [plane, a, b],
             (1, plane) => [a, plane, b],
@@ -117,6 +119,23 @@ impl RayLines {
             step: voxel * sqrt(dot(direction, direction)) / direction[2].abs(),
         }
     }
+
+    /// Its texture coordinates in a plane of the whole volume.
+    #[inline(always)]
+    pub fn at(&self, plane: f32) -> [f32; 2] {
+        [fma(plane, self.across.slope, self.across.offset), fma(plane, self.down.slope, self.down.offset)]
+    }
+
+    /// The first of the planes in the whole volume, and those of them in which the ray may meet the slab, if there are any.
+    #[inline(always)]
+    pub fn crossed(&self, (slab, planes): (Slab, Planes)) -> Option<(u32, Range<u32>)> {
+        let start = axis_last(planes.axis, [0, 0, slab.first]);
+        let size = axis_last(planes.axis, [slab.size[0], slab.size[1], slab.count]);
+        let first = (start[2] + planes.first) as i32;
+        let range = self.across.clip(-0.5, size[0] as f32 + 0.5, [first, first + planes.count as i32]);
+        let [near, far] = self.down.clip(start[1] as f32 - 0.5, (start[1] + size[1]) as f32 + 0.5, range);
+        if near < far { Some((first as u32, (near - first) as u32..(far - first) as u32)) } else { None }
+    }
 }
 
 /// The first row and view of a launch.
@@ -141,29 +160,21 @@ fn integrate<const N: usize>(
     if main != planes.axis {
         return None;
     }
-    let RayLines { across, down, step } =
-        RayLines::new(rays.point(column, row), direction, main, &slab, voxel);
-    let (start, size) =
-        (axis_last(main, [0, 0, slab.first]), axis_last(main, [slab.size[0], slab.size[1], slab.count]));
-    let first = (start[2] + planes.first) as i32;
-    let range = across.clip(-0.5, size[0] as f32 + 0.5, [first, first + planes.count as i32]);
-    let [near, far] = down.clip(start[1] as f32 - 0.5, (start[1] + size[1]) as f32 + 0.5, range);
-    if near >= far {
-        return None;
-    }
+    let lines = RayLines::new(rays.point(column, row), direction, main, &slab, voxel);
+    let (first, Range { start, end }) = lines.crossed((slab, planes))?;
+    let top = axis_last(main, [0, 0, slab.first])[1] as f32;
     // Starting at a multiple of `STEPS` keeps the threads of a block on the same layers.
-    let (mut layer, end, mut sums) = ((near - first) as u32 / STEPS * STEPS, (far - first) as u32, [0.0; N]);
+    let (mut layer, mut sums) = (start / STEPS * STEPS, [0.0; N]);
     while layer < end {
-        let plane = (first as u32 + layer) as f32;
+        let plane = (first + layer) as f32;
         unroll!(k in STEPS => {
-            let plane = plane + k as f32;
-            let position = [fma(plane, across.slope, across.offset), fma(plane, down.slope, down.offset) - start[1] as f32];
-            let values = sample(position, layer + k as u32);
+            let [across, down] = lines.at(plane + k as f32);
+            let values = sample([across, down - top], layer + k as u32);
             unroll!(n in const N => sums[n] += if layer + (k as u32) < end { values[n] } else { 0.0 });
         });
         layer += STEPS;
     }
-    Some((sums, step))
+    Some((sums, lines.step))
 }
 
 /// Adds the line integrals through these planes to the projections. `voxel` is the side of a voxel.

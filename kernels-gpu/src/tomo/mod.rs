@@ -9,6 +9,7 @@ pub mod counts;
 pub mod filter;
 pub mod forward;
 pub mod fourier;
+pub mod half;
 pub mod layers;
 pub mod slice_back;
 pub mod slice_forward;

@@ -115,3 +115,24 @@ pub fn checked_sum(mut block: Block1d, input: Slice1d<u32>, sum: BlockOut<D1, u3
     let total = block.reduce(&values, |a, b| a.checked_add(b).unwrap());
     block.once(|leader| sum.set(leader, total));
 }
+
+/// Each warp adds the product of a 16 x 8 and an 8 x 16 matrix to its sums. One thread may panic first.
+#[kernel(block = 64)]
+pub fn multiply(
+    mut block: Block1d,
+    (a, b): (Slice1d<[Half2; 2]>, Slice1d<[Half2; 2]>),
+    failing_thread: u32,
+    sums: Out1d<[[[f32; 2]; 2]; 2]>,
+) {
+    let (a, b) = (block.map(|tile| a.read(tile.position(0))), block.map(|tile| b.read(tile.position(0))));
+    let mut own = block.map(|tile| {
+        assert!(tile.number() != failing_thread);
+        tile.first().map_or_else(Default::default, |at| sums.get(at))
+    });
+    block.multiply_matrices(&a, &b, &mut own);
+    block.each(|tile| {
+        if let Some(at) = tile.first() {
+            sums.set(at, own.get(tile));
+        }
+    });
+}

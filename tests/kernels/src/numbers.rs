@@ -1,7 +1,7 @@
 //! The maths that kernels get.
 
 use cutex_device::math::*;
-use cutex_device::{Out1d, Slice1d, Thread1d, kernel};
+use cutex_device::{Half2, Out1d, Slice1d, Thread1d, kernel};
 
 #[kernel]
 pub fn rounding(at: Thread1d, input: Slice1d<f32>, out: Out1d<[f32; 9]>) {
@@ -89,4 +89,12 @@ pub fn doubles(at: Thread1d, input: Slice1d<f64>, out: Out1d<[f64; 22]>) {
         sin(x), cos(x), tan(x), asin(x), acos(x), atan(x), tanh(x),
         exp(x), exp2(x), ln(x), log2(x), atan2(x, 0.5), pow(x, 1.5), hypot(x, 2.0),
     ]);
+}
+
+#[kernel]
+pub fn half_pairs(at: Thread1d, input: Slice1d<[Half2; 3]>, out: Out1d<[Half2; 8]>) {
+    input.prefetch(at.position() + 100);
+    let [a, b, c] = input.read(at);
+    let narrowed = Half2::from_f32([a.to_f32()[0] * 1.1, a.to_f32()[1] * 1.1]);
+    out.set(at, [a + b, a - b, a * b, a.fma(b, c), a.splat_low(), a.splat_high(), a.swap(), narrowed]);
 }

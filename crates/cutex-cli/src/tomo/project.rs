@@ -43,7 +43,7 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     files::print_notes(&volume);
     let output = output.apart_from(volume.files().iter().chain(args.geometry.file()))?;
 
-    let mut options = ProjectOptions::default().weights(args::weights(args.computation.exact));
+    let mut options = ProjectOptions::default().weights(args.computation.weights());
     if let Some(voxel) = args.geometry.voxel {
         options = options.voxel(voxel);
     }

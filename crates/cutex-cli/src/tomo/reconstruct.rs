@@ -114,7 +114,7 @@ impl Args {
             .matched(self.matched)
             .slices(start.unwrap_or(0)..stop.unwrap_or(usize::MAX))
             .find_center(self.geometry.center == Some(Center::Auto))
-            .weights(args::weights(self.computation.exact));
+            .weights(self.computation.weights());
         options = self.iterations.into_iter().fold(options, ReconstructOptions::iterations);
         options = self.size.into_iter().fold(options, ReconstructOptions::size);
         self.geometry.voxel.into_iter().fold(options, ReconstructOptions::voxel)
@@ -144,6 +144,10 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     usage!(is_direct || args.filter.is_none(), "--filter is for --method fbp or fourier");
     usage!(args.method == Method::Sirt || !args.non_negative, "--non-negative is for --method sirt");
     usage!(!is_direct || !args.matched, "--matched is for --method sirt or cgls");
+    usage!(
+        !args.computation.half || !(args.matched || args.method == Method::Fourier),
+        "--half goes with neither --matched nor --method fourier, which work in f32"
+    );
     let mut output = Output::new(&args.output)?.stretch(true);
     let arrays =
         args.dataset.options().open_scan(&args.projections, args.flat.as_deref(), args.dark.as_deref())?;

@@ -1,9 +1,10 @@
 //! Operations in which the threads of a warp or of a block take part together.
 //!
 //! They are calls between phases, so every thread takes part by construction. Both devices run the same steps, over the
-//! primitives in their `collective` modules, and so give the same bits.
+//! primitives in their `collective` modules, and so give the same bits. The tensor cores are the one exception.
 
 mod block;
+mod matrix;
 mod warp;
 
 use crate::Element;

@@ -4,9 +4,9 @@ use std::vec::Vec;
 
 use super::running;
 use super::thread::Slots;
-use crate::WARP_SIZE;
 use crate::collective::Shuffle;
 use crate::plan::Cursor;
+use crate::{Half2, WARP_SIZE};
 
 const WARP: usize = WARP_SIZE as usize;
 
@@ -54,6 +54,31 @@ pub fn ballot<T>(_: &Cursor<'_>, values: &Slots<T>, vote: impl Fn(&T) -> bool) -
         results.resize(results.len() + warp.len(), votes);
     }
     Slots(results)
+}
+
+/// The block has whole warps.
+pub fn multiply_matrices<const N: usize>(
+    _: &Cursor<'_>,
+    a: &Slots<[Half2; 2]>,
+    b: &Slots<[Half2; N]>,
+    sums: &mut Slots<[[[f32; 2]; 2]; N]>,
+) {
+    // Four lanes hold the eight values of a row of `a`, or of a column of `b`.
+    let vectors = |pair: &dyn Fn(usize) -> Half2| -> [[f32; 8]; 8] {
+        bytemuck::cast(core::array::from_fn::<_, WARP, _>(|lane| pair(lane).to_f32()))
+    };
+    for ((a, b), sums) in a.0.chunks(WARP).zip(b.0.chunks(WARP)).zip(sums.0.chunks_mut(WARP)) {
+        let rows = [0, 1].map(|half| vectors(&|lane| a[lane][half]));
+        for n in 0..N {
+            let columns = vectors(&|lane| b[lane][n]);
+            for (lane, sums) in sums.iter_mut().enumerate() {
+                for (index, sum) in sums[n].as_flattened_mut().iter_mut().enumerate() {
+                    let (row, column) = (&rows[index / 2][lane / 4], &columns[lane % 4 * 2 + index % 2]);
+                    *sum += (0..8).fold(0.0, |total, k| total + row[k] * column[k]);
+                }
+            }
+        }
+    }
 }
 
 pub fn count(_: &Cursor<'_>, votes: &Slots<bool>) -> u32 {

@@ -28,3 +28,6 @@ pub(crate) unsafe fn store<T: Copy>(_: Space, address: u64, value: T) {
     // SAFETY: as the caller promises.
     unsafe { (address as *mut T).write_unaligned(value) }
 }
+
+#[inline(always)]
+pub(crate) fn prefetch(_address: u64) {}

@@ -3,6 +3,7 @@
 pub mod atomic;
 pub mod check;
 pub mod collective;
+pub mod half2;
 pub mod math;
 pub mod memory;
 pub mod print;

@@ -1,6 +1,7 @@
 //! The primitives of collectives: shuffles, votes, and barriers that count.
 //!
-//! The optimizer may clone these into divergent branches. The `.sync` forms allow that, and the `.aligned` ones do not.
+//! The optimizer may clone these into divergent branches. The `.sync` forms allow that, and the `.aligned` ones do not, which
+//! is why a vote comes before the tensor cores' instruction.
 
 use core::arch::{asm, global_asm};
 use core::marker::PhantomData;
@@ -11,7 +12,7 @@ use crate::collective::{LARGEST_VALUE, Shuffle, lanes};
 use crate::plan::Cursor;
 use crate::repeat::repeat;
 use crate::view::{Space, access_width as width};
-use crate::{Element, WARP_SIZE};
+use crate::{Element, Half2, WARP_SIZE};
 
 // A value for each of up to 32 warps. Only the kernels that use it are given the room.
 global_asm!(".shared .align 16 .b8 cutex_warp_values[512];");
@@ -102,6 +103,35 @@ fn keep_convergent(#[allow(unused_variables, reason = "only rust-cuda needs it")
         // SAFETY: it only waits. Every lane that has not exited gets here.
         unsafe { sync_warp(members(cursor)) };
     }
+}
+
+/// The block has whole warps.
+#[inline(always)]
+pub fn multiply_matrices<const N: usize>(
+    cursor: &Cursor<'_>,
+    a: &Slots<[Half2; 2]>,
+    b: &Slots<[Half2; N]>,
+    sums: &mut Slots<[[[f32; 2]; 2]; N]>,
+) {
+    keep_convergent(cursor);
+    // The instruction is undefined if a lane has exited. That lane has then panicked, so the result is never used.
+    if ballot(cursor, a, |_| true).0 != u32::MAX {
+        return;
+    }
+    repeat!(n in N => {
+        let [[p, q], [r, s]] = sums.0[n];
+        let [mut p, mut q, mut r, mut s] = [p.to_bits(), q.to_bits(), r.to_bits(), s.to_bits()];
+        // SAFETY: it only computes, and all 32 lanes have just met in the vote.
+        unsafe {
+            asm!(
+                "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{0}, {1}, {2}, {3}}};",
+                inout(reg32) p, inout(reg32) q, inout(reg32) r, inout(reg32) s,
+                in(reg32) a.0[0].to_bits(), in(reg32) a.0[1].to_bits(), in(reg32) b.0[n].to_bits(),
+                options(nostack),
+            );
+        }
+        sums.0[n] = [[f32::from_bits(p), f32::from_bits(q)], [f32::from_bits(r), f32::from_bits(s)]];
+    });
 }
 
 /// A barrier that counts the threads that vote for it.

@@ -113,6 +113,12 @@ pub(crate) unsafe fn store<T: Copy>(space: Space, address: u64, value: T) {
     });
 }
 
+#[inline(always)]
+pub(crate) fn prefetch(address: u64) {
+    // SAFETY: it is a hint, which changes nothing and cannot fault.
+    unsafe { asm!("prefetch.global.L1 [{}];", in(reg64) address, options(nomem, nostack)) };
+}
+
 /// One piece of a value, in registers.
 ///
 /// # Safety

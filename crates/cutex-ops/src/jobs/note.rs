@@ -48,7 +48,7 @@ pub enum Note {
         /// The width that the scan sees.
         seen: usize,
     },
-    /// A long job on the CPU spends its time on emulating the texture unit.
+    /// A long job on the CPU spends its time on emulating the texture unit, or 16-bit arithmetic.
     SlowHardwareWeights,
     /// A matrix is taken for a perspective, but it may have been saved with a header row, or transposed.
     #[non_exhaustive]

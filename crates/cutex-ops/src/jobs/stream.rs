@@ -11,7 +11,7 @@ use crate::{Error, Result, Weights};
 
 /// The values that one task checks.
 const TASK_VALUES: usize = 1 << 18;
-/// With hardware weights, this many samples take a CPU core many seconds.
+/// With hardware or half weights, this many samples take a CPU core many seconds.
 const LONG_JOB_SAMPLES: f64 = (1 << 28) as f64;
 
 /// Refuses an array that is empty or too large, or that has channels.
@@ -85,7 +85,7 @@ pub fn write_floats(sink: &dyn ArraySink, part: &Part, first: usize, values: &[f
 /// Suggests exact weights for a long job. It takes a sample for each voxel, view and pass.
 pub fn note_if_long(resources: &Resources, projector: &Projector, factors: &[usize]) {
     let samples: f64 = factors.iter().map(|&factor| factor as f64).product();
-    if projector.weights() == Weights::Hardware && samples >= LONG_JOB_SAMPLES {
+    if projector.weights() != Weights::Exact && samples >= LONG_JOB_SAMPLES {
         resources.note_slow_weights();
     }
 }

@@ -39,8 +39,7 @@ pub struct Plan {
     /// Each block of the output, with the batches of the input that add up to it.
     pub blocks: Vec<(Part, Vec<Part>)>,
     pub blocks_in_flight: usize,
-    /// The equal runs of planes that the input is divided into: 2 if planes are paired, and otherwise 1. A batch takes the
-    /// same number of planes from each.
+    /// The [runs](FinalStage::runs) of planes that the input is divided into.
     pub runs: usize,
     /// The size of the largest batch.
     pub batch_size: [usize; 3],
@@ -60,7 +59,7 @@ impl Planner<'_> {
     pub fn plan(&self) -> Result<Plan> {
         let Tiling { mut block, blocks_in_flight, batch } = self.last.tiling(&self.source);
         // All counts of planes here are those within one run.
-        let runs = 1 + usize::from(self.last.pairs_planes());
+        let runs = self.last.runs();
         let ((columns, output), planes) = (self.last.output(), self.source.size[2] / runs);
         let needs_all_planes = self.stages.iter().any(|stage| stage.split() == Split::Rows);
         let (wanted, is_exact) = match batch {

@@ -77,10 +77,10 @@ pub trait FinalStage {
     /// The fastest tiling, if the memory allows it.
     fn tiling(&self, source: &Source) -> Tiling;
 
-    /// Whether it needs plane `n` together with plane `n + half`, where `half` is half of the input's planes. A batch then
-    /// holds the planes `a..a + k` followed by `a + half..a + half + k`, and its part has the planes `a..a + 2 * k`.
-    fn pairs_planes(&self) -> bool {
-        false
+    /// The equal runs that the input's planes are divided into, if it needs the same planes of each run together. A batch then
+    /// holds the planes `a..a + k` of each run in turn, and its part has the planes `a..a + runs * k`.
+    fn runs(&self) -> usize {
+        1
     }
 
     /// The next smaller size of a block, unless this is the smallest.

@@ -10,13 +10,14 @@ use cutex_kernels::tomo::back::{
 };
 use cutex_kernels::tomo::slice_back::{TILES, pack_windows, slice_back};
 use cutex_kernels::tomo::stack_back::{BackprojectParams, Pixels, WINDOW, pack_rows, stack_back};
-use cutex_kernels::tomo::view::{Projections, Rays};
+use cutex_kernels::tomo::view::Projections;
 
 use super::filter::Filtering;
+use super::half::{self, HalfScratch};
 use super::layers::{LayerScratch, LayerStorage, sampler};
 use super::route::{Kernel, Route};
 use super::scratch::Scratch;
-use super::setup::{Setup, batch_of};
+use super::setup::{Setup, Views, batch_of};
 use crate::data::Part;
 use crate::plan::{overlap, pieces};
 use crate::{Result, Weights};
@@ -27,16 +28,7 @@ pub struct Back {
     scratch_bytes: usize,
     rows: Scratch<Buffer3d<Quad>>,
     layers: LayerScratch,
-}
-
-/// A batch of views to back-project.
-#[derive(Clone, Copy)]
-struct Views<'a> {
-    from: Projections<'a>,
-    /// The views half a turn later, if the kernel takes pairs.
-    opposite: Option<Projections<'a>>,
-    /// It is empty if the views are filtered, because filtering has weighted them already.
-    rays: Slice<'a, cutex::D1, Rays>,
+    half: HalfScratch,
 }
 
 impl Back {
@@ -52,28 +44,26 @@ impl Back {
         (input, part): (&Buffer3d<f32>, &Part),
         (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
     ) -> Result<()> {
-        let views_per_texel = if setup.backprojects_pairs() { 2 } else { 1 };
-        let planes = part.planes.start..part.planes.start + part.planes.len() / views_per_texel;
+        let runs = setup.back_runs();
+        let planes = part.planes.start..part.planes.start + part.planes.len() / runs;
         let route = Route::new(setup, &planes, slices);
-        let batch = self.scratch_bytes / route.bytes_for_view(setup, filtering.as_deref()) / views_per_texel;
+        let batch = self.scratch_bytes / route.bytes_for_view(setup, filtering.as_deref()) / runs;
         let rows = overlap(&route.seen, &part.rows);
         if rows.is_empty() {
             return Ok(());
         }
         for views in pieces(&planes, batch.min(setup.device.limits().layers)) {
-            let mut batches = vec![batch_of(setup, (input, part), &rows, &views)?];
-            if setup.backprojects_pairs() {
-                // The opposite views follow in the buffer, and lie half a scan further on in the geometry.
-                let held = views.start + planes.len()..views.end + planes.len();
-                let first_view = (views.start + setup.layout.scan[2] / 2) as u32;
-                batches.push(Projections { first_view, ..batch_of(setup, (input, part), &rows, &held)? });
-            }
+            let of_run = |run: usize| -> Result<_> {
+                let held = views.start + run * planes.len()..views.end + run * planes.len();
+                let first_view = (views.start + run * setup.layout.scan[2] / runs) as u32;
+                Ok(Projections { first_view, ..batch_of(setup, (input, part), &rows, &held)? })
+            };
+            let batches: Vec<_> = (0..runs).map(of_run).collect::<Result<_>>()?;
             let (batches, rays) = match &mut filtering {
                 Some(filtering) => (filtering.apply(setup, &batches)?, Slice::default()),
                 None => (batches, setup.rays.slice()),
             };
-            let views = Views { from: batches[0], opposite: batches.get(1).copied(), rays };
-            self.launch(setup, &route, views, (volume, slices))?;
+            self.launch(setup, &route, Views { runs: &batches, rays }, (volume, slices))?;
         }
         Ok(())
     }
@@ -82,16 +72,28 @@ impl Back {
         &mut self,
         setup @ Setup { device, layout, weights, matrices, .. }: &Setup,
         route: &Route,
-        views @ Views { from, opposite, rays }: Views,
+        views @ Views { runs, rays }: Views,
         (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
     ) -> Result<()> {
-        let Projections { first_view, margin, .. } = from;
+        let from @ Projections { first_view, margin, .. } = runs[0];
         let (slab, matrices, [nx, ny, _]) = (layout.slab(slices), matrices.slice(), layout.grid.size());
         let size = [from.data.size()[0].max(WINDOW) as usize, route.packed.len(), from.views as usize];
         let packed =
             PackedViews { first_view, views: from.views, first_row: route.packed.start as u32, margin };
         let params = BackprojectParams { first_view, margin, squared: rays.is_empty() };
+        // A thin slab takes the exact kernels after thicker ones took the tensor cores, and only one scratch is budgeted.
+        if matches!(route.kernel, Kernel::Slices { .. } | Kernel::Stack { .. }) {
+            self.half = HalfScratch::default();
+        } else {
+            self.rows = Scratch::default();
+        }
         match route.kernel {
+            Kernel::Tensor { to_rows, footprint } => {
+                half::back_stack(setup, &mut self.half, (to_rows, footprint), views, (volume, slices))
+            }
+            Kernel::Images(images) => {
+                half::back(setup, &mut self.half, (images, &route.packed), views, (volume, slices))
+            }
             Kernel::Slices { to_rows } => {
                 let rows = self.rows.at_least(device, size)?;
                 pack_windows(device, size, from, rays, (slab, to_rows), rows.out_at([0; 3], size)?)?;
@@ -133,7 +135,7 @@ impl Back {
                 let (extent, layers) = ([nx, ny, upper.len()], layers.texture(sampler())?);
                 Ok(back_mirrored(device, extent, layers, (packed, mirror), matrices, slab, volume.scatter())?)
             }
-            Kernel::General if let Some(opposite) = opposite => {
+            Kernel::General if let &[_, opposite] = runs => {
                 let (layers, whole) = self.layers.paired.layers(device, size, size[2])?;
                 pack_paired(device, whole, (from, opposite), rays, packed.first_row, layers.surface()?)?;
                 let (extent, layers) = ([nx, ny.div_ceil(2), slices.len()], layers.texture(sampler())?);
@@ -158,10 +160,10 @@ impl Back {
 fn general<S: LayerStorage<Kind: PackViewsKernelType + BackKernelType>>(
     Setup { device, layout, matrices, .. }: &Setup,
     (layers, whole): (&mut S, [usize; 3]),
-    (Views { from, rays, .. }, packed): (Views, PackedViews),
+    (Views { runs, rays }, packed): (Views, PackedViews),
     (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
 ) -> Result<()> {
-    pack_views::<S::Kind, _>(device, whole, from, rays, packed.first_row, layers.write()?)?;
+    pack_views::<S::Kind, _>(device, whole, runs[0], rays, packed.first_row, layers.write()?)?;
     let ([nx, ny, _], slab) = (layout.grid.size(), layout.slab(slices));
     let extent = [nx, ny, slices.len()];
     let volume = volume.out_at([0; 3], extent)?;

@@ -62,7 +62,7 @@ pub struct Filtering {
     gains: Option<Buffer1d<f32>>,
     convolution: Convolution,
     weighted: Scratch<Buffer3d<Quad>>,
-    filtered: [Scratch<Buffer3d<f32>>; 2],
+    filtered: [Scratch<Buffer3d<f32>>; 4],
 }
 
 impl Filtering {
@@ -151,7 +151,7 @@ impl Filtering {
         weighted + setup.row_bytes(self.width())
     }
 
-    /// Filters a batch of views, or a batch and its opposite views.
+    /// Filters up to four batches of views.
     pub fn apply(
         &mut self,
         Setup { device, rays, .. }: &Setup,

@@ -12,6 +12,7 @@ use cutex_kernels::tomo::slice_forward::{pack_slice, slice_forward};
 use cutex_kernels::tomo::stack_forward::{Packing, pack_slices, stack_forward};
 use cutex_kernels::tomo::view::{Rays, Slab};
 
+use super::half::{self, HalfMethod, HalfScratch};
 use super::layers::{LayerScratch, LayerStorage, sampler};
 use super::layout::{Layout, Symmetry, axial_map};
 use super::scratch::Scratch;
@@ -29,18 +30,7 @@ pub struct Forward {
     scratch_bytes: usize,
     slices: Scratch<Buffer1d<Quad>>,
     general: LayerScratch,
-}
-
-/// Whether any ray of these views and rows may have this main axis.
-pub fn may_be_main_axis(layout: &Layout, axis: usize, views: &Range<usize>, rows: &Range<usize>) -> bool {
-    let (columns, rows) = ([0, layout.scan[0] - 1], [rows.start, rows.end - 1]);
-    layout.frames[views.clone()].iter().any(|frame| {
-        let corners = [0, 1, 2, 3].map(|i| frame.direction_at(columns[i % 2] as f64, rows[i / 2] as f64));
-        let [low, high] =
-            [glam::DVec3::min, glam::DVec3::max].map(|pick| corners.into_iter().fold(corners[0], pick));
-        let (largest, least) = (high.max(-low), low.max(-high));
-        largest[axis] * 1.001 >= least.max_element()
-    })
+    half: HalfScratch,
 }
 
 /// The pixels of a slice with its border.
@@ -51,7 +41,7 @@ fn padded_slice(layout: &Layout) -> usize {
 fn texel_bytes(setup: &Setup) -> usize {
     match setup.layout.symmetry {
         Symmetry::Stack { .. } => size_of::<Quad>(),
-        _ if setup.projects_pairs() => size_of::<[f32; 2]>(),
+        _ if setup.turns == 2 => size_of::<[f32; 2]>(),
         _ => size_of::<f32>(),
     }
 }
@@ -63,7 +53,10 @@ impl Forward {
 
     /// The minimum of scratch memory, for slabs that are no thicker than they are wide.
     pub fn min_scratch_bytes(setup: &Setup) -> usize {
-        padded_slice(&setup.layout) * texel_bytes(setup)
+        match setup.half {
+            Some(HalfMethod::Images(_)) => half::min_plane_bytes(&setup.layout),
+            _ => padded_slice(&setup.layout) * texel_bytes(setup),
+        }
     }
 
     /// Adds the input's contribution to the output. Each buffer holds its part at the origin, and may be larger than it.
@@ -80,6 +73,24 @@ impl Forward {
         let ([nx, ny, _], [columns, ..], views) = (layout.grid.size(), layout.scan, part.planes.len());
         let (size, slab, voxel) = ([nx, ny, slices.len()], layout.slab(slices), layout.grid.voxel() as f32);
         let volume = volume.slice_at([0; 3], size)?;
+        if let Some(method) = setup.half {
+            let job = half::Projection {
+                setup,
+                volume,
+                slices,
+                part,
+                rows: &rows,
+                scratch_bytes: self.scratch_bytes,
+            };
+            match method {
+                HalfMethod::Images(images) => return job.add_images(&mut self.half, images, output),
+                HalfMethod::Tensor { projects: true, .. } if job.suits_tensor_cores() => {
+                    self.slices = Scratch::default();
+                    return job.add_stack(&mut self.half, output);
+                }
+                HalfMethod::Tensor { .. } => self.half = HalfScratch::default(),
+            }
+        }
         let from = |row: usize| (rays.slice(), Origin { row: row as u32, view: part.planes.start as u32 });
 
         if let Symmetry::Stack { first, step, .. } = layout.symmetry {
@@ -120,7 +131,7 @@ impl Forward {
 
         // One layered allocation is large enough for all axes.
         let axes: Vec<_> =
-            (0..3).filter(|&axis| may_be_main_axis(layout, axis as usize, &part.planes, &rows)).collect();
+            (0..3).filter(|&axis| layout.may_be_main_axis(axis as usize, &part.planes, &rows)).collect();
         let [width, height, depth] =
             [0, 1, 2].map(|i| axes.iter().map(|&axis| axis_last(axis, size)[i]).max().unwrap_or(1));
         let batch =
@@ -132,7 +143,7 @@ impl Forward {
             for planes in pieces(&(0..axis_last(axis, size)[2]), batch) {
                 let count = planes.len();
                 let planes = Planes { axis, first: planes.start as u32, count: count as u32 };
-                if setup.projects_pairs() {
+                if setup.turns == 2 {
                     let (layers, whole) = self.general.paired.layers(device, capacity, count)?;
                     pack_opposite_planes(device, whole, volume, planes, layers.surface()?)?;
                     let [pairs, lines] = [views.min(layout.scan[2] / 2), rows.len()]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cutex_kernels::tomo::view::{AxialMap, Slab};
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::beam::Beam;
 use super::frame::{Frame, Projection};
@@ -37,8 +37,6 @@ pub struct Layout {
     pub scan: [usize; 3],
     pub grid: Grid,
     pub symmetry: Symmetry,
-    /// Whether the second half of the views is the first half, turned by 180 degrees about z.
-    pub has_opposite_views: bool,
     /// In voxels.
     pub frames: Vec<Frame>,
     pub projections: Vec<Projection>,
@@ -59,18 +57,9 @@ impl Layout {
         };
         let frames: Vec<_> = geometry.vectors().iter().enumerate().map(frame).collect::<Result<_>>()?;
         let projections = frames.iter().map(Frame::projection).collect();
-        let mut layout = Self {
-            beam,
-            scan,
-            grid: *grid,
-            symmetry: Symmetry::General,
-            has_opposite_views: false,
-            frames,
-            projections,
-        };
+        let mut layout = Self { beam, scan, grid: *grid, symmetry: Symmetry::General, frames, projections };
         layout.check()?;
         layout.symmetry = layout.stack().or_else(|| layout.mirrored()).unwrap_or(Symmetry::General);
-        layout.has_opposite_views = layout.opposite_views();
         Ok(layout)
     }
 
@@ -141,17 +130,19 @@ impl Layout {
             .then_some(Symmetry::Mirrored { row_sum: row_sum as usize })
     }
 
-    fn opposite_views(&self) -> bool {
-        let ((first, second), diameter) = (self.frames.split_at(self.scan[2] / 2), self.diameter());
-        let counts = [1.0, self.scan[0] as f64, self.scan[1] as f64];
+    /// Whether the views are `count` equal runs, each of which is the one before it turned about z by the angle of a unit vector.
+    pub fn repeats(&self, count: usize, turn: DVec2) -> bool {
+        let (counts, diameter) = ([1.0, self.scan[0] as f64, self.scan[1] as f64], self.diameter());
         let departure = |own: [DVec3; 3], other: [DVec3; 3]| -> f64 {
-            (0..3).map(|n| (own[n] * DVec3::new(-1.0, -1.0, 1.0)).distance(other[n]) * counts[n]).sum()
+            let turned = |vector: DVec3| turn.rotate(vector.truncate()).extend(vector.z);
+            (0..3).map(|n| turned(own[n]).distance(other[n]) * counts[n]).sum()
         };
-        let is_opposite = |(own, other): (&Frame, &Frame)| {
+        let is_turned = |(own, other): (&Frame, &Frame)| {
             departure(own.point, other.point) + departure(own.direction, other.direction) * diameter
                 < TOLERANCE
         };
-        first.len() == second.len() && first.iter().zip(second).all(is_opposite)
+        self.scan[2].is_multiple_of(count)
+            && self.frames.iter().zip(&self.frames[self.scan[2] / count..]).all(is_turned)
     }
 
     /// The corners of the box that lies `beyond` the centres of some slices' voxels.
@@ -187,6 +178,17 @@ impl Layout {
     /// The detector rows that these slices project onto.
     pub fn rows(&self, views: &Range<usize>, slices: &Range<usize>) -> Range<usize> {
         self.rows_below(self.scan[1], views, slices)
+    }
+
+    /// Whether any ray of these views and rows may have this main axis.
+    pub fn may_be_main_axis(&self, axis: usize, views: &Range<usize>, rows: &Range<usize>) -> bool {
+        let (columns, rows) = ([0, self.scan[0] - 1], [rows.start, rows.end - 1]);
+        self.frames[views.clone()].iter().any(|frame| {
+            let corners = [0, 1, 2, 3].map(|i| frame.direction_at(columns[i % 2] as f64, rows[i / 2] as f64));
+            let [low, high] = [DVec3::min, DVec3::max].map(|pick| corners.into_iter().fold(corners[0], pick));
+            let (largest, least) = (high.max(-low), low.max(-high));
+            largest[axis] * 1.001 >= least.max_element()
+        })
     }
 
     pub fn slab(&self, slices: &Range<usize>) -> Slab {

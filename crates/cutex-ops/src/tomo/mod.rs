@@ -42,6 +42,7 @@ mod forward;
 mod fourier;
 mod frame;
 mod geometry;
+mod half;
 mod layers;
 mod layout;
 mod operator;

@@ -75,7 +75,7 @@ impl Projector {
     #[must_use]
     pub fn matched(mut self, is_matched: bool) -> Self {
         if is_matched {
-            self.setup.weights = Weights::Exact;
+            self.setup.use_exact_weights();
         }
         Self { is_matched, ..self }
     }
@@ -85,7 +85,8 @@ impl Projector {
         &self.setup.device
     }
 
-    /// The weights that it uses. If every ray keeps a constant z, it always uses exact ones, which are then faster.
+    /// The weights that it uses. If every ray keeps a constant z, it uses exact ones in place of the hardware's, which are
+    /// then slower. It also uses exact ones where half ones do not suit the geometry.
     pub fn weights(&self) -> Weights {
         self.setup.weights
     }

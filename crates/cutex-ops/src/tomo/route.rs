@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use cutex_kernels::tomo::half::tensor_back::Footprint;
 use cutex_kernels::tomo::view::AxialMap;
 
 use super::filter::Filtering;
+use super::half::{self, HalfMethod, Images};
 use super::layout::{Symmetry, slices_to_rows};
 use super::setup::Setup;
 use crate::Weights;
@@ -37,12 +39,30 @@ pub enum Kernel {
         upper: Range<usize>,
     },
     General,
+    /// The tensor cores' kernel for [`Symmetry::Stack`].
+    Tensor {
+        to_rows: AxialMap,
+        footprint: Footprint,
+    },
+    /// The kernel with half weights for all other geometries.
+    Images(Images),
 }
 
 impl Route {
-    pub fn new(Setup { layout, weights, .. }: &Setup, views: &Range<usize>, slices: &Range<usize>) -> Self {
+    pub fn new(
+        Setup { layout, weights, half, .. }: &Setup,
+        views: &Range<usize>,
+        slices: &Range<usize>,
+    ) -> Self {
         let seen = layout.rows(views, slices);
         let (kernel, packed) = match layout.symmetry {
+            Symmetry::Stack { first, step, .. }
+                if let Some(HalfMethod::Tensor { footprint: Some(footprint), .. }) = *half
+                    && slices.len() >= half::MIN_SLICES =>
+            {
+                (Kernel::Tensor { to_rows: slices_to_rows(first, step), footprint }, 0..slices.len())
+            }
+            _ if let Some(HalfMethod::Images(images)) = *half => (Kernel::Images(images), seen.clone()),
             Symmetry::Stack { first, step, side: 2 } if slices.len() <= MAX_SINGLE_SLICES => {
                 (Kernel::Slices { to_rows: slices_to_rows(first, step) }, 0..slices.len())
             }
@@ -67,14 +87,15 @@ impl Route {
 
     /// The scratch memory that each view takes.
     pub fn bytes_for_view(&self, setup: &Setup, filtering: Option<&Filtering>) -> usize {
-        let floats = match self.kernel {
-            Kernel::Slices { .. } | Kernel::Stack { .. } => 4,
-            Kernel::Mirrored { .. } => 2,
-            Kernel::General => 1,
+        let (width, rows) = (filtering.map_or(setup.layout.scan[0], Filtering::width), self.packed.len());
+        let packed = match self.kernel {
+            Kernel::Slices { .. } | Kernel::Stack { .. } => 4 * setup.row_bytes(width) * rows,
+            Kernel::Mirrored { .. } => 2 * setup.row_bytes(width) * rows,
+            Kernel::General => setup.row_bytes(width) * rows,
+            Kernel::Tensor { footprint, .. } => half::view_fragment_bytes(setup, footprint, [width, rows]),
+            Kernel::Images(_) => half::image_bytes([width, rows]).div_ceil(setup.turns),
         };
-        let columns = setup.layout.scan[0];
-        let row = setup.row_bytes(filtering.map_or(columns, Filtering::width));
         let filtered = filtering.map_or(0, |filtering| filtering.bytes_for_row(setup) * self.seen.len());
-        (filtered + row * self.packed.len() * floats).max(1)
+        (filtered + packed).max(1)
     }
 }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use cutex::{Buffer1d, Buffer3d, Device};
+use cutex::{Buffer1d, Buffer3d, D1, Device, Slice};
 use cutex_kernels::tomo::view::{ProjectionMatrix, Projections, Rays};
+use glam::DVec2;
 
 use super::geometry::{Geometry, Grid};
+use super::half::HalfMethod;
 use super::layout::{Layout, Symmetry};
 use crate::data::Part;
 use crate::plan::row_bytes;
@@ -17,6 +19,10 @@ pub struct Setup {
     pub device: Device,
     pub layout: Layout,
     pub weights: Weights,
+    /// It is there if the weights are [`Weights::Half`].
+    pub half: Option<HalfMethod>,
+    /// The number of views that one texel serves. They lie equal parts of a turn apart, in as many equal runs of the scan.
+    pub turns: usize,
     pub rays: Buffer1d<Rays>,
     pub matrices: Buffer1d<ProjectionMatrix>,
 }
@@ -26,29 +32,46 @@ impl Setup {
         let layout = Layout::new(geometry, grid)?;
         let rays: Vec<_> = layout.frames.iter().map(|frame| frame.rays(grid.voxel())).collect();
         let matrices: Vec<_> = layout.projections.iter().map(|projection| projection.matrix()).collect();
+        let half = if weights == Weights::Half { HalfMethod::new(&layout) } else { None };
+        let (weights, turns) = match (half, weights, layout.symmetry) {
+            (Some(half), ..) => (weights, half.turns()),
+            (_, Weights::Half | Weights::Exact, _) | (.., Symmetry::Stack { .. }) => (Weights::Exact, 1),
+            _ => (weights, if layout.repeats(2, DVec2::NEG_X) { 2 } else { 1 }),
+        };
         Ok(Self {
             device: device.clone(),
-            weights: if matches!(layout.symmetry, Symmetry::Stack { .. }) { Weights::Exact } else { weights },
+            weights,
+            half,
+            turns,
             rays: Buffer1d::from_slice(device, rays.len(), &rays)?,
             matrices: Buffer1d::from_slice(device, matrices.len(), &matrices)?,
             layout,
         })
     }
 
-    /// Whether projection serves two opposite views with each fetch.
-    pub fn projects_pairs(&self) -> bool {
-        self.layout.has_opposite_views && self.weights == Weights::Hardware
+    pub fn use_exact_weights(&mut self) {
+        (self.weights, self.half, self.turns) = (Weights::Exact, None, 1);
     }
 
-    /// Whether back-projection does. A batch of views then holds some of the first half turn, and after them their opposites.
-    pub fn backprojects_pairs(&self) -> bool {
-        self.projects_pairs() && self.layout.symmetry == Symmetry::General
+    /// The runs of views that back-projection takes together. A batch holds equally many views of each, one run after another.
+    pub fn back_runs(&self) -> usize {
+        let uses_mirror = self.weights == Weights::Hardware && self.layout.symmetry != Symmetry::General;
+        if uses_mirror { 1 } else { self.turns }
     }
 
     /// The pitch in bytes of a buffer whose rows have `width` floats.
     pub fn row_bytes(&self, width: usize) -> usize {
         row_bytes(&self.device, width * size_of::<f32>())
     }
+}
+
+/// A batch of views to back-project.
+#[derive(Clone, Copy)]
+pub struct Views<'a> {
+    /// The views of each of the [runs](Setup::back_runs).
+    pub runs: &'a [Projections<'a>],
+    /// It is empty if the views are filtered, because filtering has weighted them already.
+    pub rays: Slice<'a, D1, Rays>,
 }
 
 /// Some rows of some views, from a buffer that holds a part of the scan at its origin.

@@ -10,7 +10,6 @@ use cutex_kernels::tomo::transpose::{
 use cutex_kernels::tomo::view::Projections;
 
 use super::beam::Beam;
-use super::forward::may_be_main_axis;
 use super::frame::{Frame, Projection};
 use super::layout::{Layout, Symmetry, axial_map};
 use super::scratch::Scratch;
@@ -155,7 +154,7 @@ impl Transpose {
         let line_rows = if kind == pass::UPRIGHT { 1 } else { rows + 1 };
         let axes = if kind == pass::STEEP { 2..3 } else { 0..2 };
         for views in self.batches(setup, [columns, rows + 1 + line_rows]) {
-            if !axes.clone().any(|axis| may_be_main_axis(layout, axis, &views, &(0..rows))) {
+            if !axes.clone().any(|axis| layout.may_be_main_axis(axis, &views, &(0..rows))) {
                 continue;
             }
             let (from, size) = (views_of(setup, projections, &views)?, [columns, rows + 1, views.len()]);

@@ -6,7 +6,6 @@ use cutex_ops::resample::Mode;
 use pyo3::prelude::*;
 
 use crate::error::{Error, choose, ensure};
-use crate::projector::weights;
 
 /// Each of SciPy's modes, and whether it first wraps a coordinate so that the two ends coincide.
 const MODES: [(&str, (Mode, bool)); 8] = [
@@ -42,6 +41,8 @@ impl FromPyObject<'_, '_> for Settings {
         let (order, mode, fill, prefilter, name): (u32, String, f64, bool, String) = object.extract()?;
         ensure!(order <= MAX_ORDER, "the order is {order}, and must be 0 to {MAX_ORDER}");
         let (mode, overlaps_ends) = choose("the mode", &mode, &MODES)?;
-        Ok(Self { spline: Spline { order, mode, overlaps_ends, fill }, prefilter, weights: weights(&name)? })
+        let weights =
+            choose("weights", &name, &[("exact", Weights::Exact), ("hardware", Weights::Hardware)])?;
+        Ok(Self { spline: Spline { order, mode, overlaps_ends, fill }, prefilter, weights })
     }
 }

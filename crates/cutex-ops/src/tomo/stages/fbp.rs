@@ -76,8 +76,8 @@ impl FinalStage for Fbp<'_> {
         Tiling { block: [thickness, ny], blocks_in_flight: 2, batch: BatchPlanes::AtLeast(MIN_VIEWS) }
     }
 
-    fn pairs_planes(&self) -> bool {
-        self.setup.backprojects_pairs()
+    fn runs(&self) -> usize {
+        self.setup.back_runs()
     }
 
     fn shrink(&self, [thickness, rows]: [usize; 2]) -> Option<[usize; 2]> {

@@ -20,8 +20,9 @@ class Projector:
     """The projection `A(x)` of a volume by Joseph's method, and its exact transpose `A.T(y)`.
 
     `shape` is the volume's, as `(nz, ny, nx)` or `(ny, nx)`. By default it is as wide and as high as the detector.
-    `voxel` is the side of a voxel, and by default that of a pixel at the axis. `weights` is `exact`, or `hardware`
-    for the texture unit's, which project a cone beam faster. `device` is where arrays on the host are processed.
+    `voxel` is the side of a voxel, and by default that of a pixel at the axis. `weights` is `exact`, `hardware`
+    for the texture unit's, which project a cone beam faster, or `half` for 16-bit storage and weights, which are the
+    fastest on a GPU. `device` is where arrays on the host are processed.
 
     Arrays may have leading axes of a batch, and results are `float32`. With PyTorch, `A` and `A.T` are each
     other's gradients.

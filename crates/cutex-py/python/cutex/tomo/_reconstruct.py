@@ -87,6 +87,7 @@ def reconstruct(
     voxel: float | None = None,
     slices: Any = None,
     exact: bool = False,
+    half: bool = False,
     memory: float | str | None = None,
     output: str | os.PathLike[str] | None = None,
     lazy: bool = False,
@@ -126,6 +127,10 @@ def reconstruct(
     )
     _require(is_direct or filter is None, "filter is for the methods fbp and fourier")
     _require(method == "sirt" or not non_negative, "non_negative is for the method sirt")
+    _require(
+        not half or not (exact or matched or method == "fourier"),
+        "half goes with none of exact, matched and the method fourier, which work in f32",
+    )
     _require(
         output is None or not is_lazy, "a lazy reconstruction has no output: store the Dask array instead"
     )
@@ -176,7 +181,7 @@ def reconstruct(
         voxel=voxel,
         slices=_slices(slices),
         finds_center=finds_center,
-        weights="exact" if exact else "hardware",
+        weights="exact" if exact else "half" if half else "hardware",
         memory=_bytes(memory),
         pixel=None if own_views.get("pixel") == 1 and pixel is None else own_views.get("pixel"),
         has_no_other_lengths=own_views["beam"] == "parallel" and "degrees" in own_views,

@@ -1,0 +1,141 @@
+//! Packs a slab in batches that fit the scratch, and projects it with half weights.
+
+use std::ops::Range;
+
+use cutex::{Buffer3d, D3, Slice};
+use cutex_kernels::tomo::forward::{Origin, Planes, axis_last};
+use cutex_kernels::tomo::half::forward::{Band, ROWS, STEPS, half_forward, pack_half_planes};
+use cutex_kernels::tomo::half::fragments::CHUNK;
+use cutex_kernels::tomo::half::tensor_forward::{pack_slice_fragments, tensor_forward};
+use cutex_kernels::tomo::view::Projections;
+
+use super::method::{Images, MIN_SLICES};
+use super::storage::{Chunks, HalfScratch, image_bytes, image_layout};
+use crate::Result;
+use crate::data::Part;
+use crate::plan::steps;
+use crate::tomo::layout::{Layout, Symmetry, axial_map};
+use crate::tomo::setup::Setup;
+
+/// The least scratch memory of the images, for slabs that are no thicker than they are wide.
+pub fn min_plane_bytes(layout: &Layout) -> usize {
+    let [nx, ny, _] = layout.grid.size();
+    STEPS as usize * image_bytes([nx.max(ny); 2])
+}
+
+/// The contribution of a slab to some rows of a part of a scan.
+pub struct Projection<'a> {
+    pub setup: &'a Setup,
+    pub volume: Slice<'a, D3, f32>,
+    pub slices: &'a Range<usize>,
+    pub part: &'a Part,
+    pub rows: &'a Range<usize>,
+    pub scratch_bytes: usize,
+}
+
+impl Projection<'_> {
+    /// The slab, in the form in which its peak is searched for.
+    fn values(&self) -> [Projections<'_>; 1] {
+        let [_, rows, views] = self.volume.size();
+        [Projections { data: self.volume, first_row: 0, rows, views, first_view: 0, margin: 0 }]
+    }
+
+    fn band(&self, rows: &Range<usize>) -> Band {
+        let [first_row, rows, views] =
+            [rows.start - self.part.rows.start, rows.len(), self.part.planes.len()]
+                .map(|length| length as u32);
+        Band { first_row, rows, views }
+    }
+
+    /// The rows of a stack whose fragments fit the scratch. It is a multiple of a chunk.
+    fn fitting_rows(&self) -> usize {
+        let [nx, ny, _] = self.setup.layout.grid.size();
+        let chunk_bytes = Chunks::new(1).bytes(&self.setup.device, nx.max(ny), nx.max(ny).div_ceil(2));
+        self.scratch_bytes / chunk_bytes * CHUNK as usize
+    }
+
+    pub fn suits_tensor_cores(&self) -> bool {
+        self.rows.len().min(self.fitting_rows()) >= MIN_SLICES
+    }
+
+    pub fn add_stack(&self, scratch: &mut HalfScratch, output: &mut Buffer3d<f32>) -> Result<()> {
+        let (Setup { device, layout, rays, .. }, views) = (self.setup, &self.part.planes);
+        let Symmetry::Stack { first, step, .. } = layout.symmetry else {
+            unreachable!("only a stack takes the tensor cores")
+        };
+        let ([nx, ny, _], slab, voxel) =
+            (layout.grid.size(), layout.slab(self.slices), layout.grid.voxel() as f32);
+        let peak = scratch.peak.find(device, &self.values(), Slice::default())?;
+        for rows in steps(self.rows, 1 << self.fitting_rows().ilog2()) {
+            let chunks = Chunks::new(rows.len());
+            let kernel = if chunks.is_wide { tensor_forward::<16, 2, _> } else { tensor_forward::<4, 4, _> };
+            for (is_along_y, cells, planes) in [(false, ny, nx), (true, nx, ny)] {
+                let size = chunks.size(cells, planes.div_ceil(2));
+                let fragments = scratch.fragments.at_least(device, size)?;
+                let (heights, out) = ((slab, axial_map(step, first)), fragments.out_at([0; 3], size)?);
+                pack_slice_fragments(
+                    device,
+                    size,
+                    self.volume,
+                    heights,
+                    (rows.start as u32, is_along_y),
+                    peak,
+                    out,
+                )?;
+                let (extent, input) =
+                    (chunks.extent([layout.scan[0], views.len()]), (fragments.slice_at([0; 3], size)?, peak));
+                let (from, to) = ((rays.slice(), views.start as u32), (output.scatter(), self.band(&rows)));
+                kernel(device, extent, input, (slab, is_along_y), from, voxel, to)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn add_images(
+        &self,
+        scratch: &mut HalfScratch,
+        Images { turns, is_clockwise, .. }: Images,
+        output: &mut Buffer3d<f32>,
+    ) -> Result<()> {
+        let (Setup { device, layout, rays, .. }, views) = (self.setup, &self.part.planes);
+        let ([nx, ny, _], [columns, _, all]) = (layout.grid.size(), layout.scan);
+        let (slab, voxel) = (layout.slab(self.slices), layout.grid.voxel() as f32);
+        let peak = scratch.peak.find(device, &self.values(), Slice::default())?;
+        let from =
+            (rays.slice(), Origin { row: self.rows.start as u32, view: views.start as u32 }, is_clockwise);
+        let extent =
+            [columns * ROWS as usize, views.len().min(all / turns), self.rows.len().div_ceil(ROWS as usize)];
+        let pack = match turns {
+            1 => pack_half_planes::<1, _>,
+            2 => pack_half_planes::<2, _>,
+            _ => pack_half_planes::<4, _>,
+        };
+        let kernel = match turns {
+            1 => half_forward::<1, _>,
+            2 => half_forward::<2, _>,
+            _ => half_forward::<4, _>,
+        };
+        // With quarter turns, the planes across y serve the rays along x too.
+        let is_needed = |&axis: &u32| match (turns, axis) {
+            (4, 0 | 1) => axis == 1,
+            _ => layout.may_be_main_axis(axis as usize, views, self.rows),
+        };
+        for axis in (0..3).filter(is_needed) {
+            let [across, down, depth] = axis_last(axis, [nx, ny, self.slices.len()]);
+            let top = axis_last(axis, [0, 0, self.slices.start])[1];
+            let fitting =
+                (self.scratch_bytes / image_bytes([down, across]) / STEPS as usize).max(1) * STEPS as usize;
+            for planes in steps(&(0..depth), fitting) {
+                let (images, whole) =
+                    image_layout([top, 0], [down, across], planes.len().next_multiple_of(STEPS as usize))?;
+                let planes = Planes { axis, first: planes.start as u32, count: planes.len() as u32 };
+                let texels = scratch.texels.at_least(device, [whole.iter().product(), 1, 1])?;
+                // SAFETY: the extent is the layout's own.
+                unsafe { pack(device, whole, self.volume, planes, (images, peak), texels.scatter()) }?;
+                let to = (output.scatter(), self.band(self.rows));
+                kernel(device, extent, (texels.slice(), images, peak), (slab, planes), from, voxel, to)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! Projection and back-projection with 16-bit storage and weights, and `f32` sums.
+//!
+//! Stacks of slices go through the tensor cores, from [`fragments`]. All other geometries blend the texels of [`images`].
+
+pub mod back;
+pub mod forward;
+pub mod fragments;
+pub mod images;
+pub mod peak;
+pub mod tensor_back;
+pub mod tensor_forward;

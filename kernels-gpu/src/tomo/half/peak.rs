@@ -1,0 +1,59 @@
+//! The power of two that brings data of any magnitude into the range of `f16`.
+
+use cutex_device::{Atomics, Block3d, D1, KernelArg, Slice1d, kernel};
+
+use crate::tomo::view::{Projections, Rays};
+use crate::tools::unroll;
+
+/// The rows that a thread searches.
+const ROWS: u32 = 16;
+/// Scaled magnitudes lie below twice 2 to this power, which leaves room for a cone beam's weights and for short sums.
+const EXPONENT: u32 = 8;
+const EXPONENT_BIAS: u32 = 127;
+const MANTISSA_BITS: u32 = 23;
+
+/// Raises `peak` to the bits of the largest finite magnitude. If `rays` is given, the adjoint's weights are applied.
+#[kernel(block = [256, 1, 1], tile = [1, ROWS, 1])]
+pub fn find_peak(mut block: Block3d, from: Projections, rays: Slice1d<Rays>, peak: Atomics<D1, u32>) {
+    let [_, _, view] = block.origin();
+    let rays = rays.get(from.first_view + view);
+    let magnitudes = block.map(
+        #[inline(always)]
+        |tile| {
+            let mut largest = 0;
+            unroll!(k in ROWS => {
+                let [column, row, _] = tile.position([0, k as u32, 0]);
+                let value = from.weighted(rays.as_ref(), column, (from.first_row + row) as i32, view);
+                largest = largest.max(if value.is_finite() { value.abs().to_bits() } else { 0 });
+            });
+            largest
+        },
+    );
+    let largest = block.max(&magnitudes);
+    block.once(|_| _ = peak.fetch_max(0, largest));
+}
+
+/// The result of [`find_peak`].
+#[derive(Clone, Copy, KernelArg)]
+#[repr(C)]
+pub struct Peak<'a>(pub Slice1d<'a, u32>);
+
+impl Peak<'_> {
+    /// The biased exponent of [`unit`](Self::unit).
+    #[inline(always)]
+    fn exponent(self) -> u32 {
+        (self.0.read(0) >> MANTISSA_BITS).max(EXPONENT + 1) - EXPONENT
+    }
+
+    /// The factor from the data to the stored values.
+    #[inline(always)]
+    pub(super) fn scale(self) -> f32 {
+        f32::from_bits((2 * EXPONENT_BIAS - self.exponent()) << MANTISSA_BITS)
+    }
+
+    /// What a stored 1 stands for.
+    #[inline(always)]
+    pub(super) fn unit(self) -> f32 {
+        f32::from_bits(self.exponent() << MANTISSA_BITS)
+    }
+}
