@@ -71,7 +71,7 @@ impl Build<'_> {
             ))
         })?;
 
-        let ptx = with_version_for_constants(tidy(&read(&assembly)?));
+        let ptx = with_needed_version(tidy(&read(&assembly)?));
         if let Some(line) = global_reference(&ptx) {
             return Err(Error(format!("the module has a global texture or surface reference: {line}")));
         }
@@ -127,12 +127,15 @@ impl Build<'_> {
     }
 }
 
-/// `#[constant]` arguments use `cvta.param`, which came with PTX 7.7. LLVM does not look into inline PTX for its version.
-fn with_version_for_constants(ptx: String) -> String {
+/// The instructions that need a later version of PTX than sm_75 does, the latest first.
+const VERSIONS: [(&str, f32); 2] = [("cvta.param", 7.7), ("mma.sync", 6.5)];
+
+/// LLVM does not look into inline PTX for its version.
+fn with_needed_version(ptx: String) -> String {
     let version = ptx.lines().find_map(|line| line.strip_prefix(".version "));
-    match version.filter(|number| number.parse().is_ok_and(|number: f32| number < 7.7)) {
-        Some(old) if ptx.contains("cvta.param") => {
-            ptx.replacen(&format!(".version {old}"), ".version 7.7", 1)
+    match (version, VERSIONS.iter().find(|(instruction, _)| ptx.contains(instruction))) {
+        (Some(old), Some((_, needed))) if old.parse().is_ok_and(|old: f32| old < *needed) => {
+            ptx.replacen(&format!(".version {old}"), &format!(".version {needed}"), 1)
         }
         _ => ptx,
     }

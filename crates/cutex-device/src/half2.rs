@@ -111,7 +111,7 @@ operators!(Add add, Sub sub, Mul mul);
 impl From<[f16; 2]> for Half2 {
     #[inline(always)]
     fn from([low, high]: [f16; 2]) -> Self {
-        Self(u32::from(low.to_bits()) | u32::from(high.to_bits()) << 16)
+        Self(half2::join(low.to_bits(), high.to_bits()))
     }
 }
 

@@ -6,7 +6,7 @@ use super::math::{from_f16, to_f16};
 
 #[inline]
 pub fn from_f32([low, high]: [f32; 2]) -> u32 {
-    u32::from(to_f16(low).to_bits()) | u32::from(to_f16(high).to_bits()) << 16
+    join(to_f16(low).to_bits(), to_f16(high).to_bits())
 }
 
 #[inline]
@@ -47,4 +47,9 @@ pub fn splat_low(pair: u32) -> u32 {
 #[inline]
 pub fn splat_high(pair: u32) -> u32 {
     (pair >> 16) * 0x1_0001
+}
+
+#[inline]
+pub fn join(low: u16, high: u16) -> u32 {
+    u32::from(low) | u32::from(high) << 16
 }

@@ -37,3 +37,13 @@ pub fn from_f32([low, high]: [f32; 2]) -> u32 {
 pub fn to_f32(pair: u32) -> [f32; 2] {
     [f32::from_bits(widen_low(pair)), f32::from_bits(widen_high(pair))]
 }
+
+#[inline(always)]
+pub fn join(low: u16, high: u16) -> u32 {
+    let pair: u32;
+    // SAFETY: it only computes.
+    unsafe {
+        asm!("mov.b32 {}, {{{}, {}}};", out(reg32) pair, in(reg16) low, in(reg16) high, options(pure, nomem, nostack))
+    };
+    pair
+}

@@ -7,9 +7,10 @@
 use cutex_device::math::fma;
 use cutex_device::{D1, D3, Scatter, Slice1d, Thread3d, kernel};
 
-use super::images::{Gain, ImageLayout, ORIGIN, Sampler, ShortSum, Texel, turned};
+use super::images::{Corners, Gain, ImageLayout, ORIGIN, Sampler, ShortSum, Texel, turned};
 use super::peak::Peak;
-use crate::tomo::view::{ProjectionMatrix, Projections, Rays, Slab, apply};
+use crate::tomo::Quad;
+use crate::tomo::view::{ProjectionMatrix, Projections, Rays, Slab};
 use crate::tools::{opaque_zero, reciprocal, unroll};
 
 /// The voxels along z that a thread takes. Runs start at multiples of it, however the volume is split.
@@ -54,13 +55,16 @@ fn project_run<const IS_TILTED: bool>(
     [x, y, z]: [f32; 3],
     margin: f32,
 ) -> [([f32; 2], Gain); RUN as usize] {
-    let (middle, scale) = ([apply(column, x, y, z), apply(row, x, y, z)], reciprocal(apply(depth, x, y, z)));
+    // The terms in z come first, because the turned copies share them.
+    let apply = |row: Quad| fma(row[0], x, fma(row[1], y, fma(row[2], z, row[3])));
+    let (middle, distance) = ([apply(column), apply(row)], apply(depth));
+    let scale = reciprocal(distance);
     let bend = if IS_TILTED { 0.0 } else { -depth[2] * scale };
     let slopes = [fma(middle[0], bend, column[2]), fma(middle[1], bend, row[2])];
     let mut run = [([0.0; 2], Gain::new(0.0)); RUN as usize];
     unroll!(k in RUN => {
         let offset = k as f32 - MIDDLE;
-        let scale = if IS_TILTED { reciprocal(apply(depth, x, y, z + offset)) } else { scale };
+        let scale = if IS_TILTED { reciprocal(fma(depth[2], offset, distance)) } else { scale };
         let along = |axis: usize, origin: f32| fma(fma(slopes[axis], offset, middle[axis]), scale, origin);
         run[k] = ([along(0, ORIGIN + margin), along(1, ORIGIN)], Gain::new(scale * scale));
     });
@@ -76,7 +80,7 @@ fn project_run<const IS_TILTED: bool>(
 )]
 pub fn half_back<const TURNS: usize, const IS_TILTED: bool>(
     at: Thread3d,
-    (texels, layout, peak): (Slice1d<Texel>, ImageLayout, Peak),
+    (texels, layout, peak): (Corners, ImageLayout, Peak),
     (matrices, first_view, margin): (Slice1d<ProjectionMatrix>, u32, u32),
     slab: Slab,
     volume: Scatter<D3, f32>,

@@ -7,7 +7,7 @@
 use cutex_device::math::fma;
 use cutex_device::{D1, D3, KernelArg, Scatter, Slice1d, Slice3d, Thread3d, kernel};
 
-use super::images::{Gain, ImageLayout, ORIGIN, Sampler, ShortSum, Texel, turned};
+use super::images::{Corners, Gain, ImageLayout, ORIGIN, Sampler, ShortSum, Texel, turned};
 use super::peak::Peak;
 use crate::tomo::forward::{Origin, Planes, RayLines, main_axis};
 use crate::tomo::layers::or_zero;
@@ -62,7 +62,7 @@ pub struct Band {
 #[kernel(block = [4 * ROWS, 8, 1], min_blocks = 2, for TURNS in [1, 2, 4])]
 pub fn half_forward<const TURNS: usize>(
     at: Thread3d,
-    (texels, layout, peak): (Slice1d<Texel>, ImageLayout, Peak),
+    (texels, layout, peak): (Corners, ImageLayout, Peak),
     planes: (Slab, Planes),
     (rays, origin, is_clockwise): (Slice1d<Rays>, Origin, bool),
     voxel: f32,

@@ -1,7 +1,7 @@
 //! Stacks of slices as operands of the tensor cores.
 //!
 //! All slices of a stack share their weights. A warp computes those of 16 outputs and 8 inputs, and multiplies them by those
-//! inputs in 32 or 128 slices. The inputs are four neighbouring cells of a line, and each cell is a pair of values. Lanes load
+//! inputs in 32 to 128 slices. The inputs are four neighbouring cells of a line, and each cell is a pair of values. Lanes load
 //! their operands straight from global memory, and the L1 cache bounds the kernels.
 
 use cutex_device::math::fma;

@@ -5,11 +5,14 @@
 //! loads. The weights have steps of 1/1024. The texture unit would blend these texels in two thirds of the time, but
 //! its weights are off by 4e-3 on white noise.
 
-use cutex_device::{D1, Half2, KernelArg, Scatter, Slice1d};
+use cutex_device::{D1, Half2, KernelArg, Scatter, Slice1d, f16};
 
 use crate::tools::unroll;
 
 pub type Texel = [Half2; 2];
+/// The texels from the first one on, from its right neighbour on, and from the two below those. One index then serves all four
+/// corners of a sample, which saves a sixth of its instructions.
+pub type Corners<'a> = [Slice1d<'a, Texel>; 4];
 
 /// Adding this to a position leaves its fraction in the lowest bits of the sum, and its integer part in the next.
 const BIAS: f32 = 8192.0;
@@ -78,7 +81,8 @@ pub(super) struct Gain {
 impl Gain {
     #[inline(always)]
     pub fn new(gain: f32) -> Self {
-        Self { slope: Half2::from_f32([-gain, gain]), start: Half2::from_f32([gain, 0.0]) }
+        let slope = Half2::from_f32([-gain, gain]);
+        Self { slope, start: slope * Half2::from([f16::NEG_ONE, f16::ZERO]) }
     }
 }
 
@@ -110,7 +114,7 @@ impl<const TURNS: usize> ShortSum<TURNS> {
 /// Images whose layout has been checked.
 #[derive(Clone, Copy)]
 pub(super) struct Sampler<'a> {
-    texels: Slice1d<'a, Texel>,
+    texels: Corners<'a>,
     /// The least and the greatest position. Both lie on the border of zeros.
     limits: [[f32; 2]; 2],
     pitch: u32,
@@ -121,11 +125,12 @@ pub(super) struct Sampler<'a> {
 
 impl<'a> Sampler<'a> {
     #[inline(always)]
-    pub fn new(texels: Slice1d<'a, Texel>, ImageLayout { first, size, pitch, layers }: ImageLayout) -> Self {
+    pub fn new(texels: Corners<'a>, ImageLayout { first, size, pitch, layers }: ImageLayout) -> Self {
         let fits = |axis: usize| first[axis].saturating_add(size[axis]) <= MAX_PIXELS;
         assert!(fits(0) & fits(1) & (pitch >= ImageLayout::padded(size[0])) & (pitch < 1 << 16));
         let layer_texels = pitch * ImageLayout::padded(size[1]);
-        assert!(u64::from(layer_texels) * u64::from(layers) <= texels.size().into());
+        let least = texels[0].size().min(texels[1].size()).min(texels[2].size()).min(texels[3].size());
+        assert!(u64::from(layer_texels) * u64::from(layers) <= u64::from(least) + u64::from(pitch + 1));
         let low = [BIAS + first[0] as f32, BIAS + first[1] as f32];
         let high = [low[0] + (size[0] + BORDER[0]) as f32, low[1] + (size[1] + BORDER[0]) as f32];
         Self { texels, limits: [low, high], pitch, layer_texels, bias: Self::offset(low, pitch) }
@@ -154,29 +159,28 @@ impl<'a> Sampler<'a> {
         let start = (layer * self.layer_texels).wrapping_sub(self.bias);
         let index = start.wrapping_add(Self::offset([x, y], self.pitch));
         // As the mantissa of an `f16` with the exponent of 1, a fraction becomes 1 plus itself.
-        let mantissas = (x.to_bits() & 0xffff | y.to_bits() << 16) & (((1 << FRACTION_BITS) - 1) * 0x1_0001);
+        let low_bits = Half2::from([f16::from_bits(x.to_bits() as u16), f16::from_bits(y.to_bits() as u16)]);
+        let mantissas = low_bits.to_bits() & (((1 << FRACTION_BITS) - 1) * 0x1_0001);
         let fractions = Half2::from_bits(mantissas | Half2::ONE.to_bits()) - Half2::ONE;
         // Each of these has the upper row's weight and the lower row's.
         let rows = fractions.splat_high().fma(gain.slope, gain.start);
         let right = rows * fractions.splat_low();
         let left = rows - right;
+        // SAFETY: the limits keep the index out of a layer's last row and last column.
+        let corner = |corner: usize| unsafe { self.texels[corner].read_unchecked(index) };
         if TURNS == 1 {
-            // SAFETY: the limits keep the texel within the layer.
-            let [a, b] = unsafe { self.texels.read_unchecked(index) };
+            let [a, b] = corner(0);
             sum[0] = b.fma(right, a.fma(left, sum[0]));
             return;
         }
         unroll!(row in 2 => {
-            let index = index + row as u32 * self.pitch;
             let [left, right] =
                 if row == 0 { [left.splat_low(), right.splat_low()] } else { [left.splat_high(), right.splat_high()] };
             if TURNS == 2 {
-                // SAFETY: the limits keep 2 x 2 texels within the layer.
-                let [a, b] = unsafe { self.texels.read_unchecked(index) };
+                let [a, b] = corner(2 * row);
                 sum[0] = b.fma(right, a.fma(left, sum[0]));
             } else {
-                // SAFETY: as above.
-                let [a, b] = unsafe { self.texels.read_run_unchecked(index) };
+                let [a, b] = [corner(2 * row), corner(2 * row + 1)];
                 unroll!(n in 2 => sum[n] = b[n].fma(right, a[n].fma(left, sum[n])));
             }
         });

@@ -6,6 +6,7 @@ use cutex_device::{Block3d, D3, Half2, KernelArg, Out3d, Scatter, Slice1d, Slice
 
 use super::fragments::{Fragment, LINES, Lane, QUADS, THREADS, WINDOW, contents, multiply, weights};
 use super::peak::Peak;
+use crate::fft::assert_within;
 use crate::tomo::stack_back::BackprojectParams;
 use crate::tomo::view::{AxialMap, ProjectionMatrix, Projections, Rays, Slab};
 use crate::tools::unroll;
@@ -132,6 +133,7 @@ pub fn tensor_back<const N: usize, const AT_ONCE: usize, const IS_FAN: bool>(
         #[inline(always)]
         |tile| {
             let (lane, [nx, ny, _]) = (lanes.get(tile), slab.size);
+            assert_within([nx, ny, slab.count], volume.size());
             let voxel_index = |pixel: usize, slice: u32| {
                 let index = [lane.output[0], lane.output[1] + 2 * pixel as u32, slice];
                 ((index[0] < nx) & (index[1] < ny) & (slice < slab.count)).then_some(index)

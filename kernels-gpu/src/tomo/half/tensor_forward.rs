@@ -10,6 +10,7 @@ use cutex_device::{Block3d, D3, Half2, Out3d, Scatter, Slice1d, Slice3d, Thread3
 use super::forward::Band;
 use super::fragments::{Fragment, LINES, Lane, QUADS, THREADS, WINDOW, contents, multiply, weights};
 use super::peak::Peak;
+use crate::fft::assert_within;
 use crate::tomo::forward::Line;
 use crate::tomo::layers::or_zero;
 use crate::tomo::stack_forward::{BORDER, StackRay};
@@ -18,6 +19,8 @@ use crate::tools::unroll;
 
 /// The lines of a stretch.
 const STRETCH: u32 = 16;
+/// The lines that a warp loads at once.
+const AT_ONCE: usize = 2;
 /// The position of a ray that takes no part.
 const NOWHERE: f32 = -1e9;
 /// The pixels by which the windows are widened on each side, which covers the rounding of positions.
@@ -67,8 +70,8 @@ fn join(a: [f32; 2], b: [f32; 2]) -> [f32; 2] {
 }
 
 /// Projects a packed volume, and adds the result to the projections. The outputs are the columns and the views.
-#[kernel(block = [THREADS, 1, 1], min_blocks = 2, for (N, AT_ONCE) in [(4, 4), (16, 2)])]
-pub fn tensor_forward<const N: usize, const AT_ONCE: usize>(
+#[kernel(block = [THREADS, 1, 1], min_blocks = 3, for N in [4, 8])]
+pub fn tensor_forward<const N: usize>(
     mut block: Block3d,
     (fragments, peak): (Slice3d<Fragment>, Peak),
     (slab, is_along_y): (Slab, bool),
@@ -150,6 +153,10 @@ pub fn tensor_forward<const N: usize, const AT_ONCE: usize>(
         #[inline(always)]
         |tile| {
             let lane = lanes.get(tile);
+            assert_within(
+                [columns, band.first_row.saturating_add(band.rows), band.views],
+                projections.size(),
+            );
             let rays = [ray(&lane, 0), ray(&lane, 1)];
             let pixel_index = |n: usize, row: u32| {
                 let index = [lane.output[0], band.first_row + row, lane.output[1] + 2 * n as u32];

@@ -10,7 +10,7 @@ use cutex_kernels::tomo::stack_back::BackprojectParams;
 use cutex_kernels::tomo::view::{AxialMap, Projections};
 
 use super::method::Images;
-use super::storage::{Chunks, HalfScratch, image_layout};
+use super::storage::{Chunks, HalfScratch, corners, image_layout};
 use crate::Result;
 use crate::tomo::beam::Beam;
 use crate::tomo::setup::{Setup, Views};
@@ -21,7 +21,7 @@ fn cells(footprint: Footprint, columns: usize) -> usize {
 
 /// The scratch memory that a view takes, with so many columns and slices. It is doubled, because a batch is rounded up to whole rounds of views.
 pub fn view_fragment_bytes(setup: &Setup, footprint: Footprint, [columns, slices]: [usize; 2]) -> usize {
-    2 * Chunks::new(slices).bytes(&setup.device, cells(footprint, columns), 1) / LINES as usize
+    2 * Chunks::new(slices, 1).bytes(&setup.device, cells(footprint, columns), 1) / LINES as usize
 }
 
 pub fn back_stack(
@@ -32,16 +32,16 @@ pub fn back_stack(
     (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
 ) -> Result<()> {
     let from @ Projections { first_view, margin, .. } = runs[0];
-    let (chunks, slab, [nx, ny, _]) = (Chunks::new(slices.len()), layout.slab(slices), layout.grid.size());
+    let (chunks, slab, [nx, ny, _]) = (Chunks::new(slices.len(), 4), layout.slab(slices), layout.grid.size());
     let size = chunks.size(cells(footprint, from.data.size()[0] as usize), from.views as usize);
     let (peak, fragments) =
         (scratch.peak.find(device, runs, rays)?, scratch.fragments.at_least(device, size)?);
     pack_view_fragments(device, size, from, rays, (slab, to_rows), peak, fragments.out_at([0; 3], size)?)?;
-    let kernel = match (chunks.is_wide, layout.beam) {
-        (false, Beam::Parallel) => tensor_back::<4, 4, false, _>,
-        (false, _) => tensor_back::<4, 4, true, _>,
-        (true, Beam::Parallel) => tensor_back::<16, 2, false, _>,
-        (true, _) => tensor_back::<16, 2, true, _>,
+    let kernel = match (chunks.per_warp, layout.beam) {
+        (1, Beam::Parallel) => tensor_back::<4, 4, false, _>,
+        (1, _) => tensor_back::<4, 4, true, _>,
+        (_, Beam::Parallel) => tensor_back::<16, 2, false, _>,
+        _ => tensor_back::<16, 2, true, _>,
     };
     let params = (BackprojectParams { first_view, margin, squared: rays.is_empty() }, footprint);
     let input = (fragments.slice_at([0; 3], size)?, peak);
@@ -80,7 +80,7 @@ pub fn back(
     let [width, height] =
         [(nx, 4), (ny, 2)].map(|(length, least)| if turns >= least { length.div_ceil(2) } else { length });
     let extent = [width, height, slices.end.div_ceil(RUN as usize) - slices.start / RUN as usize];
-    let input = (texels.slice(), images, peak);
+    let input = (corners(texels, images)?, images, peak);
     Ok(kernel(
         device,
         extent,

@@ -10,7 +10,7 @@ use cutex_kernels::tomo::half::tensor_forward::{pack_slice_fragments, tensor_for
 use cutex_kernels::tomo::view::Projections;
 
 use super::method::{Images, MIN_SLICES};
-use super::storage::{Chunks, HalfScratch, image_bytes, image_layout};
+use super::storage::{Chunks, HalfScratch, corners, image_bytes, image_layout};
 use crate::Result;
 use crate::data::Part;
 use crate::plan::steps;
@@ -50,7 +50,7 @@ impl Projection<'_> {
     /// The rows of a stack whose fragments fit the scratch. It is a multiple of a chunk.
     fn fitting_rows(&self) -> usize {
         let [nx, ny, _] = self.setup.layout.grid.size();
-        let chunk_bytes = Chunks::new(1).bytes(&self.setup.device, nx.max(ny), nx.max(ny).div_ceil(2));
+        let chunk_bytes = Chunks::new(1, 1).bytes(&self.setup.device, nx.max(ny), nx.max(ny).div_ceil(2));
         self.scratch_bytes / chunk_bytes * CHUNK as usize
     }
 
@@ -67,8 +67,8 @@ impl Projection<'_> {
             (layout.grid.size(), layout.slab(self.slices), layout.grid.voxel() as f32);
         let peak = scratch.peak.find(device, &self.values(), Slice::default())?;
         for rows in steps(self.rows, 1 << self.fitting_rows().ilog2()) {
-            let chunks = Chunks::new(rows.len());
-            let kernel = if chunks.is_wide { tensor_forward::<16, 2, _> } else { tensor_forward::<4, 4, _> };
+            let chunks = Chunks::new(rows.len(), 2);
+            let kernel = if chunks.per_warp == 2 { tensor_forward::<8, _> } else { tensor_forward::<4, _> };
             for (is_along_y, cells, planes) in [(false, ny, nx), (true, nx, ny)] {
                 let size = chunks.size(cells, planes.div_ceil(2));
                 let fragments = scratch.fragments.at_least(device, size)?;
@@ -133,7 +133,15 @@ impl Projection<'_> {
                 // SAFETY: the extent is the layout's own.
                 unsafe { pack(device, whole, self.volume, planes, (images, peak), texels.scatter()) }?;
                 let to = (output.scatter(), self.band(self.rows));
-                kernel(device, extent, (texels.slice(), images, peak), (slab, planes), from, voxel, to)?;
+                kernel(
+                    device,
+                    extent,
+                    (corners(texels, images)?, images, peak),
+                    (slab, planes),
+                    from,
+                    voxel,
+                    to,
+                )?;
             }
         }
         Ok(())

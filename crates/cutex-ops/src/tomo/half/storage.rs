@@ -2,7 +2,7 @@
 
 use cutex::{Buffer1d, Buffer3d, D1, Device, Slice};
 use cutex_kernels::tomo::half::fragments::{BLOCK, CHUNK, Fragment, LINES, QUADS, THREADS, WINDOW};
-use cutex_kernels::tomo::half::images::{ImageLayout, Texel};
+use cutex_kernels::tomo::half::images::{Corners, ImageLayout, Texel};
 use cutex_kernels::tomo::half::peak::{Peak, find_peak};
 use cutex_kernels::tomo::view::{Projections, Rays};
 
@@ -11,8 +11,6 @@ use crate::error::ensure;
 use crate::plan::row_bytes;
 use crate::tomo::scratch::Scratch;
 
-/// The chunks of slices that a warp of the wider kernels takes.
-const WIDE_CHUNKS: usize = 4;
 /// The texels of a cache line. With a pitch of an odd number of half lines, neighbouring rows use different banks.
 const LINE_TEXELS: usize = 16;
 
@@ -70,18 +68,27 @@ pub(super) fn image_layout(
     Ok((ImageLayout { first, size, pitch: pitch as u32, layers: layers as u32 }, [pitch, height, layers]))
 }
 
+pub(super) fn corners(
+    texels: &Buffer1d<Texel>,
+    ImageLayout { pitch, .. }: ImageLayout,
+) -> Result<Corners<'_>> {
+    let from = |first: u32| texels.slice_at(first as usize, texels.size() - first as usize);
+    Ok([from(0)?, from(1)?, from(pitch)?, from(pitch + 1)?])
+}
+
 /// How the fragments of some slices are divided among the blocks.
 #[derive(Clone, Copy)]
 pub(super) struct Chunks {
-    /// Whether a warp takes [`WIDE_CHUNKS`]. It does unless that would leave some of them empty.
-    pub is_wide: bool,
+    /// The chunks that a warp takes.
+    pub per_warp: usize,
     count: usize,
 }
 
 impl Chunks {
-    pub fn new(slices: usize) -> Self {
+    /// A warp takes `most` chunks, unless that would leave some of them empty.
+    pub fn new(slices: usize, most: usize) -> Self {
         let count = slices.div_ceil(CHUNK as usize);
-        Self { is_wide: count.is_multiple_of(WIDE_CHUNKS), count }
+        Self { per_warp: if count.is_multiple_of(most) { most } else { 1 }, count }
     }
 
     /// The size of the fragments of so many cells in so many lines.
@@ -101,6 +108,6 @@ impl Chunks {
     /// The extent of a launch with so many outputs in each slice.
     pub fn extent(self, outputs: [usize; 2]) -> [usize; 3] {
         let [x, y] = [0, 1].map(|axis| outputs[axis].div_ceil(BLOCK[axis] as usize));
-        [x * THREADS as usize, y, if self.is_wide { self.count / WIDE_CHUNKS } else { self.count }]
+        [x * THREADS as usize, y, self.count / self.per_warp]
     }
 }
