@@ -52,6 +52,12 @@ pub fn rolled(count: u32, small: u32) -> core::ops::Range<u32> {
     0..count + opaque_zero(small)
 }
 
+/// Checks once what a kernel will write, which lets the compiler drop the check of each element.
+#[inline(always)]
+pub fn assert_within(needed: [u32; 3], size: [u32; 3]) {
+    assert!((needed[0] <= size[0]) & (needed[1] <= size[1]) & (needed[2].wrapping_sub(1) < size[2]));
+}
+
 /// A value for x, y and z. `array::from_fn` and `map` are not always inlined.
 #[inline(always)]
 pub fn xyz<T>(mut value: impl FnMut(usize) -> T) -> [T; 3] {

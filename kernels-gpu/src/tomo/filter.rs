@@ -8,8 +8,8 @@ use cutex_device::{Block3d, D3, KernelArg, Out3d, Scatter, Slice1d, Slice3d, Thr
 
 use super::Quad;
 use super::view::{Projections, Rays, dot};
-use crate::fft::{Complex, Plan, Points, THREADS, assert_within};
-use crate::tools::unroll;
+use crate::fft::{Complex, Plan, Points, THREADS};
+use crate::tools::{assert_within, unroll};
 
 /// The weight of one view, and the geometry that the redundancy weights need.
 #[derive(Clone, Copy, Debug, KernelArg, Pod, Zeroable)]

@@ -7,12 +7,12 @@
 use core::f32::consts::TAU;
 
 use cutex_device::math::{cos, fma, sin, to_u32};
-use cutex_device::{Block3d, D3, KernelArg, Scatter, Slice1d, Slice3d, Thread3d, kernel};
+use cutex_device::{Block3d, D3, Floats, KernelArg, Scatter, Slice1d, Slice3d, Thread3d, kernel};
 
 use super::Quad;
 use super::view::{AxialMap, Projections};
-use crate::fft::{Complex, Plan, Points, THREADS, assert_within, conjugate, multiply, wrap};
-use crate::tools::unroll;
+use crate::fft::{Complex, Plan, Points, THREADS, conjugate, multiply, wrap};
+use crate::tools::{assert_within, opaque_zero, unroll};
 
 /// The window reaches so many cells to either side.
 pub const REACH: f32 = 2.0;
@@ -160,16 +160,20 @@ pub fn gather<const SLICES: usize>(
             let ([a, b], [c, d]) = ([low[0] * per_x, high[0] * per_x], [low[1] * per_y, high[1] * per_y]);
             let (enters, leaves) = (a.min(b).max(c.min(d)), a.max(b).min(c.max(d)));
             for frequency in to_u32(enters + 1.0)..to_u32(leaves + 1.0).min(frequencies) {
+                // libnvvm would keep each slice's address in registers, and spill the sums.
+                let last = slices - 1 + if cfg!(rust_cuda) { opaque_zero(frequency) } else { 0 };
                 let mut samples = [[0.0; 2]; SLICES];
                 unroll!(slice in const SLICES => {
                     // SAFETY: each of the three indices is limited to its axis.
-                    samples[slice] = unsafe { spectra.read_unchecked([frequency, view, (slice as u32).min(slices - 1)]) };
+                    samples[slice] = unsafe { spectra.read_unchecked([frequency, view, (slice as u32).min(last)]) };
                 });
                 let (along_x, along_y) = (fma(frequency as f32, dx, -x), fma(frequency as f32, dy, -y));
-                let (below, above) = (window(along_y), window(along_y - 1.0));
+                // As one loop, the four windows are one vector on the CPU.
+                let mut windows = [along_x, along_x - 1.0, along_y, along_y - 1.0];
+                unroll!(n in 4 => windows[n] = window(windows[n]));
+                let column = [windows[2], windows[2] * sign, windows[3], windows[3] * sign];
                 unroll!(x in 2 => {
-                    let across = window(along_x - x as f32);
-                    let weights = [across * below, across * below * sign, across * above, across * above * sign];
+                    let weights = column.scale(windows[x]);
                     unroll!(slice in const SLICES => unroll!(n in 4 => {
                         sums[slice][x][n] = fma(samples[slice][n % 2], weights[n], sums[slice][x][n]);
                     }));

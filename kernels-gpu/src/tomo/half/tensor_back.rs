@@ -6,10 +6,9 @@ use cutex_device::{Block3d, D3, Half2, KernelArg, Out3d, Scatter, Slice1d, Slice
 
 use super::fragments::{Fragment, LINES, Lane, QUADS, THREADS, WINDOW, contents, multiply, weights};
 use super::peak::Peak;
-use crate::fft::assert_within;
 use crate::tomo::stack_back::BackprojectParams;
 use crate::tomo::view::{AxialMap, ProjectionMatrix, Projections, Rays, Slab};
-use crate::tools::unroll;
+use crate::tools::{assert_within, unroll};
 
 /// A view is prefetched so many views before it is needed.
 const PREFETCH_DISTANCE: u32 = 4;

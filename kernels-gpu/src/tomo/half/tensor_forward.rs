@@ -10,12 +10,11 @@ use cutex_device::{Block3d, D3, Half2, Out3d, Scatter, Slice1d, Slice3d, Thread3
 use super::forward::Band;
 use super::fragments::{Fragment, LINES, Lane, QUADS, THREADS, WINDOW, contents, multiply, weights};
 use super::peak::Peak;
-use crate::fft::assert_within;
 use crate::tomo::forward::Line;
 use crate::tomo::layers::or_zero;
 use crate::tomo::stack_forward::{BORDER, StackRay};
 use crate::tomo::view::{AxialMap, Rays, Slab};
-use crate::tools::unroll;
+use crate::tools::{assert_within, unroll};
 
 /// The lines of a stretch.
 const STRETCH: u32 = 16;

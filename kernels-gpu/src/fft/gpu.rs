@@ -1,110 +1,10 @@
-//! The fast Fourier transform, in shared memory.
-//!
-//! A block holds 4096 points: one line of that length, or several shorter ones. Each thread takes 16 points through three
-//! passes of decimation in frequency, at strides of 256, 16 and 1. A shorter line leaves out stages of the first pass.
-//! A longer line is split into `parts` blocks, and block `p` computes the frequencies `p`, `p + parts`, and so on.
-//!
-//! Lines never mix, so a line's result does not depend on its neighbours.
+//! The passes on a GPU, where each is a phase, and a thread has 16 points.
 
-use core::f32::consts::FRAC_1_SQRT_2;
+use cutex_device::{Block3d, Slice1d};
 
-use cutex_device::math::fma;
-use cutex_device::{Block3d, D3, KernelArg, Scatter, Shared, Slice1d, Slice3d, kernel};
-
+use super::butterflies::{Values, forward, inverse, multiply, rotate};
+use super::{Complex, LONG_PITCH, POINTS, Plan, Points, RADIX, SHORT_PITCH, THREADS};
 use crate::tools::{rolled, unroll};
-
-/// The real part and the imaginary part.
-pub type Complex = [f32; 2];
-
-pub const THREADS: u32 = 256;
-pub const RADIX: u32 = 16;
-/// The points of a block.
-pub const POINTS: u32 = THREADS * RADIX;
-/// The shortest line.
-pub const MIN_LENGTH: u32 = THREADS;
-
-/// A gap follows every 16 points and another every 256, which keeps all passes free of bank conflicts.
-const SHORT_PITCH: u32 = RADIX + 1;
-const LONG_PITCH: u32 = RADIX * SHORT_PITCH + 1;
-pub type Points<'a> = Shared<'a, Complex, { (RADIX * LONG_PITCH) as usize }>;
-
-type Values = [Complex; RADIX as usize];
-
-#[inline(always)]
-pub fn multiply([a, b]: Complex, [c, d]: Complex) -> Complex {
-    [fma(a, c, -b * d), fma(a, d, b * c)]
-}
-
-#[inline(always)]
-pub fn conjugate([real, imaginary]: Complex) -> Complex {
-    [real, -imaginary]
-}
-
-/// Multiplies by a root of unity, or in an inverse transform by its conjugate.
-#[inline(always)]
-fn rotate<const IS_INVERSE: bool>(value: Complex, root: Complex) -> Complex {
-    multiply(value, if IS_INVERSE { conjugate(root) } else { root })
-}
-
-/// [`rotate`] by fewer than eight sixteenths of a turn.
-#[inline(always)]
-fn rotate_by_sixteenths<const IS_INVERSE: bool>([a, b]: Complex, sixteenths: usize) -> Complex {
-    const COSINES: [f32; 5] = [1.0, 0.923_879_5, FRAC_1_SQRT_2, 0.382_683_43, 0.0];
-    let rest = sixteenths % 4;
-    let value = match (sixteenths >= 4, IS_INVERSE) {
-        (false, _) => [a, b],
-        (true, false) => [b, -a],
-        (true, true) => [-b, a],
-    };
-    if rest == 0 { value } else { rotate::<IS_INVERSE>(value, [COSINES[rest], -COSINES[4 - rest]]) }
-}
-
-/// One stage of butterflies between the values that are `HALF` apart.
-#[inline(always)]
-fn stage<const HALF: usize, const IS_INVERSE: bool>(values: &mut Values) {
-    unroll!(pair in RADIX / 2 => {
-        let (first, sixteenths) = (pair / HALF * 2 * HALF + pair % HALF, pair % HALF * (8 / HALF));
-        let (a, b) = (values[first], values[first + HALF]);
-        let b = if IS_INVERSE { rotate_by_sixteenths::<true>(b, sixteenths) } else { b };
-        let difference = [a[0] - b[0], a[1] - b[1]];
-        values[first] = [a[0] + b[0], a[1] + b[1]];
-        values[first + HALF] = if IS_INVERSE { difference } else { rotate_by_sixteenths::<false>(difference, sixteenths) };
-    });
-}
-
-/// Transforms each run of `2^stages` values, and leaves its frequencies in bit-reversed order.
-#[inline(always)]
-fn forward(values: &mut Values, stages: u32) {
-    if stages > 3 {
-        stage::<8, false>(values);
-    }
-    if stages > 2 {
-        stage::<4, false>(values);
-    }
-    if stages > 1 {
-        stage::<2, false>(values);
-    }
-    if stages > 0 {
-        stage::<1, false>(values);
-    }
-}
-
-/// Undoes [`forward`], up to a factor.
-#[inline(always)]
-fn inverse(values: &mut Values, stages: u32) {
-    if stages > 0 {
-        stage::<1, true>(values);
-    }
-    if stages > 1 {
-        stage::<2, true>(values);
-    }
-    if stages > 2 {
-        stage::<4, true>(values);
-    }
-    if stages > 3 {
-        stage::<8, true>(values);
-    }
-}
 
 /// The places of a thread's values in shared memory.
 #[derive(Clone, Copy)]
@@ -114,19 +14,25 @@ struct Run {
 }
 
 impl Run {
+    /// The limit changes nothing, but libnvvm needs it to remove the bounds checks.
+    #[inline(always)]
+    fn new(first: u32, stride: u32) -> Self {
+        Self { first: first.min(RADIX * LONG_PITCH - 1 - (RADIX - 1) * stride), stride }
+    }
+
     #[inline(always)]
     fn first_pass(thread: u32) -> Self {
-        Self { first: thread + thread / RADIX, stride: LONG_PITCH }
+        Self::new(thread + thread / RADIX, LONG_PITCH)
     }
 
     #[inline(always)]
     fn second_pass(thread: u32) -> Self {
-        Self { first: thread / RADIX * LONG_PITCH + thread % RADIX, stride: SHORT_PITCH }
+        Self::new(thread / RADIX * LONG_PITCH + thread % RADIX, SHORT_PITCH)
     }
 
     #[inline(always)]
     fn third_pass(thread: u32) -> Self {
-        Self { first: thread * SHORT_PITCH + thread / RADIX, stride: 1 }
+        Self::new(thread * SHORT_PITCH + thread / RADIX, 1)
     }
 
     #[inline(always)]
@@ -142,38 +48,7 @@ impl Run {
     }
 }
 
-/// The tables for lines of `parts << bits` points. A launch has a block for each group of lines, each plane and each part.
-#[derive(Clone, Copy, KernelArg)]
-#[repr(C)]
-pub struct Plan<'a> {
-    /// It is from 8 to 12.
-    pub bits: u32,
-    pub parts: u32,
-    /// The twiddle factors of the second pass as `[value][thread % 16]`, and then those of the first as `[value][thread]`,
-    /// for the values of one line.
-    pub twiddles: Slice1d<'a, Complex>,
-    /// With several parts, `exp(-2 pi i n / length)` for each `n` below the length.
-    pub roots: Slice1d<'a, Complex>,
-}
-
 impl Plan<'_> {
-    #[inline(always)]
-    pub fn length(self) -> u32 {
-        self.parts << self.bits
-    }
-
-    #[inline(always)]
-    fn first_stages(self) -> u32 {
-        self.bits - MIN_LENGTH.ilog2()
-    }
-
-    /// The line that one of a thread's values belongs to in the first pass, and its index there.
-    #[inline(always)]
-    fn locate(self, group: u32, thread: u32, value: usize) -> (u32, u32) {
-        let start = value as u32 * THREADS;
-        (group * (POINTS >> self.bits) + (start >> self.bits), (start & ((1 << self.bits) - 1)) + thread)
-    }
-
     #[inline(always)]
     fn load(self, group: u32, thread: u32, load: &impl Fn(u32, u32) -> Complex) -> Values {
         let mut values = [[0.0; 2]; RADIX as usize];
@@ -220,7 +95,7 @@ impl Plan<'_> {
         unroll!(n in RADIX => if n > 0 {
             // SAFETY: the index is at most the one that was just checked.
             let factor = unsafe { self.twiddles.read_unchecked(first + (n as u32 & mask) * stride) };
-            values[n] = rotate::<IS_INVERSE>(values[n], factor);
+            values[n] = rotate::<f32, IS_INVERSE>(values[n], factor);
         });
     }
 
@@ -245,8 +120,7 @@ impl Plan<'_> {
         run.write(points, values);
     }
 
-    /// Transforms a block's lines. `load` takes a line and an index, and gives 0 from the index `inputs` on. `store` takes
-    /// a line, a frequency and its value, once for each. The last block may have lines that do not exist.
+    /// The CPU's version has the documentation.
     #[inline(always)]
     pub fn transform(
         self,
@@ -292,9 +166,7 @@ impl Plan<'_> {
         );
     }
 
-    /// Convolves a block's lines circularly, with `load` and `store` as in [`transform`](Self::transform). There is one part.
-    ///
-    /// `spectrum[n * length / 16 + run]` is the filter's transform, over the length, at the bit-reversal of `16 * run + n`.
+    /// The CPU's version has the documentation.
     #[inline(always)]
     pub fn convolve(
         self,
@@ -361,48 +233,4 @@ fn phase(block: &mut Block3d, work: impl Fn(u32)) {
         #[inline(always)]
         |tile| work(tile.number() % THREADS),
     );
-}
-
-/// Transforms the rows of some planes. The output's element `n` is the frequency `n - shift`, times `factors[n]`.
-///
-/// # Safety
-///
-/// The launch has a block for each part of the plan and no more, and `shift` is below its length.
-#[kernel(block = [THREADS, 1, 1], min_blocks = 3)]
-pub unsafe fn transform_rows(
-    mut block: Block3d,
-    #[shared] points: Points,
-    plan: Plan,
-    input: Slice3d<Complex>,
-    (shift, factors): (u32, Slice1d<f32>),
-    output: Scatter<D3, Complex>,
-) {
-    let ([_, plane, _], [inputs, rows, _]) = (block.index(), input.size());
-    assert_within([factors.size(), rows, plane + 1], output.size());
-    plan.transform(
-        (&mut block, points),
-        inputs,
-        #[inline(always)]
-        |row, index| input.get([index, row, plane]).unwrap_or([0.0; 2]),
-        #[inline(always)]
-        |row, frequency, [real, imaginary]| {
-            let index = wrap(frequency + shift, plan.length());
-            if let Some(factor) = factors.get(index).filter(|_| row < rows) {
-                // SAFETY: each frequency of each row is stored once.
-                unsafe { output.write([index, row, plane], [real * factor, imaginary * factor]) };
-            }
-        },
-    );
-}
-
-/// Checks once what a kernel will write, which lets the compiler drop the check of each element.
-#[inline(always)]
-pub fn assert_within(needed: [u32; 3], size: [u32; 3]) {
-    assert!((needed[0] <= size[0]) & (needed[1] <= size[1]) & (needed[2].wrapping_sub(1) < size[2]));
-}
-
-/// The remainder of an index that is below twice the length.
-#[inline(always)]
-pub fn wrap(index: u32, length: u32) -> u32 {
-    index.min(index.wrapping_sub(length))
 }
