@@ -6,7 +6,7 @@ use cutex_ops::tomo::{Beam, Geometry, Grid, Orbit};
 use cutex_test_kernels::{collectives, numbers};
 
 use crate::ellipsoids::{Rig, degrees, distance, scans, tilted};
-use crate::support::{Result, assert_fails, assert_same_bits, quick, random, random_bits, tests, upload};
+use crate::support::{Result, assert_fails, quick, random, random_bits, tests, upload};
 
 /// The documented bound on the relative L2 error.
 const BOUND: f64 = 2e-3;
@@ -123,10 +123,7 @@ tests! {
                 let geometry = Geometry::from_vectors(Beam::Cone, [41, 14], &cone.vectors().iter().map(moved).collect::<Vec<_>>())?;
                 for size in [[24, 24, 9], [23, 23, 6], [20, 21, 3]].into_iter().take(if quick() { 1 } else { 3 }) {
                     let job = (&geometry, &Grid::new(size, 1.0)?);
-                    let half = assert_near_exact(device, &format!("{views} views, {tilt}, {height}"), job, 1.0);
-                    if device.is_gpu() {
-                        assert_same_bits(&half.concat(), &results(&Device::cpu(), job, Half, 1.0)?.concat());
-                    }
+                    assert_near_exact(device, &format!("{views} views, {tilt}, {height}"), job, 1.0);
                 }
             }
         }

@@ -119,7 +119,7 @@ tests! {
                 slabs.forward(&rig.projector, reader(&volume, size), writer(&mut result, geometry.size()))?;
                 assert!(distance(&result, &scan) < 1e-3, "{orbit:?}");
                 slabs.fbp(&rig.projector, Filter::Ramp, None, reader(&scan, geometry.size()), writer(&mut result, size))?;
-                assert!(distance(&result, &whole) < if geometry.beam() == cutex_ops::tomo::Beam::Cone { 1e-6 } else { 1e-3 }, "{orbit:?}");
+                assert!(distance(&result, &whole) < 1e-3, "{orbit:?}");
             }
         }
     }

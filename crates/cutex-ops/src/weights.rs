@@ -11,8 +11,8 @@ pub enum Weights {
     /// `f32`.
     Exact,
     /// For projection and back-projection: 16-bit storage and weights with `f32` sums, which is the fastest. Results are within
-    /// 2e-3 of the exact ones in relative L2 error, for data of any magnitude. Parallel and fan beams use the tensor cores, so
-    /// their last bits depend on the device and on how a job is split. Where the exact weights are faster, and in
+    /// 2e-3 of the exact ones in relative L2 error, for data of any magnitude. Parallel and fan beams use the tensor cores. The
+    /// last bits depend on the device and on how a job is split. Where the exact weights are faster, and in
     /// resampling, those run.
     Half,
 }

@@ -67,7 +67,7 @@ impl Rays {
 
     /// The mean intersection length of this ray with a voxel at depth 1, which scales back-projection as the adjoint.
     #[inline(always)]
-    fn length_in_voxel(&self, column: u32, row: u32) -> f32 {
+    pub(super) fn length_in_voxel(&self, column: u32, row: u32) -> f32 {
         let direction = self.direction(column, row);
         self.density[0] * sqrt(dot(direction, direction))
     }

@@ -54,7 +54,7 @@ impl Forward {
     /// The minimum of scratch memory, for slabs that are no thicker than they are wide.
     pub fn min_scratch_bytes(setup: &Setup) -> usize {
         match setup.half {
-            Some(HalfMethod::Images(_)) => half::min_plane_bytes(&setup.layout),
+            Some(HalfMethod::Images(_)) => half::min_plane_bytes(setup),
             _ => padded_slice(&setup.layout) * texel_bytes(setup),
         }
     }

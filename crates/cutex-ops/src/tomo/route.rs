@@ -93,7 +93,7 @@ impl Route {
             Kernel::Mirrored { .. } => 2 * setup.row_bytes(width) * rows,
             Kernel::General => setup.row_bytes(width) * rows,
             Kernel::Tensor { footprint, .. } => half::view_fragment_bytes(setup, footprint, [width, rows]),
-            Kernel::Images(_) => half::image_bytes([width, rows]).div_ceil(setup.turns),
+            Kernel::Images(_) => half::image_bytes(setup.turns, [width, rows]).div_ceil(setup.turns),
         };
         let filtered = filtering.map_or(0, |filtering| filtering.bytes_for_row(setup) * self.seen.len());
         (filtered + packed).max(1)

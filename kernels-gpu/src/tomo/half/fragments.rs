@@ -5,7 +5,7 @@
 //! their operands straight from global memory, and the L1 cache bounds the kernels.
 
 use cutex_device::math::fma;
-use cutex_device::{Block3d, D3, Half2, PerThread, Scatter, Slice3d};
+use cutex_device::{Block3d, D3, Half2, PerThread, Scatter, Slice3d, WARP_SIZE};
 
 use crate::tomo::view::triangle;
 use crate::tools::unroll;
@@ -20,9 +20,13 @@ pub const CHUNK: u32 = 4 * QUADS;
 pub const WINDOW: u32 = 4;
 /// The lines are a multiple of this, which is the most that a warp loads at once.
 pub const LINES: u32 = 4;
-pub const THREADS: u32 = 256;
-/// A warp has 4 x 4 outputs, and a block has so many.
-pub const BLOCK: [u32; 2] = [16, 8];
+/// A warp has 4 x 4 outputs. A block has so many along x, and as many along y as its warps cover.
+pub const BLOCK_WIDTH: u32 = 16;
+
+/// The outputs of a block along y.
+pub const fn block_height(threads: u32) -> u32 {
+    threads / WARP_SIZE * 16 / BLOCK_WIDTH
+}
 
 /// The place of a quad within its cell. The permutation avoids bank conflicts, and is its own inverse.
 #[inline(always)]
@@ -51,17 +55,18 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    /// The launch has a block for each [`BLOCK`] of outputs and each `N / 4` chunks.
+    /// The launch has a block along z for each `N / 4` chunks.
     #[inline(always)]
     pub fn all<const N: usize>(block: &mut Block3d, fragments: Slice3d<Fragment>) -> PerThread<Self> {
         let ([x, y, z], [width, chunks, lines]) = (block.index(), fragments.size());
         assert!((width >= WINDOW * QUADS) & (z < chunks / (N as u32 / 4)) & lines.is_multiple_of(LINES));
         assert!((x < 1 << 24) & (y < 1 << 24));
+        let height = block_height(block.threads());
         block.map(
             #[inline(always)]
             |tile| {
                 let (warp, quad) = (tile.warp(), tile.lane() / 4);
-                let corner = [x * BLOCK[0] + warp % 4 * 4, y * BLOCK[1] + warp / 4 * 4];
+                let corner = [x * BLOCK_WIDTH + warp % 4 * 4, y * height + warp / 4 * 4];
                 let output = [corner[0] + quad % 4, corner[1] + quad / 4];
                 Self { corner, output, cell: tile.lane() % 4, quad, chunk: z * (N as u32 / 4) }
             },

@@ -1,28 +1,45 @@
-//! Layered images of four `f16` values to a texel, and their bilinear interpolation.
+//! Layered images of `f16` values, and their bilinear interpolation.
 //!
-//! If a scan repeats itself after half a turn or a quarter turn about z, an image has a channel for each of those `TURNS`,
-//! and one interpolation serves them all. With fewer than four channels a texel also holds its neighbours, which saves
-//! loads. The weights have steps of 1/1024. The texture unit would blend these texels in two thirds of the time, but
-//! its weights are off by 4e-3 on white noise.
+//! If a scan repeats itself after half a turn or a quarter turn about z, an image has a channel for each of those turns,
+//! and one interpolation serves them all. A texel also holds the difference to its right neighbour, which saves loads and
+//! arithmetic. The weights have steps of 1/1024. The texture unit would blend four channels sooner, but its weights are
+//! off by 4e-3 on white noise.
 
-use cutex_device::{D1, Half2, KernelArg, Scatter, Slice1d, f16};
+use cutex_device::math::fma;
+use cutex_device::{D1, Element, Half2, KernelArg, Scatter, Slice1d, f16};
 
 use crate::tools::unroll;
-
-pub type Texel = [Half2; 2];
-/// The texels from the first one on, from its right neighbour on, and from the two below those. One index then serves all four
-/// corners of a sample, which saves a sixth of its instructions.
-pub type Corners<'a> = [Slice1d<'a, Texel>; 4];
 
 /// Adding this to a position leaves its fraction in the lowest bits of the sum, and its integer part in the next.
 const BIAS: f32 = 8192.0;
 const FRACTION_BITS: u32 = 10;
 /// The zeros before and after each axis.
 const BORDER: [u32; 2] = [1, 2];
-/// What positions have added to them, where a pixel's centre is its index.
-pub(super) const ORIGIN: f32 = BIAS + BORDER[0] as f32;
-/// The indices of pixels are below this.
+/// The longest side of an image.
 pub const MAX_PIXELS: u32 = BIAS as u32 - BORDER[0] - BORDER[1];
+
+/// The number of channels of an image.
+pub trait Turns {
+    const COUNT: usize;
+    /// Pairs of values, each followed by their differences. With one channel, a pair is a pixel and the one below it.
+    type Texel: Element + AsRef<[Half2]> + AsMut<[Half2]>;
+}
+
+macro_rules! turns {
+    ($($name:ident: $count:literal, $words:literal;)*) => {$(
+        pub enum $name {}
+
+        impl Turns for $name {
+            const COUNT: usize = $count;
+            type Texel = [Half2; $words];
+        }
+    )*};
+}
+turns! {
+    Whole: 1, 2;
+    Halves: 2, 2;
+    Quarters: 4, 4;
+}
 
 /// The part of the pixels that is packed, along the faster axis and along the slower one.
 #[derive(Clone, Copy, KernelArg)]
@@ -33,9 +50,21 @@ pub struct ImageLayout {
     /// The texels of a row, with its borders.
     pub pitch: u32,
     pub layers: u32,
+    /// For each axis, the factor and the term that turn a position, where a pixel's centre is its index, into a normalized
+    /// one. That runs from 0 on one border to 1 on the other, so that the GPU limits it at no cost.
+    pub(super) normalization: [[f32; 2]; 2],
+    /// The distances from border to border.
+    spans: [f32; 2],
 }
 
 impl ImageLayout {
+    pub fn new(first: [u32; 2], size: [u32; 2], pitch: u32, layers: u32) -> Self {
+        let spans = size.map(|length| (length + BORDER[0]) as f32);
+        let normalization =
+            [0, 1].map(|axis| [1.0 / spans[axis], (BORDER[0] as f32 - first[axis] as f32) / spans[axis]]);
+        Self { first, size, pitch, layers, normalization, spans }
+    }
+
     /// A length with its borders.
     #[inline(always)]
     pub const fn padded(length: u32) -> u32 {
@@ -48,26 +77,27 @@ impl ImageLayout {
     ///
     /// No other thread has this position, which lies within the pitch and the padded height.
     #[inline(always)]
-    pub(super) unsafe fn pack<const TURNS: usize>(
+    pub(super) unsafe fn pack<T: Turns>(
         self,
-        to: Scatter<D1, Texel>,
+        to: Scatter<D1, T::Texel>,
         [x, y, layer]: [u32; 3],
         value: impl Fn(usize, [u32; 2]) -> f32,
     ) {
-        let mut values = [[0.0; 2]; 2];
-        unroll!(n in 4 => {
-            let (pair, half) = (n / 2, n % 2);
-            let (channel, right, down) = match TURNS {
-                4 => (pair + 2 * half, 0, 0),
-                2 => (half, pair, 0),
-                _ => (0, pair, half),
-            };
-            let pixel = [(x + right as u32).wrapping_sub(BORDER[0]), (y + down as u32).wrapping_sub(BORDER[0])];
-            values[pair][half] = value(channel, pixel);
+        let mut texel: T::Texel = bytemuck::Zeroable::zeroed();
+        unroll!(pair in 2 => if pair < T::COUNT.div_ceil(2) {
+            let mut values = [[0.0; 2]; 2];
+            unroll!(n in 4 => {
+                let (right, half) = (n / 2, n % 2);
+                let (channel, down) = if T::COUNT == 1 { (0, half) } else { (pair + half * T::COUNT / 2, 0) };
+                let pixel = [(x + right as u32).wrapping_sub(BORDER[0]), (y + down as u32).wrapping_sub(BORDER[0])];
+                values[right][half] = value(channel, pixel);
+            });
+            let [own, next] = values;
+            texel.as_mut()[2 * pair] = Half2::from_f32(own);
+            texel.as_mut()[2 * pair + 1] = Half2::from_f32([next[0] - own[0], next[1] - own[1]]);
         });
-        let index = (layer * Self::padded(self.size[1]) + y) * self.pitch + x;
         // SAFETY: as the caller promises.
-        unsafe { to.write(index, [Half2::from_f32(values[0]), Half2::from_f32(values[1])]) };
+        unsafe { to.write((layer * Self::padded(self.size[1]) + y) * self.pitch + x, texel) };
     }
 }
 
@@ -88,13 +118,13 @@ impl Gain {
 
 /// The sum of a few samples, in `f16`.
 #[derive(Clone, Copy, Default)]
-pub(super) struct ShortSum<const TURNS: usize>(Texel);
+pub(super) struct ShortSum([Half2; 2]);
 
-impl<const TURNS: usize> ShortSum<TURNS> {
+impl ShortSum {
     /// Moves each channel down by one, and the first to the end.
     #[inline(always)]
-    pub fn rotate(&mut self) {
-        self.0 = match (TURNS, self.0) {
+    pub fn rotate<T: Turns>(&mut self) {
+        self.0 = match (T::COUNT, self.0) {
             (4, [even, odd]) => [odd, even.swap()],
             (2, [both, unused]) => [both.swap(), unused],
             _ => self.0,
@@ -102,96 +132,65 @@ impl<const TURNS: usize> ShortSum<TURNS> {
     }
 
     #[inline(always)]
-    pub fn channel(self, channel: usize) -> f32 {
-        match TURNS {
+    pub fn channel<T: Turns>(self, channel: usize) -> f32 {
+        match T::COUNT {
             4 => self.0[channel % 2].to_f32()[channel / 2],
-            2 => self.0[0].to_f32()[channel],
+            2 => self.0[0].to_f32()[channel % 2],
             _ => self.0[0].to_f32()[0] + self.0[0].to_f32()[1],
         }
     }
 }
 
-/// Images whose layout has been checked.
-#[derive(Clone, Copy)]
-pub(super) struct Sampler<'a> {
-    texels: Corners<'a>,
-    /// The least and the greatest position. Both lie on the border of zeros.
-    limits: [[f32; 2]; 2],
-    pitch: u32,
-    layer_texels: u32,
-    /// What the integer parts of the least position add to an index.
-    bias: u32,
+/// Images and their layout.
+pub(super) struct Sampler<'a, T: Turns> {
+    texels: Slice1d<'a, T::Texel>,
+    layout: ImageLayout,
+    /// The last texel that has one below it.
+    last: u32,
 }
 
-impl<'a> Sampler<'a> {
+impl<'a, T: Turns> Sampler<'a, T> {
     #[inline(always)]
-    pub fn new(texels: Corners<'a>, ImageLayout { first, size, pitch, layers }: ImageLayout) -> Self {
-        let fits = |axis: usize| first[axis].saturating_add(size[axis]) <= MAX_PIXELS;
-        assert!(fits(0) & fits(1) & (pitch >= ImageLayout::padded(size[0])) & (pitch < 1 << 16));
-        let layer_texels = pitch * ImageLayout::padded(size[1]);
-        let least = texels[0].size().min(texels[1].size()).min(texels[2].size()).min(texels[3].size());
-        assert!(u64::from(layer_texels) * u64::from(layers) <= u64::from(least) + u64::from(pitch + 1));
-        let low = [BIAS + first[0] as f32, BIAS + first[1] as f32];
-        let high = [low[0] + (size[0] + BORDER[0]) as f32, low[1] + (size[1] + BORDER[0]) as f32];
-        Self { texels, limits: [low, high], pitch, layer_texels, bias: Self::offset(low, pitch) }
+    pub fn new(texels: Slice1d<'a, T::Texel>, layout: ImageLayout) -> Self {
+        assert!(texels.size() > layout.pitch);
+        Self { texels, layout, last: texels.size() - 1 - layout.pitch }
     }
 
+    /// Adds the sample at a normalized position to a sum.
     #[inline(always)]
-    fn offset([x, y]: [f32; 2], pitch: u32) -> u32 {
-        (y.to_bits() >> FRACTION_BITS).wrapping_mul(pitch).wrapping_add(x.to_bits() >> FRACTION_BITS)
-    }
-
-    /// Adds a sample to a sum. The position includes [`ORIGIN`].
-    ///
-    /// # Safety
-    ///
-    /// The layer is one of the layout's.
-    #[inline(always)]
-    pub unsafe fn add<const TURNS: usize>(
-        self,
-        ShortSum(sum): &mut ShortSum<TURNS>,
-        (position, layer): ([f32; 2], u32),
-        gain: Gain,
-    ) {
-        // Unlike `clamp`, this turns a NaN into the lower limit.
-        let limited = |axis: usize| position[axis].max(self.limits[0][axis]).min(self.limits[1][axis]);
-        let (x, y) = (limited(0), limited(1));
-        let start = (layer * self.layer_texels).wrapping_sub(self.bias);
-        let index = start.wrapping_add(Self::offset([x, y], self.pitch));
+    pub fn add(&self, ShortSum(sum): &mut ShortSum, (position, layer): ([f32; 2], u32), gain: Gain) {
+        let ImageLayout { size, pitch, spans, .. } = self.layout;
+        // Unlike `clamp`, this turns a NaN into 0.
+        #[allow(clippy::manual_clamp)]
+        let biased = |axis: usize| fma(position[axis].max(0.0).min(1.0), spans[axis], BIAS).to_bits();
+        let offset =
+            |x: u32, y: u32| (y >> FRACTION_BITS).wrapping_mul(pitch).wrapping_add(x >> FRACTION_BITS);
+        let (x, y) = (biased(0), biased(1));
+        let start = (layer * ImageLayout::padded(size[1]) * pitch)
+            .wrapping_sub(offset(BIAS.to_bits(), BIAS.to_bits()));
+        let index = start.wrapping_add(offset(x, y)).min(self.last);
         // As the mantissa of an `f16` with the exponent of 1, a fraction becomes 1 plus itself.
-        let low_bits = Half2::from([f16::from_bits(x.to_bits() as u16), f16::from_bits(y.to_bits() as u16)]);
+        let low_bits = Half2::from([f16::from_bits(x as u16), f16::from_bits(y as u16)]);
         let mantissas = low_bits.to_bits() & (((1 << FRACTION_BITS) - 1) * 0x1_0001);
         let fractions = Half2::from_bits(mantissas | Half2::ONE.to_bits()) - Half2::ONE;
-        // Each of these has the upper row's weight and the lower row's.
-        let rows = fractions.splat_high().fma(gain.slope, gain.start);
-        let right = rows * fractions.splat_low();
-        let left = rows - right;
-        // SAFETY: the limits keep the index out of a layer's last row and last column.
-        let corner = |corner: usize| unsafe { self.texels[corner].read_unchecked(index) };
-        if TURNS == 1 {
-            let [a, b] = corner(0);
-            sum[0] = b.fma(right, a.fma(left, sum[0]));
-            return;
-        }
-        unroll!(row in 2 => {
-            let [left, right] =
-                if row == 0 { [left.splat_low(), right.splat_low()] } else { [left.splat_high(), right.splat_high()] };
-            if TURNS == 2 {
-                let [a, b] = corner(2 * row);
-                sum[0] = b.fma(right, a.fma(left, sum[0]));
-            } else {
-                let [a, b] = [corner(2 * row), corner(2 * row + 1)];
-                unroll!(n in 2 => sum[n] = b[n].fma(right, a[n].fma(left, sum[n])));
-            }
+        let (across, rows) = (fractions.splat_low(), fractions.splat_high().fma(gain.slope, gain.start));
+        unroll!(row in 2 => if row < T::COUNT {
+            // SAFETY: the index is at most `last`.
+            let texel = unsafe { self.texels.read_unchecked(index + row as u32 * pitch) };
+            let weight = if T::COUNT == 1 { rows } else if row == 0 { rows.splat_low() } else { rows.splat_high() };
+            unroll!(pair in 2 => if pair < T::COUNT.div_ceil(2) {
+                let (values, differences) = (texel.as_ref()[2 * pair], texel.as_ref()[2 * pair + 1]);
+                sum[pair] = differences.fma(across, values).fma(weight, sum[pair]);
+            });
         });
     }
 }
 
-/// The column of voxels that lies `turn` of `TURNS` parts of a turn further on, anticlockwise. Quarter turns need a square.
+/// The column of voxels that lies so many turns further on, anticlockwise. Quarter turns need a square.
 #[inline(always)]
-pub(super) fn turned<const TURNS: usize>(turn: usize, [i, j]: [u32; 2], [nx, ny]: [u32; 2]) -> [u32; 2] {
+pub(super) fn turned<T: Turns>(turn: usize, [i, j]: [u32; 2], [nx, ny]: [u32; 2]) -> [u32; 2] {
     let [mirrored_i, mirrored_j] = [nx.wrapping_sub(1).wrapping_sub(i), ny.wrapping_sub(1).wrapping_sub(j)];
-    match turn * 4 / TURNS {
+    match turn * 4 / T::COUNT {
         0 => [i, j],
         1 => [mirrored_j, i],
         2 => [mirrored_i, mirrored_j],

@@ -12,7 +12,7 @@ const EXPONENT: u32 = 8;
 const EXPONENT_BIAS: u32 = 127;
 const MANTISSA_BITS: u32 = 23;
 
-/// Raises `peak` to the bits of the largest finite magnitude. If `rays` is given, the adjoint's weights are applied.
+/// Raises `peak` to the bits of a close bound on the finite magnitudes. If `rays` is given, the adjoint's weights are applied.
 #[kernel(block = [256, 1, 1], tile = [1, ROWS, 1])]
 pub fn find_peak(mut block: Block3d, from: Projections, rays: Slice1d<Rays>, peak: Atomics<D1, u32>) {
     let [_, _, view] = block.origin();
@@ -20,13 +20,14 @@ pub fn find_peak(mut block: Block3d, from: Projections, rays: Slice1d<Rays>, pea
     let magnitudes = block.map(
         #[inline(always)]
         |tile| {
-            let mut largest = 0;
+            let ([column, first, _], mut largest) = (tile.position([0; 3]), 0.0f32);
             unroll!(k in ROWS => {
-                let [column, row, _] = tile.position([0, k as u32, 0]);
-                let value = from.weighted(rays.as_ref(), column, (from.first_row + row) as i32, view);
-                largest = largest.max(if value.is_finite() { value.abs().to_bits() } else { 0 });
+                let value = from.weighted(None, column, (from.first_row + first + k as u32) as i32, view).abs();
+                largest = largest.max(if value.is_finite() { value } else { 0.0 });
             });
-            largest
+            // The weight is convex along the rows, so it is greatest in the first or in the last.
+            let weight = |row: u32| rays.map_or(1.0, |rays| rays.length_in_voxel(column, from.first_row + row));
+            (largest * weight(first).max(weight((first + ROWS).min(from.rows) - 1))).min(f32::MAX).to_bits()
         },
     );
     let largest = block.max(&magnitudes);

@@ -4,12 +4,13 @@
 use cutex_device::math::{fast, fma, to_u32};
 use cutex_device::{Block3d, D3, Half2, KernelArg, Out3d, Scatter, Slice1d, Slice3d, Thread3d, kernel};
 
-use super::fragments::{Fragment, LINES, Lane, QUADS, THREADS, WINDOW, contents, multiply, weights};
+use super::fragments::{Fragment, LINES, Lane, QUADS, WINDOW, contents, multiply, weights};
 use super::peak::Peak;
 use crate::tomo::stack_back::BackprojectParams;
 use crate::tomo::view::{AxialMap, ProjectionMatrix, Projections, Rays, Slab};
 use crate::tools::{assert_within, unroll};
 
+pub const THREADS: u32 = 512;
 /// A view is prefetched so many views before it is needed.
 const PREFETCH_DISTANCE: u32 = 4;
 
@@ -62,7 +63,7 @@ struct Placement {
 /// Back-projects the views, and adds the result to the volume.
 #[kernel(
     block = [THREADS, 1, 1],
-    min_blocks = 2,
+    min_blocks = 1,
     for (N, AT_ONCE, IS_FAN) in [(4, 4, false), (4, 4, true), (16, 2, false), (16, 2, true)],
 )]
 pub fn tensor_back<const N: usize, const AT_ONCE: usize, const IS_FAN: bool>(

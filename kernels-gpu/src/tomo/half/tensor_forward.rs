@@ -8,7 +8,7 @@ use cutex_device::math::{fma, to_u32};
 use cutex_device::{Block3d, D3, Half2, Out3d, Scatter, Slice1d, Slice3d, Thread3d, kernel};
 
 use super::forward::Band;
-use super::fragments::{Fragment, LINES, Lane, QUADS, THREADS, WINDOW, contents, multiply, weights};
+use super::fragments::{Fragment, LINES, Lane, QUADS, WINDOW, contents, multiply, weights};
 use super::peak::Peak;
 use crate::tomo::forward::Line;
 use crate::tomo::layers::or_zero;
@@ -16,6 +16,7 @@ use crate::tomo::stack_forward::{BORDER, StackRay};
 use crate::tomo::view::{AxialMap, Rays, Slab};
 use crate::tools::{assert_within, unroll};
 
+pub const THREADS: u32 = 256;
 /// The lines of a stretch.
 const STRETCH: u32 = 16;
 /// The lines that a warp loads at once.

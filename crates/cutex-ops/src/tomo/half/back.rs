@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use cutex::Buffer3d;
-use cutex_kernels::tomo::half::back::{RUN, half_back, pack_half_views};
+use cutex_kernels::tomo::half::back::{RUN, SIDE, half_back, pack_half_views, part_of_slice};
 use cutex_kernels::tomo::half::fragments::{LINES, WINDOW};
-use cutex_kernels::tomo::half::tensor_back::{Footprint, pack_view_fragments, tensor_back};
+use cutex_kernels::tomo::half::tensor_back::{Footprint, THREADS, pack_view_fragments, tensor_back};
 use cutex_kernels::tomo::stack_back::BackprojectParams;
 use cutex_kernels::tomo::view::{AxialMap, Projections};
 
 use super::method::Images;
-use super::storage::{Chunks, HalfScratch, corners, image_layout};
+use super::storage::{Chunks, HalfScratch, image_layout, with_turns};
 use crate::Result;
 use crate::tomo::beam::Beam;
 use crate::tomo::setup::{Setup, Views};
@@ -45,7 +45,15 @@ pub fn back_stack(
     };
     let params = (BackprojectParams { first_view, margin, squared: rays.is_empty() }, footprint);
     let input = (fragments.slice_at([0; 3], size)?, peak);
-    Ok(kernel(device, chunks.extent([nx, ny]), input, params, matrices.slice(), slab, volume.scatter())?)
+    Ok(kernel(
+        device,
+        chunks.extent(THREADS, [nx, ny]),
+        input,
+        params,
+        matrices.slice(),
+        slab,
+        volume.scatter(),
+    )?)
 }
 
 /// `rows` are the detector's rows that the slab projects onto.
@@ -56,37 +64,20 @@ pub fn back(
     Views { runs, rays }: Views,
     (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
 ) -> Result<()> {
-    let (Projections { data, first_view, views, margin, .. }, [nx, ny, _]) = (runs[0], layout.grid.size());
-    let (images, extent) =
+    let (Projections { data, first_view, views, margin, .. }, slab) = (runs[0], layout.slab(slices));
+    let (images, whole) =
         image_layout([0, rows.start], [data.size()[0] as usize, rows.len()], views as usize)?;
     let peak = scratch.peak.find(device, runs, rays)?;
-    let texels = scratch.texels.at_least(device, [extent.iter().product(), 1, 1])?;
+    let texels = scratch.texels.for_images(device, turns, whole)?;
     let channels = [0, 1, 2, 3].map(|channel| runs[if is_clockwise { 4 - channel } else { channel } % turns]);
-    let pack = match turns {
-        1 => pack_half_views::<1, _>,
-        2 => pack_half_views::<2, _>,
-        _ => pack_half_views::<4, _>,
-    };
-    let kernel = match (turns, is_tilted) {
-        (1, false) => half_back::<1, false, _>,
-        (1, true) => half_back::<1, true, _>,
-        (2, false) => half_back::<2, false, _>,
-        (2, true) => half_back::<2, true, _>,
-        (_, false) => half_back::<4, false, _>,
-        (_, true) => half_back::<4, true, _>,
-    };
-    // SAFETY: the extent is the layout's own.
-    unsafe { pack(device, extent, channels, rays, (images, peak), texels.scatter()) }?;
-    let [width, height] =
-        [(nx, 4), (ny, 2)].map(|(length, least)| if turns >= least { length.div_ceil(2) } else { length });
-    let extent = [width, height, slices.end.div_ceil(RUN as usize) - slices.start / RUN as usize];
-    let input = (corners(texels, images)?, images, peak);
-    Ok(kernel(
-        device,
-        extent,
-        input,
-        (matrices.slice(), first_view, margin),
-        layout.slab(slices),
-        volume.scatter(),
-    )?)
+    let [width, height] = part_of_slice(turns, [slab.size[0], slab.size[1]])
+        .map(|length| length.next_multiple_of(SIDE) as usize);
+    let (extent, views) =
+        ([width, height, slices.len().div_ceil(RUN as usize)], (matrices.slice(), first_view, margin));
+    with_turns!(turns, T => {
+        // SAFETY: the extent is the layout's own.
+        unsafe { pack_half_views::<T, _>(device, whole, channels, rays, (images, peak), texels.scatter_as()?) }?;
+        let kernel = if is_tilted { half_back::<T, true, _> } else { half_back::<T, false, _> };
+        Ok(kernel(device, extent, (texels.slice_as()?, images, peak), views, slab, volume.scatter())?)
+    })
 }

@@ -6,21 +6,21 @@ use cutex::{Buffer3d, D3, Slice};
 use cutex_kernels::tomo::forward::{Origin, Planes, axis_last};
 use cutex_kernels::tomo::half::forward::{Band, ROWS, STEPS, half_forward, pack_half_planes};
 use cutex_kernels::tomo::half::fragments::CHUNK;
-use cutex_kernels::tomo::half::tensor_forward::{pack_slice_fragments, tensor_forward};
+use cutex_kernels::tomo::half::tensor_forward::{THREADS, pack_slice_fragments, tensor_forward};
 use cutex_kernels::tomo::view::Projections;
 
 use super::method::{Images, MIN_SLICES};
-use super::storage::{Chunks, HalfScratch, corners, image_bytes, image_layout};
+use super::storage::{Chunks, HalfScratch, image_bytes, image_layout, with_turns};
 use crate::Result;
 use crate::data::Part;
 use crate::plan::steps;
-use crate::tomo::layout::{Layout, Symmetry, axial_map};
+use crate::tomo::layout::{Symmetry, axial_map};
 use crate::tomo::setup::Setup;
 
 /// The least scratch memory of the images, for slabs that are no thicker than they are wide.
-pub fn min_plane_bytes(layout: &Layout) -> usize {
+pub fn min_plane_bytes(Setup { layout, turns, .. }: &Setup) -> usize {
     let [nx, ny, _] = layout.grid.size();
-    STEPS as usize * image_bytes([nx.max(ny); 2])
+    STEPS as usize * image_bytes(*turns, [nx.max(ny); 2])
 }
 
 /// The contribution of a slab to some rows of a part of a scan.
@@ -82,8 +82,10 @@ impl Projection<'_> {
                     peak,
                     out,
                 )?;
-                let (extent, input) =
-                    (chunks.extent([layout.scan[0], views.len()]), (fragments.slice_at([0; 3], size)?, peak));
+                let (extent, input) = (
+                    chunks.extent(THREADS, [layout.scan[0], views.len()]),
+                    (fragments.slice_at([0; 3], size)?, peak),
+                );
                 let (from, to) = ((rays.slice(), views.start as u32), (output.scatter(), self.band(&rows)));
                 kernel(device, extent, input, (slab, is_along_y), from, voxel, to)?;
             }
@@ -105,16 +107,6 @@ impl Projection<'_> {
             (rays.slice(), Origin { row: self.rows.start as u32, view: views.start as u32 }, is_clockwise);
         let extent =
             [columns * ROWS as usize, views.len().min(all / turns), self.rows.len().div_ceil(ROWS as usize)];
-        let pack = match turns {
-            1 => pack_half_planes::<1, _>,
-            2 => pack_half_planes::<2, _>,
-            _ => pack_half_planes::<4, _>,
-        };
-        let kernel = match turns {
-            1 => half_forward::<1, _>,
-            2 => half_forward::<2, _>,
-            _ => half_forward::<4, _>,
-        };
         // With quarter turns, the planes across y serve the rays along x too.
         let is_needed = |&axis: &u32| match (turns, axis) {
             (4, 0 | 1) => axis == 1,
@@ -123,25 +115,20 @@ impl Projection<'_> {
         for axis in (0..3).filter(is_needed) {
             let [across, down, depth] = axis_last(axis, [nx, ny, self.slices.len()]);
             let top = axis_last(axis, [0, 0, self.slices.start])[1];
-            let fitting =
-                (self.scratch_bytes / image_bytes([down, across]) / STEPS as usize).max(1) * STEPS as usize;
+            let fitting = (self.scratch_bytes / image_bytes(turns, [down, across]) / STEPS as usize).max(1)
+                * STEPS as usize;
             for planes in steps(&(0..depth), fitting) {
                 let (images, whole) =
                     image_layout([top, 0], [down, across], planes.len().next_multiple_of(STEPS as usize))?;
                 let planes = Planes { axis, first: planes.start as u32, count: planes.len() as u32 };
-                let texels = scratch.texels.at_least(device, [whole.iter().product(), 1, 1])?;
-                // SAFETY: the extent is the layout's own.
-                unsafe { pack(device, whole, self.volume, planes, (images, peak), texels.scatter()) }?;
+                let texels = scratch.texels.for_images(device, turns, whole)?;
                 let to = (output.scatter(), self.band(self.rows));
-                kernel(
-                    device,
-                    extent,
-                    (corners(texels, images)?, images, peak),
-                    (slab, planes),
-                    from,
-                    voxel,
-                    to,
-                )?;
+                with_turns!(turns, T => {
+                    // SAFETY: the extent is the layout's own.
+                    unsafe { pack_half_planes::<T, _>(device, whole, self.volume, planes, (images, peak), texels.scatter_as()?) }?;
+                    let input = (texels.slice_as()?, images, peak);
+                    half_forward::<T, _>(device, extent, input, (slab, planes), from, voxel, to)?;
+                });
             }
         }
         Ok(())

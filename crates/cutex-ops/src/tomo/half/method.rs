@@ -6,13 +6,14 @@ use cutex_kernels::tomo::half::images::MAX_PIXELS;
 use cutex_kernels::tomo::half::tensor_back::Footprint;
 use glam::{DVec2, DVec3};
 
+use crate::tomo::beam::Beam;
 use crate::tomo::frame::Projection;
 use crate::tomo::layout::{Layout, Symmetry};
 
 /// With fewer slices than this in a stack, the exact kernels are faster than the tensor cores.
 pub const MIN_SLICES: usize = 16;
 /// They are also faster if 4 x 4 pixels need more windows than this.
-const MAX_WINDOWS: u32 = 3;
+const MAX_WINDOWS: u32 = 2;
 /// They are also faster if neighbouring columns and neighbouring views together lie so many voxels apart.
 const MAX_RAY_SPACING: f64 = 4.0;
 /// Two views' rays lie on average this fraction as far apart as they do at the volume's corners.
@@ -21,6 +22,8 @@ const MEAN_SEPARATION: f64 = 0.4;
 const MIN_DEPTH: f64 = 0.2;
 /// The error in pixels that is allowed for treating the projection of a run of voxels as linear.
 const LINEAR_TOLERANCE: f64 = 3e-4;
+/// A fan's footprint is bounded in so many cells along each axis of the slice.
+const FAN_CELLS: u32 = 8;
 /// The columns that rounding adds to a filtered row, and to a footprint.
 const FILTER_PADDING: f64 = 12.0;
 const FOOTPRINT_SLACK: f64 = 0.02;
@@ -94,17 +97,22 @@ impl Images {
 
 /// A bound on the columns that 4 x 4 pixels project onto. The tiles at the edges reach three pixels past the volume.
 fn footprint(layout: &Layout) -> Option<Footprint> {
-    let corners = layout.corners(&(0..1), 3.0);
-    // The gradient of the column times the depth squared is affine, and so it is greatest at a corner.
-    let steepest = |view: &Projection| {
-        let (mut gradient, mut nearest) = (0.0, 1.0);
-        for corner in corners.map(|corner| corner.extend(1.0)) {
+    let ([low, .., high], count) =
+        (layout.corners(&(0..1), 3.0), if layout.beam == Beam::Parallel { 1 } else { FAN_CELLS });
+    let point = |i: u32, j: u32| {
+        (low + (high - low) * DVec3::new(i.into(), j.into(), 0.0) / f64::from(count)).extend(1.0)
+    };
+    // The gradient of the column, times the depth squared, is affine. Within a cell it is therefore greatest at a corner.
+    let in_cell = |view: &Projection, cell: u32| {
+        let (mut gradient, mut nearest) = (0.0f64, f64::MAX);
+        for corner in [0, 1, 2, 3].map(|n| point(cell % count + n % 2, cell / count + n / 2)) {
             let scaled = view.column * view.depth.dot(corner) - view.depth * view.column.dot(corner);
-            (gradient, nearest) =
-                (f64::max(gradient, scaled.x.abs() + scaled.y.abs()), view.depth.dot(corner).min(nearest));
+            gradient = gradient.max(scaled.x.abs() + scaled.y.abs());
+            nearest = nearest.min(view.depth.dot(corner));
         }
         if nearest < MIN_DEPTH { f64::INFINITY } else { gradient / (nearest * nearest) }
     };
+    let steepest = |view: &Projection| (0..count * count).map(|cell| in_cell(view, cell)).fold(0.0, f64::max);
     let reach = 1.5 * layout.projections.iter().map(steepest).fold(0.0, f64::max) + FOOTPRINT_SLACK;
     // A window starts at an even column, which adds two, and the last pixel needs the column after it.
     let windows = ((2.0 * reach + 3.0) / f64::from(2 * WINDOW)).ceil() as u32;

@@ -1,8 +1,10 @@
 //! The scratch memory of the kernels with half weights, and its sizes.
 
-use cutex::{Buffer1d, Buffer3d, D1, Device, Slice};
-use cutex_kernels::tomo::half::fragments::{BLOCK, CHUNK, Fragment, LINES, QUADS, THREADS, WINDOW};
-use cutex_kernels::tomo::half::images::{Corners, ImageLayout, Texel};
+use cutex::{Buffer1d, Buffer3d, D1, Device, Half2, Slice};
+use cutex_kernels::tomo::half::fragments::{
+    BLOCK_WIDTH, CHUNK, Fragment, LINES, QUADS, WINDOW, block_height,
+};
+use cutex_kernels::tomo::half::images::ImageLayout;
 use cutex_kernels::tomo::half::peak::{Peak, find_peak};
 use cutex_kernels::tomo::view::{Projections, Rays};
 
@@ -11,13 +13,13 @@ use crate::error::ensure;
 use crate::plan::row_bytes;
 use crate::tomo::scratch::Scratch;
 
-/// The texels of a cache line. With a pitch of an odd number of half lines, neighbouring rows use different banks.
-const LINE_TEXELS: usize = 16;
+/// With a pitch that is an odd multiple of this, neighbouring rows of the widest texels use different banks of the cache.
+const PITCH_TEXELS: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct HalfScratch {
     pub(super) peak: PeakScratch,
-    pub(super) texels: Scratch<Buffer1d<Texel>>,
+    pub(super) texels: Scratch<Buffer1d<Half2>>,
     pub(super) fragments: Scratch<Buffer3d<Fragment>>,
 }
 
@@ -45,11 +47,11 @@ impl PeakScratch {
 /// The pitch and the height of an image of this size.
 fn padded(size: [usize; 2]) -> [usize; 2] {
     let [width, height] = size.map(|length| ImageLayout::padded(length as u32) as usize);
-    [(width + LINE_TEXELS / 2).next_multiple_of(LINE_TEXELS) - LINE_TEXELS / 2, height]
+    [(width + PITCH_TEXELS).next_multiple_of(2 * PITCH_TEXELS) - PITCH_TEXELS, height]
 }
 
-pub fn image_bytes(size: [usize; 2]) -> usize {
-    padded(size).iter().product::<usize>() * size_of::<Texel>()
+pub fn image_bytes(turns: usize, size: [usize; 2]) -> usize {
+    padded(size).iter().product::<usize>() * turns.max(2) * size_of::<Half2>()
 }
 
 /// The layout of some images, and the extent of the launch that packs them.
@@ -60,20 +62,12 @@ pub(super) fn image_layout(
 ) -> Result<(ImageLayout, [usize; 3])> {
     let [pitch, height] = padded(size);
     ensure!(
-        u32::try_from(pitch * height * layers).is_ok(),
+        u32::try_from(4 * pitch * height * layers).is_ok(),
         Limit,
         "{layers} images of the size {size:?} are too many for half weights: give the job less memory"
     );
     let [first, size] = [first, size].map(|pair| pair.map(|length| length as u32));
-    Ok((ImageLayout { first, size, pitch: pitch as u32, layers: layers as u32 }, [pitch, height, layers]))
-}
-
-pub(super) fn corners(
-    texels: &Buffer1d<Texel>,
-    ImageLayout { pitch, .. }: ImageLayout,
-) -> Result<Corners<'_>> {
-    let from = |first: u32| texels.slice_at(first as usize, texels.size() - first as usize);
-    Ok([from(0)?, from(1)?, from(pitch)?, from(pitch + 1)?])
+    Ok((ImageLayout::new(first, size, pitch as u32, layers as u32), [pitch, height, layers]))
 }
 
 /// How the fragments of some slices are divided among the blocks.
@@ -106,8 +100,36 @@ impl Chunks {
     }
 
     /// The extent of a launch with so many outputs in each slice.
-    pub fn extent(self, outputs: [usize; 2]) -> [usize; 3] {
-        let [x, y] = [0, 1].map(|axis| outputs[axis].div_ceil(BLOCK[axis] as usize));
-        [x * THREADS as usize, y, self.count / self.per_warp]
+    pub fn extent(self, threads: u32, [width, height]: [usize; 2]) -> [usize; 3] {
+        let [x, y] = [width.div_ceil(BLOCK_WIDTH as usize), height.div_ceil(block_height(threads) as usize)];
+        [x * threads as usize, y, self.count / self.per_warp]
     }
 }
+
+impl Scratch<Buffer1d<Half2>> {
+    /// Storage for images with so many channels, whose packing has this extent.
+    pub(super) fn for_images(
+        &mut self,
+        device: &Device,
+        turns: usize,
+        extent: [usize; 3],
+    ) -> Result<&mut Buffer1d<Half2>> {
+        self.at_least(device, [extent.iter().product::<usize>() * turns.max(2), 1, 1])
+    }
+}
+
+/// Evaluates an expression with the type that stands for a number of turns.
+macro_rules! with_turns {
+    ($turns:expr, $name:ident => $body:expr) => {
+        with_turns!($turns, $name => $body; 1 => Whole, 2 => Halves, _ => Quarters)
+    };
+    ($turns:expr, $name:ident => $body:expr; $($count:pat => $turn:ident),*) => {
+        match $turns {
+            $($count => {
+                type $name = cutex_kernels::tomo::half::images::$turn;
+                $body
+            })*
+        }
+    };
+}
+pub(super) use with_turns;
