@@ -45,15 +45,15 @@ def load(name: str, folder: str) -> Any:
     return package
 
 
-def compare(name: str, operation: str, beam: str, detector: tuple[int, int], weights: str = "hardware") -> None:
+def compare(
+    name: str, operation: str, beam: str, detector: tuple[int, int], weights: str = "hardware"
+) -> None:
     shape = (*detector, detector[1])
     given = cupy.random.random(shape if operation == "__call__" else (VIEWS, *detector), dtype="float32")
     jobs = []
     for package in PACKAGES:
         geometry = package.tomo.Geometry.from_vectors(vectors(beam), detector, beam.split()[-1])
-        jobs.append(
-            partial(getattr(package.tomo.Projector(geometry, shape, 1, weights), operation), given)
-        )
+        jobs.append(partial(getattr(package.tomo.Projector(geometry, shape, 1, weights), operation), given))
     first, second = race([*jobs], rounds=3, calls=1)
     check(name, jobs[1](), jobs[0](), 0)
     row(name, f"{first:.2f}", f"{second:.2f}", f"{second / first:.3f}")

@@ -75,7 +75,9 @@ def run(side: int, views: int) -> None:
         ]
         # ASTRA's FDK filters its input in place.
         reset = partial(cupy.copyto, their_scan, scan.transpose(1, 0, 2))
-        half, ours, theirs = race([jobs[2], jobs[0], partial(astra.algorithm.run, peer)], 3 if side < 1024 else 1, 1, reset)
+        half, ours, theirs = race(
+            [jobs[2], jobs[0], partial(astra.algorithm.run, peer)], 3 if side < 1024 else 1, 1, reset
+        )
 
         if forward:
             outputs = scan, their_scan.transpose(1, 0, 2)

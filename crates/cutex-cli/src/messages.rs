@@ -54,6 +54,10 @@ impl Observer for Terminal {
         let text = match warning {
             Note::LooksLikeCounts { .. } => format!("{warning}; if it is counts, give --flat"),
             Note::NarrowVolume { seen, .. } => format!("{warning}: for all, give --size {seen}"),
+            Note::MovedVolume { .. } => format!("{warning}; --height and --offset choose others"),
+            Note::UnseenVolume => format!("{warning}: check --offset, --height and --slices"),
+            Note::TruncatedRows => format!("{warning}: if so, give --pad edge"),
+            Note::RepeatedView => format!("{warning}: with a range of angles, give --endpoint"),
             Note::SlowHardwareWeights => "on the CPU, this job is several times faster with --exact".into(),
             _ => warning.to_string(),
         };

@@ -2,6 +2,7 @@
 
 mod array;
 mod borrow;
+mod cleaning;
 mod copy;
 mod dlpack;
 mod error;
@@ -36,6 +37,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         array::Array,
+        cleaning::{bin_pixels, paganin, remove_rings, remove_zingers},
         copy::{download, empty, upload},
         files::{Metadata, Source, open_scan, write},
         parse_bytes,

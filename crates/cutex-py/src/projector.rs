@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use cutex::D3;
 use cutex_ops::data::DType;
-use cutex_ops::tomo::{self, Beam, Filter, Grid, Orbit};
+use cutex_ops::tomo::{self, Beam, Filter, Grid, Orbit, Padding};
 use cutex_ops::{Weights, jobs};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -33,6 +33,10 @@ pub fn filter(name: &str) -> Result<Filter> {
     )
 }
 
+pub fn padding(name: &str) -> Result<Padding> {
+    choose("pad", name, &[("none", Padding::None), ("edge", Padding::Edge)])
+}
+
 #[pyfunction]
 pub fn check_degrees(degrees: Vec<f64>) -> Result<()> {
     Ok(jobs::check_degrees(&degrees)?)
@@ -50,16 +54,16 @@ impl Trajectory {
         center: Option<f64>,
         pixel: f64,
         distances: [f64; 2],
+        center_row: Option<f64>,
+        roll: f64,
     ) -> Result<Self> {
         let orbit = match choose("the beam", beam, &BEAMS)? {
             Beam::Parallel => Orbit::parallel(),
             Beam::Fan => Orbit::fan(distances[0], distances[1]),
             _ => Orbit::cone(distances[0], distances[1]),
         };
-        Ok(Self(jobs::Trajectory::circular(
-            center.into_iter().fold(orbit.pixel(pixel), Orbit::center),
-            degrees,
-        )))
+        let orbit = center.into_iter().fold(orbit.pixel(pixel).roll(roll), Orbit::center);
+        Ok(Self(jobs::Trajectory::circular(center_row.into_iter().fold(orbit, Orbit::center_row), degrees)))
     }
 
     #[staticmethod]
@@ -137,7 +141,7 @@ impl Projector {
         Ok(Self { projector: UnlessForked::new(Mutex::new(projector)), queue: queue.clone() })
     }
 
-    /// `name` is `forward`, `adjoint`, `back`, or `fbp` or `fourier` and a filter. The arrays may have leading axes of a batch, and
+    /// `name` is `forward`, `adjoint`, `back`, or `fbp` or `fourier` with a padding and a filter. The arrays may have leading axes of a batch, and
     /// `flat` says for each whether it lacks its axis of rows or of slices.
     fn apply(
         &self,
@@ -149,7 +153,9 @@ impl Projector {
     ) -> Result<()> {
         input.check_real("the input")?;
         output.check_real("the output")?;
-        let filter = filter(name.split_once(' ').map_or("ramp", |(_, filter)| filter))?;
+        let mut words = name.splitn(3, ' ').skip(1);
+        let (padding, filter) =
+            (padding(words.next().unwrap_or("none"))?, filter(words.next().unwrap_or("ramp"))?);
         let operation: Operation = match name {
             "forward" => &tomo::Projector::forward,
             "adjoint" => &tomo::Projector::adjoint,
@@ -174,6 +180,7 @@ impl Projector {
         );
 
         let mut projector = self.projector.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
+        projector.set_padding(padding);
         let (projector, queue) = (&mut *projector, &self.queue);
         queue.run(py, &[input, output], || {
             let source = if source.may_overlap(&target) {

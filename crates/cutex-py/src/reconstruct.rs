@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use cutex_io::{Input, Metadata, Output};
 use cutex_ops::data::{DType, HostArray};
 use cutex_ops::jobs::{Method, Note, Observer, ReconstructOptions, Reconstruction, Resources, Scan};
+use cutex_ops::tomo::Paganin;
 use pyo3::prelude::*;
 
 use crate::array::Array;
 use crate::error::{Result, choose};
 use crate::files::Source;
-use crate::projector::{Trajectory, filter, weights};
+use crate::projector::{Trajectory, filter, padding, weights};
 use crate::queue::Queue;
 use crate::threads;
 
@@ -36,6 +37,17 @@ pub struct Options {
     slices: Option<[usize; 2]>,
     finds_center: bool,
     weights: String,
+    pad: String,
+    rings: bool,
+    zingers: bool,
+    /// Delta over beta, the energy and the distance.
+    paganin: Option<[f64; 3]>,
+    bin: usize,
+    height: Option<usize>,
+    offset: Option<[f64; 3]>,
+    trial_centers: Option<Vec<f64>>,
+    /// The constant flat and the constant dark.
+    levels: [Option<f32>; 2],
     memory: Option<u64>,
     pixel: Option<f64>,
     /// Whether the pixel's size is the geometry's only length.
@@ -48,10 +60,20 @@ impl Options {
             .method(choose("the method", &self.method, &METHODS)?)
             .filter(filter(&self.filter)?)
             .non_negative(self.non_negative)
+            .padding(padding(&self.pad)?)
+            .rings(self.rings)
+            .zingers(self.zingers)
+            .bin(self.bin)
             .matched(self.matched)
             .find_center(self.finds_center)
             .weights(weights(&self.weights)?);
         options = self.iterations.into_iter().fold(options, ReconstructOptions::iterations);
+        if let Some([ratio, energy, distance]) = self.paganin {
+            options = options.paganin(Paganin::new(ratio, energy, distance)?);
+        }
+        options = self.height.into_iter().fold(options, ReconstructOptions::height);
+        options = self.offset.into_iter().fold(options, ReconstructOptions::offset);
+        options = self.trial_centers.clone().into_iter().fold(options, ReconstructOptions::trial_centers);
         options = self.size.into_iter().fold(options, ReconstructOptions::size);
         options = self.voxel.into_iter().fold(options, ReconstructOptions::voxel);
         Ok(self.slices.map(|[start, stop]| start..stop).into_iter().fold(options, ReconstructOptions::slices))
@@ -65,7 +87,12 @@ struct Recorder<'a> {
 
 impl Observer for Recorder<'_> {
     fn note(&self, note: &Note) {
-        self.notes.borrow_mut().push(note.to_string());
+        let remedy = match note {
+            Note::TruncatedRows => ": if so, give pad='edge'",
+            Note::RepeatedView => ": with a range of angles, give endpoint=True",
+            _ => "",
+        };
+        self.notes.borrow_mut().push(format!("{note}{remedy}"));
     }
 
     fn is_cancelled(&self) -> bool {
@@ -106,6 +133,8 @@ pub fn reconstruct(
         let mut scan = Scan::new(projections.get())?;
         scan = flats.map(Source::get).into_iter().fold(scan, Scan::flats);
         scan = darks.map(Source::get).into_iter().fold(scan, Scan::darks);
+        scan = options.levels[0].into_iter().fold(scan, Scan::flat_level);
+        scan = options.levels[1].into_iter().fold(scan, Scan::dark_level);
         let recorder = Recorder { notes: RefCell::default(), is_cancelled };
         let resources = options
             .memory
@@ -122,8 +151,12 @@ pub fn reconstruct(
                 job.origin().map(|position| position * scale),
                 unit,
             );
-            let output =
-                options.slices.map(|_| job.slices().start).into_iter().fold(output, Output::first_plane);
+            let output = options
+                .slices
+                .filter(|_| options.trial_centers.is_none())
+                .map(|_| job.slices().start)
+                .into_iter()
+                .fold(output, Output::first_plane);
             let writer = output.create(job.shape(), DType::F32, metadata)?;
             job.run(&writer)?;
             recorder.notes.borrow_mut().extend(writer.finish()?.notes.iter().map(ToString::to_string));

@@ -4,7 +4,7 @@ use cutex_device::math::{from_f16, ln};
 use cutex_device::{Element, Out3d, Slice2d, Slice3d, Thread3d, f16, kernel};
 
 /// Transmission is clamped to at least this value.
-const MIN_TRANSMISSION: f32 = 1e-6;
+pub(super) const MIN_TRANSMISSION: f32 = 1e-6;
 /// The number of columns on each side of a dead pixel that are searched for live ones.
 const SEARCH_RADIUS: i32 = 8;
 

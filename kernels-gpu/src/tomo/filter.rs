@@ -23,6 +23,11 @@ pub struct ViewWeight {
     pub angle: f32,
     /// The column of the central ray.
     pub axis: f32,
+    /// On a rolled detector, the axis moves by `roll * (row - axis_row)` columns.
+    pub roll: f32,
+    pub axis_row: f32,
+    /// Each row is resampled so far to the right, before it is weighted. `axis` is a column of the result.
+    pub shift: f32,
 }
 
 /// The redundancy weighting, for rays that are measured twice.
@@ -52,10 +57,12 @@ pub fn apply_weights(
     let mut values = [0.0; 4];
     unroll!(k in 4 => if let Some(value) = from.data.get([4 * quad + k as u32, row, view]) {
         let (column, central) = (4 * quad + k as u32, weight.central);
+        let value = if weight.shift == 0.0 { value } else { shifted(from, [column, row, view], weight.shift) };
+        let axis = fma(weight.roll, (from.first_row + row) as f32 - weight.axis_row, weight.axis);
         let ray = rays.direction(column, from.first_row + row);
         let redundancy_weight = match redundancy {
             Redundancy::None => 1.0,
-            Redundancy::FullTurn => full_turn_weight(column as f32, weight.axis, from.data.size()[0] as f32),
+            Redundancy::FullTurn => full_turn_weight(column as f32, axis, from.data.size()[0] as f32),
             Redundancy::Parker => {
                 let across = fma(central[0], ray[1], -central[1] * ray[0]);
                 parker(weight.angle, [fma(central[0], ray[0], central[1] * ray[1]), across], overscan)
@@ -64,6 +71,14 @@ pub fn apply_weights(
         values[k] = value * redundancy_weight * weight.gain * dot(ray, central) / sqrt(dot(ray, ray));
     });
     to.set(at, values);
+}
+
+/// The value at a fraction of a pixel from a column, from the parabola through three.
+#[inline(always)]
+fn shifted(from: Projections, [column, row, view]: [u32; 3], shift: f32) -> f32 {
+    let read = |column: u32| from.data.read([column.min(from.data.size()[0] - 1), row, view]);
+    let (left, own, right) = (read(column.saturating_sub(1)), read(column), read(column + 1));
+    fma(0.5 * shift, fma(shift, fma(own, -2.0, left + right), right - left), own)
 }
 
 /// The redundancy weight for an offset detector: `w(u) / (w(u) + w(u'))`, where `u'` is the conjugate ray, and the
@@ -144,4 +159,19 @@ pub unsafe fn convolve(
             });
         },
     );
+}
+
+/// Adds what continuing each row with its first and its last value would have added. `responses` has the filter's response to
+/// each of the two continuations.
+#[kernel(block = [64, 1, 4])]
+pub fn add_edge_responses(
+    at: Thread3d,
+    (input, gains, columns): (Slice3d<f32>, Slice1d<f32>, u32),
+    responses: Slice1d<[f32; 2]>,
+    output: Out3d<f32>,
+) {
+    let [column, row, view] = at.position();
+    let [before, after] = responses.read(column);
+    let sum = fma(input.read([0, row, view]), before, input.read([columns - 1, row, view]) * after);
+    output.set(at, fma(sum, gains.get(view).unwrap_or(1.0), output.get(at)));
 }

@@ -12,6 +12,9 @@ use cutex_ops::tomo::{self, MAX_VIEWS, Orbit};
 use crate::args::{self, usage};
 use crate::files;
 
+/// The most columns of a sweep.
+const MAX_TRIALS: f64 = 10_000.0;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Geometry")]
 #[group(id = "geometry")]
@@ -25,9 +28,19 @@ pub struct Args {
     /// The number of views in a range of angles [default: those of the scan, or one for each degree]
     #[arg(long, value_name = "N", value_parser = args::count)]
     views: Option<usize>,
-    /// The column of the axis, from the centre of column 0, or auto for a parallel beam [default: the middle]
-    #[arg(long, value_name = "COLUMN|auto", allow_hyphen_values = true, value_parser = center)]
+    /// Include STOP in the range of angles, for a scan whose last view repeats its first
+    #[arg(long, requires = "angles")]
+    endpoint: bool,
+    /// The column of the axis, from the centre of column 0. A:B:STEP makes the middle slice for each column from A to just
+    /// before B [default: the middle]
+    #[arg(long, value_name = "COLUMN|auto|A:B:STEP", allow_hyphen_values = true, value_parser = center)]
     pub center: Option<Center>,
+    /// The row that the central ray falls on, from the centre of row 0 [default: the middle]
+    #[arg(long, value_name = "ROW", allow_hyphen_values = true, value_parser = args::finite)]
+    center_row: Option<f64>,
+    /// The detector's turn in its own plane. A positive one lifts the last column towards +z
+    #[arg(long, value_name = "DEG", allow_hyphen_values = true, value_parser = args::finite)]
+    roll: Option<f64>,
     /// The side of a detector's pixel [default: 1]
     #[arg(long, value_name = "SIZE", allow_hyphen_values = true, value_parser = args::positive)]
     pub pixel: Option<f64>,
@@ -42,7 +55,7 @@ pub struct Args {
     detector_distance: Option<f64>,
     /// 12 numbers for each view (npy or text), as in ASTRA: the source or the rays' direction, the detector's
     /// centre, the column step and the row step
-    #[arg(long, value_name = "FILE", requires = "beam", conflicts_with_all = ["angles", "views", "center", "pixel", "source_distance", "detector_distance"])]
+    #[arg(long, value_name = "FILE", requires = "beam", conflicts_with_all = ["angles", "views", "center", "center_row", "roll", "pixel", "source_distance", "detector_distance"])]
     vectors: Option<PathBuf>,
 }
 
@@ -77,9 +90,22 @@ fn angles(text: &str) -> Result<Angles, &'static str> {
 pub enum Center {
     Auto,
     Column(f64),
+    /// The first column, the end, and the step.
+    Sweep([f64; 3]),
 }
 
 fn center(text: &str) -> Result<Center, &'static str> {
+    if text.contains(':') {
+        let numbers: Result<Vec<_>, _> = text.split(':').map(args::finite).collect();
+        return match numbers.as_deref() {
+            Ok(&[start, stop, step])
+                if step > 0.0 && (0.0..=MAX_TRIALS).contains(&((stop - start) / step)) && start < stop =>
+            {
+                Ok(Center::Sweep([start, stop, step]))
+            }
+            _ => Err("expected A:B:STEP, with A below B and at most 10000 steps above 0"),
+        };
+    }
     let column = || args::finite(text).map(Center::Column).map_err(|_| "expected a column or auto");
     if text.eq_ignore_ascii_case("auto") { Ok(Center::Auto) } else { column() }
 }
@@ -88,6 +114,19 @@ impl Args {
     /// The file of the angles or the vectors.
     pub fn file(&self) -> Option<&PathBuf> {
         if let Some(Angles::File(path)) = &self.angles { Some(path) } else { self.vectors.as_ref() }
+    }
+
+    /// Whether the lengths have been given, which is needed to know them in metres.
+    pub fn has_pixel(&self) -> bool {
+        self.pixel.is_some() || self.vectors.is_some()
+    }
+
+    /// The columns of a sweep.
+    pub fn trial_centers(&self) -> Option<Vec<f64>> {
+        let Some(Center::Sweep([start, stop, step])) = self.center else { return None };
+        // The margin keeps rounding from adding the end itself.
+        let count = ((stop - start) / step - 1e-9).ceil().max(1.0) as usize;
+        Some((0..count).map(|index| start + step * index as f64).collect())
     }
 
     /// Checks that the flags go together.
@@ -100,8 +139,12 @@ impl Args {
             "a fan or a cone needs --source-distance and --detector-distance, both from the axis"
         );
         usage!(
-            self.center != Some(Center::Auto) || self.beam == Beam::Parallel,
-            "--center auto is for a parallel beam"
+            !self.endpoint || matches!(self.angles, Some(Angles::Range(..))),
+            "--endpoint is for --angles START:STOP"
+        );
+        usage!(
+            self.beam != Beam::Fan || (self.center_row.is_none() && self.roll.is_none()),
+            "--center-row and --roll are for --beam parallel or cone"
         );
         Ok(())
     }
@@ -141,13 +184,17 @@ impl Args {
         let degrees = match &self.angles {
             Some(Angles::File(path)) => read_angles(path)?,
             &Some(Angles::Range(start, stop)) => {
-                let count = self.views.or(scanned).unwrap_or((stop - start).abs().ceil() as usize);
+                let count = self
+                    .views
+                    .or(scanned)
+                    .unwrap_or(((stop - start).abs().ceil() as usize).saturating_add(self.endpoint.into()));
                 ensure!(
                     count <= MAX_VIEWS,
                     "the scan would have {count} views, and the limit is {MAX_VIEWS}"
                 );
                 check_degrees(&[start, stop])?;
-                (0..count).map(|view| start + (stop - start) * view as f64 / count as f64).collect()
+                let steps = (count - usize::from(self.endpoint)).max(1);
+                (0..count).map(|view| start + (stop - start) * view as f64 / steps as f64).collect()
             }
             None => {
                 let own = own()?.unwrap_or_default();
@@ -164,6 +211,7 @@ impl Args {
             Beam::Cone => Orbit::cone(source, detector),
         };
         let orbit = if let Some(Center::Column(column)) = self.center { orbit.center(column) } else { orbit };
+        let orbit = self.center_row.into_iter().fold(orbit.roll(self.roll.unwrap_or(0.0)), Orbit::center_row);
         Ok(Trajectory::circular(orbit.pixel(self.pixel.unwrap_or(1.0)), degrees))
     }
 

@@ -1,5 +1,6 @@
 //! `cutex phantom`, `cutex project` and `cutex reconstruct`.
 
+mod cleaning;
 mod geometry;
 pub mod phantom;
 pub mod project;

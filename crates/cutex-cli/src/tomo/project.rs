@@ -36,7 +36,10 @@ pub struct Args {
 
 pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     args.geometry.check()?;
-    usage!(args.geometry.center != Some(Center::Auto), "--center auto is for a measured scan: give a column");
+    usage!(
+        matches!(args.geometry.center, None | Some(Center::Column(_))),
+        "--center auto and a sweep are for a measured scan: give a column"
+    );
     let trajectory = args.geometry.trajectory(None, || Ok(None))?;
     let output = Output::new(&args.output)?.stretch(true);
     let volume = args.dataset.options().open_all(&args.volume)?.into_grey()?;

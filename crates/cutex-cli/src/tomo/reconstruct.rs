@@ -11,6 +11,7 @@ use cutex_ops::jobs::{self, ReconstructOptions, Reconstruction, Scan};
 use cutex_ops::tomo;
 
 use super::Computation;
+use super::cleaning::{self, Frames};
 use super::geometry::{self, Beam, Center};
 use crate::args::{self, usage};
 use crate::files::{self, Dataset};
@@ -25,13 +26,6 @@ pub struct Args {
     /// An .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or FOLDER/, which gets attenuation per unit of length as [z][y][x]
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Frames of the beam with nothing in it, which are averaged. With them the scan is counts, and without them
-    /// line integrals
-    #[arg(long, value_name = "F")]
-    flat: Option<PathBuf>,
-    /// Frames without the beam, which are averaged
-    #[arg(long, value_name = "F")]
-    dark: Option<PathBuf>,
     /// fbp is FDK for a cone beam. fourier is a faster way to nearly the same slices, for a parallel beam
     #[arg(long, value_enum, default_value = "fbp", ignore_case = true)]
     method: Method,
@@ -47,9 +41,18 @@ pub struct Args {
     /// The filter of fbp and fourier, from the sharpest to the smoothest [default: ramp]
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     filter: Option<Filter>,
+    /// What fbp and fourier take to lie beyond the detector: air, or for a wider object the rows' last values [default: none]
+    #[arg(long, value_enum, ignore_case = true)]
+    pad: Option<Pad>,
     /// The voxels along x and y [default: the detector's columns]
     #[arg(long, value_name = "N", value_parser = args::count)]
     size: Option<usize>,
+    /// The volume's slices [default: what the detector sees at the axis, in all views]
+    #[arg(long, value_name = "N", value_parser = args::count)]
+    height: Option<usize>,
+    /// The position of the volume's centre, in the unit of --pixel [default: on the axis, in the middle of what is seen]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = position)]
+    offset: Option<[f64; 3]>,
     /// Make only the slices from A to just before B. Either may be left out
     #[arg(long, value_name = "A:B", allow_hyphen_values = true, value_parser = slices)]
     slices: Option<[Option<usize>; 2]>,
@@ -57,6 +60,8 @@ pub struct Args {
     dataset: Dataset,
     #[command(flatten)]
     computation: Computation,
+    #[command(flatten)]
+    cleaning: cleaning::Args,
     #[command(flatten)]
     geometry: geometry::Args,
 }
@@ -77,6 +82,19 @@ enum Filter {
     SheppLogan,
     Cosine,
     Hann,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Pad {
+    None,
+    Edge,
+}
+
+fn position(text: &str) -> Result<[f64; 3], &'static str> {
+    let numbers = text.split(',').map(args::finite).collect::<Result<Vec<_>, _>>().ok();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or("expected three numbers, with commas between them")
 }
 
 fn slices(text: &str) -> Result<[Option<usize>; 2], &'static str> {
@@ -100,7 +118,7 @@ impl Args {
         }
     }
 
-    fn options(&self) -> ReconstructOptions {
+    fn options(&self) -> Result<ReconstructOptions> {
         let [start, stop] = self.slices.unwrap_or_default();
         let mut options = ReconstructOptions::default()
             .method(match self.method {
@@ -110,6 +128,7 @@ impl Args {
                 Method::Cgls => jobs::Method::Cgls,
             })
             .filter(self.filter().0)
+            .padding(if self.pad == Some(Pad::Edge) { tomo::Padding::Edge } else { tomo::Padding::None })
             .non_negative(self.non_negative)
             .matched(self.matched)
             .slices(start.unwrap_or(0)..stop.unwrap_or(usize::MAX))
@@ -117,7 +136,10 @@ impl Args {
             .weights(self.computation.weights());
         options = self.iterations.into_iter().fold(options, ReconstructOptions::iterations);
         options = self.size.into_iter().fold(options, ReconstructOptions::size);
-        self.geometry.voxel.into_iter().fold(options, ReconstructOptions::voxel)
+        options = self.height.into_iter().fold(options, ReconstructOptions::height);
+        options = self.offset.into_iter().fold(options, ReconstructOptions::offset);
+        options = self.geometry.trial_centers().into_iter().fold(options, ReconstructOptions::trial_centers);
+        self.cleaning.add_to(self.geometry.voxel.into_iter().fold(options, ReconstructOptions::voxel))
     }
 
     /// The method, for the summary.
@@ -129,7 +151,15 @@ impl Args {
             Method::Sirt => "SIRT",
             Method::Cgls => "CGLS",
         };
-        let axis = job.center().map_or_else(String::new, |column| format!(", axis at column {column}"));
+        let axis = match self.geometry.center {
+            Some(Center::Sweep([start, _, step])) => {
+                format!(
+                    ", slice {} in each plane n with the axis at column {start} + {step} n",
+                    job.slices().start
+                )
+            }
+            _ => job.center().map_or_else(String::new, |column| format!(", axis at column {column}")),
+        };
         match job.iterations() {
             Some(iterations) => format!("{iterations} iterations of {name}{axis}"),
             None => format!("{name} with the {} filter{axis}", self.filter().1),
@@ -148,16 +178,32 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
         !args.computation.half || !(args.matched || args.method == Method::Fourier),
         "--half goes with neither --matched nor --method fourier, which work in f32"
     );
+    usage!(
+        is_direct || args.pad != Some(Pad::Edge),
+        "--pad is for --method fbp or fourier; give the others a --size that holds the object"
+    );
+    usage!(
+        args.cleaning.paganin.is_none() || args.geometry.has_pixel(),
+        "--paganin needs --pixel, in metres"
+    );
     let mut output = Output::new(&args.output)?.stretch(true);
+    let frames = [&args.cleaning.flat, &args.cleaning.dark].map(Option::as_ref);
+    let ([flats, darks], [flat, dark]) =
+        (frames.map(|frames| frames?.file()), frames.map(|frames| frames.and_then(Frames::level)));
     let arrays =
-        args.dataset.options().open_scan(&args.projections, args.flat.as_deref(), args.dark.as_deref())?;
+        args.dataset.options().has_other_flats(flat.is_some()).open_scan(&args.projections, flats, darks)?;
     arrays.inputs().for_each(files::print_notes);
     output =
         output.apart_from(arrays.inputs().flat_map(|input| input.files()).chain(args.geometry.file()))?;
-    usage!(arrays.flats().is_some() || arrays.darks().is_none(), "--dark needs --flat");
+    usage!(
+        arrays.flats().is_some() || flat.is_some() || (arrays.darks().is_none() && dark.is_none()),
+        "--dark needs --flat"
+    );
     let mut scan = Scan::new(arrays.projections())?;
     scan = arrays.flats().map_or(scan, |flats| scan.flats(flats));
     scan = arrays.darks().map_or(scan, |darks| scan.darks(darks));
+    scan = flat.map_or(scan, |level| scan.flat_level(level));
+    scan = dark.map_or(scan, |level| scan.dark_level(level));
     let trajectory = args.geometry.trajectory(Some(scan.size()[2]), || Ok(arrays.degrees()?))?;
 
     let (device, terminal) = (crate::open(choice)?, Terminal::default());
@@ -165,12 +211,12 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
         &args.computation.resources(&device, &terminal),
         scan,
         &trajectory,
-        &args.options(),
+        &args.options()?,
     )?;
     let (scale, unit) = args.geometry.unit_length(arrays.projections().metadata());
     let metadata =
         Metadata::upright(job.grid().voxel() * scale, job.origin().map(|position| position * scale), unit);
-    if args.slices.is_some() {
+    if args.slices.is_some() && args.geometry.trial_centers().is_none() {
         output = output.first_plane(job.slices().start);
     }
     let writer = output.create(job.shape(), DType::F32, metadata)?;

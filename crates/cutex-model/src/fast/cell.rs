@@ -15,19 +15,24 @@ pub struct Cell<'a> {
     offsets: [[usize; 2]; 3],
     /// For each axis, the weight of the second texel in 1/256.
     fractions: [u32; 3],
+    /// For each axis, a mask for each of the two texels. It is 0 for one in a border of zeros.
+    masks: Masks,
     /// The weight of the whole cell in 1/256.
     weight: u32,
 }
+
+type Masks = [[i32; 2]; 3];
 
 /// Four texels of a cell.
 pub struct Quad<'a> {
     bytes: &'a [u8],
     offsets: [usize; 4],
+    masks: [i32; 4],
     pub weights: i32x4,
 }
 
 impl<'a> Cell<'a> {
-    /// The cell of any sample, unless it reads a border or another face.
+    /// The cell of any sample, unless it reads another face, or a border that is not zero.
     ///
     /// # Safety
     ///
@@ -45,7 +50,7 @@ impl<'a> Cell<'a> {
             return Some(cell);
         }
         // The unit and the level are not passed whole. They would go to memory, and the format would cease to be a constant.
-        let (indices, mut fractions) = at_edge(
+        let (indices, mut fractions, masks) = at_edge(
             unit.shape,
             unit.mipmapped,
             unit.sampler,
@@ -55,7 +60,7 @@ impl<'a> Cell<'a> {
         )?;
         fractions[unit.shape.axes()..].fill(0);
         // SAFETY: as the caller promises, and `at_edge` has checked the indices.
-        Some(unsafe { Self::at(unit.format, level, indices, fractions) })
+        Some(Self { masks, ..unsafe { Self::at(unit.format, level, indices, fractions) } })
     }
 
     /// The cell of a linear sample that touches no edge.
@@ -104,7 +109,7 @@ impl<'a> Cell<'a> {
     unsafe fn at(format: Format, level: &Level<'a>, [x, y, z]: [[usize; 2]; 3], fractions: [u32; 3]) -> Self {
         let scaled = |[first, second]: [usize; 2], pitch: usize| [first * pitch, second * pitch];
         let offsets = [scaled(x, format.bytes()), scaled(y, level.pitch[0]), scaled(z, level.pitch[1])];
-        Self { bytes: level.bytes, offsets, fractions, weight: 256 }
+        Self { bytes: level.bytes, offsets, fractions, masks: [[-1; 2]; 3], weight: 256 }
     }
 
     #[inline(always)]
@@ -121,12 +126,19 @@ impl<'a> Cell<'a> {
         let planes = lanes([near, near, self.weight - near, self.weight - near]);
         let columns = (short_dot(planes, lanes([256 - a, a, 256 - a, a])) + lanes([127, 128, 127, 128])) >> 8;
         let upper = (short_dot(columns, lanes([256 - b; 4])) + lanes([128, 127, 128, 127])) >> 8;
-        let row = |y: usize, weights| Quad {
+        let [across, down, deep] = self.masks;
+        let row = |y: usize, mask: i32, weights| Quad {
+            masks: [
+                mask & deep[0] & across[0],
+                mask & deep[0] & across[1],
+                mask & deep[1] & across[0],
+                mask & deep[1] & across[1],
+            ],
             bytes: self.bytes,
             offsets: [y + z[0] + x[0], y + z[0] + x[1], y + z[1] + x[0], y + z[1] + x[1]],
             weights,
         };
-        [row(y[0], upper), row(y[1], columns - upper)]
+        [row(y[0], down[0], upper), row(y[1], down[1], columns - upper)]
     }
 
     /// The texels of a cell that has fewer than three axes, row by row.
@@ -134,7 +146,9 @@ impl<'a> Cell<'a> {
     pub fn quad(&self) -> Quad<'a> {
         let ([x, y, z], [a, b, _]) = (self.offsets, self.fractions);
         let [upper, lower] = [y[0] + z[0], y[1] + z[0]];
+        let [across, down, _] = self.masks;
         Quad {
+            masks: [down[0] & across[0], down[0] & across[1], down[1] & across[0], down[1] & across[1]],
             bytes: self.bytes,
             offsets: [upper + x[0], upper + x[1], lower + x[0], lower + x[1]],
             weights: lanes(quad_weights(a, b, self.weight)),
@@ -160,13 +174,14 @@ impl Quad<'_> {
         // SAFETY: the texel lies within the bytes, and the channel within the texel.
         unsafe {
             let start = self.bytes.as_ptr().add(offset);
-            match (format.channel, format.channel.bytes()) {
-                (Channel::Snorm8, _) => start.cast::<i8>().read().into(),
-                (Channel::Snorm16, _) => i16::from_le_bytes(start.cast::<[u8; 2]>().read()).into(),
-                (_, 1) => start.read().into(),
-                (_, 2) => u16::from_le_bytes(start.cast::<[u8; 2]>().read()).into(),
-                _ => i32::from_le_bytes(start.cast::<[u8; 4]>().read()),
-            }
+            self.masks[corner]
+                & match (format.channel, format.channel.bytes()) {
+                    (Channel::Snorm8, _) => start.cast::<i8>().read().into(),
+                    (Channel::Snorm16, _) => i16::from_le_bytes(start.cast::<[u8; 2]>().read()).into(),
+                    (_, 1) => start.read().into(),
+                    (_, 2) => u16::from_le_bytes(start.cast::<[u8; 2]>().read()).into(),
+                    _ => i32::from_le_bytes(start.cast::<[u8; 4]>().read()),
+                }
         }
     }
 }
@@ -207,7 +222,7 @@ fn positions(
     place
 }
 
-/// The indices and the fractions of a sample, with the address modes applied. Every index is within the level.
+/// The indices, the fractions and the masks of a sample, with the address modes applied. Every index is within the level.
 #[inline(never)]
 fn at_edge(
     shape: Shape,
@@ -216,11 +231,11 @@ fn at_edge(
     size: [u32; 3],
     coordinate: [f32; 3],
     layer: u32,
-) -> Option<([[usize; 2]; 3], [u32; 3])> {
+) -> Option<([[usize; 2]; 3], [u32; 3], Masks)> {
     // Positions do not depend on the format.
     let unit = Unit { format: Format { channel: Channel::U8, channels: 1 }, shape, mipmapped, sampler };
     let place = unit.locate(size, coordinate, layer);
-    let (mut indices, mut fractions) = ([[0; 2]; 3], [0; 3]);
+    let (mut indices, mut fractions, mut masks) = ([[0; 2]; 3], [0; 3], [[0; 2]; 3]);
     for axis in 0..3 {
         let size = size[axis];
         let address = if unit.sampler.seamless { Address::Border } else { unit.sampler.address[axis] };
@@ -233,10 +248,12 @@ fn at_edge(
         let is_used = fraction != 0 || (unit.sampler.seamless && axis < 2);
         let pair =
             [fold(first, size, address) as u32, fold(first + i32::from(is_used), size, address) as u32];
-        if pair[0] >= size || pair[1] >= size {
+        let is_masked = axis < unit.shape.axes() && !sampler.seamless && sampler.border == [0; 4];
+        if (pair[0] >= size || pair[1] >= size) && !is_masked {
             return None;
         }
-        (indices[axis], fractions[axis]) = (pair.map(|index| index as usize), fraction);
+        (indices[axis], fractions[axis]) = (pair.map(|index| index.min(size - 1) as usize), fraction);
+        masks[axis] = pair.map(|index| -i32::from(index < size));
     }
-    Some((indices, fractions))
+    Some((indices, fractions, masks))
 }

@@ -1,6 +1,6 @@
 //! Filtered reads in SIMD registers, with the same bits as [`Unit::sample`] and [`Unit::sample_level`].
 //!
-//! Each function gives `None` for a sample that it leaves to those: one that touches a border, crosses the edge of a
+//! Each function gives `None` for a sample that it leaves to those: one that touches a coloured border, crosses the edge of a
 //! seamless cubemap's face, or meets a value that is not finite.
 //!
 //! They are inlined so that the format and the shape are constants. Those two come as arguments of their own, and not

@@ -1,67 +1,87 @@
-//! Averages the flat and the dark frames of a scan.
+//! Combines the flat or the dark frames of a scan into one.
 
-use super::note::Note;
-use super::resources::Observer;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
 use super::stream::{check_plain, read_vec};
 use crate::data::{ArraySource, Part, zeros};
 use crate::error::ensure;
+use crate::plan::steps;
 use crate::{Error, Result};
 
-/// The mean of the frames, and how many of how many were left out. A frame that has only zeros was never recorded.
-fn recorded_mean(frames: &dyn ArraySource, detector: [usize; 2]) -> Result<(Vec<f32>, usize, usize)> {
-    let (mut blank, mut all) = (0, 0);
-    let mean = mean(frames, detector, &mut |frame| {
-        let is_blank = frame.iter().all(|&value| value == 0.0);
-        (blank, all) = (blank + usize::from(is_blank), all + 1);
-        !is_blank
-    })?;
-    Ok((mean, blank, all))
+/// The median is found in bands of rows that hold about so many values of all frames.
+const BAND_VALUES: usize = 32 << 20;
+
+#[derive(Clone, Copy)]
+pub enum Frames<'a> {
+    Array(&'a dyn ArraySource),
+    /// Every pixel has this value.
+    Level(f32),
 }
 
-pub fn mean_flat(flats: &dyn ArraySource, detector: [usize; 2], observer: &dyn Observer) -> Result<Vec<f32>> {
-    let (mean, blank, all) = recorded_mean(flats, detector)?;
-    if blank > 0 {
-        observer.note(&Note::BlankFlats { blank, all });
-    }
-    Ok(mean)
+pub struct Combined {
+    pub values: Vec<f32>,
+    /// The frames that have only zeros. They were never recorded, and are left out.
+    pub blank: usize,
+    pub all: usize,
 }
 
-/// Darks that all have only zeros are usual, and get no note.
-pub fn mean_dark(darks: &dyn ArraySource, detector: [usize; 2], observer: &dyn Observer) -> Result<Vec<f32>> {
-    let (mean, blank, all) = recorded_mean(darks, detector)?;
-    if (1..all).contains(&blank) {
-        observer.note(&Note::BlankDarks { blank, all });
-    }
-    Ok(mean)
-}
-
-/// The running mean of the frames that `is_used` accepts. For a detector of one row, each row of an image is a frame.
-fn mean(
-    frames: &dyn ArraySource,
-    [columns, rows]: [usize; 2],
-    is_used: &mut dyn FnMut(&[f32]) -> bool,
-) -> Result<Vec<f32>> {
-    check_plain(frames)?;
-    let [width, height, depth] = frames.shape().size();
-    ensure!(
-        width == columns && (height == rows || (rows == 1 && depth == 1)),
-        Shape,
-        "the frames of {} have the shape {}, but the scan's rows and columns are {rows} x {columns}",
-        frames.name(),
-        frames.shape()
-    );
-    let (mut means, mut count) = (zeros::<f32>(columns * rows).map_err(Error::data)?, 0);
-    for index in 0..height * depth / rows {
-        let part = if height == rows {
-            Part::new(index..index + 1, 0..rows)
-        } else {
-            Part::new(0..1, index..index + 1)
+impl Frames<'_> {
+    /// The mean or the median of the frames. For a detector of one row, each row of an image is a frame.
+    pub fn combine(self, [columns, rows]: [usize; 2], takes_median: bool) -> Result<Combined> {
+        let mut values = zeros::<f32>(columns * rows).map_err(Error::data)?;
+        let frames = match self {
+            Self::Array(frames) => frames,
+            Self::Level(level) => {
+                values.fill(level);
+                return Ok(Combined { values, blank: 0, all: 1 });
+            }
         };
-        let frame = read_vec::<f32>(frames, &part)?;
-        if is_used(&frame) {
-            count += 1;
-            means.iter_mut().zip(frame).for_each(|(mean, value)| *mean += (value - *mean) / count as f32);
+        check_plain(frames)?;
+        let [width, height, depth] = frames.shape().size();
+        ensure!(
+            width == columns && (height == rows || (rows == 1 && depth == 1)),
+            Shape,
+            "the frames of {} have the shape {}, but the scan's rows and columns are {rows} x {columns}",
+            frames.name(),
+            frames.shape()
+        );
+        let read = |index: usize, band: Range<usize>| {
+            let part = if height == rows {
+                Part::new(index..index + 1, band)
+            } else {
+                Part::new(0..1, index..index + 1)
+            };
+            read_vec::<f32>(frames, &part)
+        };
+        let (all, mut recorded) = (height * depth / rows, Vec::new());
+        for index in 0..all {
+            let frame = read(index, 0..rows)?;
+            if frame.iter().any(|&value| value != 0.0) {
+                recorded.push(index);
+                values
+                    .iter_mut()
+                    .zip(frame)
+                    .for_each(|(mean, value)| *mean += (value - *mean) / recorded.len() as f32);
+            }
         }
+        if takes_median && recorded.len() > 2 {
+            for band in steps(&(0..rows), (BAND_VALUES / (columns * recorded.len())).max(1)) {
+                let bands: Vec<_> =
+                    recorded.iter().map(|&index| read(index, band.clone())).collect::<Result<_>>()?;
+                put_medians(&bands, &mut values[band.start * columns..band.end * columns]);
+            }
+        }
+        Ok(Combined { values, blank: all - recorded.len(), all })
     }
-    Ok(means)
+}
+
+fn put_medians(frames: &[Vec<f32>], medians: &mut [f32]) {
+    medians.par_iter_mut().enumerate().for_each_init(Vec::new, |values, (pixel, median)| {
+        values.clear();
+        values.extend(frames.iter().map(|frame| frame[pixel]));
+        values.sort_unstable_by(f32::total_cmp);
+        *median = values[(frames.len() - 1) / 2].midpoint(values[frames.len() / 2]);
+    });
 }

@@ -48,6 +48,28 @@ pub enum Note {
         /// The width that the scan sees.
         seen: usize,
     },
+    /// The detector moves along z or lies off the origin, and the volume's default slices follow it.
+    #[non_exhaustive]
+    MovedVolume {
+        /// The number of slices.
+        slices: usize,
+        /// The z of the volume's centre.
+        center: f64,
+    },
+    /// No ray crosses the slices that are made.
+    UnseenVolume,
+    /// The rows end far from zero, and the filter takes air to lie beyond them.
+    TruncatedRows,
+    /// The angles stop one step short of a whole or a half turn, but the last view repeats the first.
+    RepeatedView,
+    /// A direct method lacks some of the rays that it needs.
+    #[non_exhaustive]
+    MissingAngles {
+        /// The degrees that the views cover.
+        scanned: f64,
+        /// The degrees that a complete scan covers.
+        needed: f64,
+    },
     /// A long job on the CPU spends its time on emulating the texture unit, or 16-bit arithmetic.
     SlowHardwareWeights,
     /// A matrix is taken for a perspective, but it may have been saved with a header row, or transposed.
@@ -82,6 +104,23 @@ impl std::fmt::Display for Note {
             Self::TruncatedVolume { width, seen } => write!(
                 f,
                 "the scan sees {seen} voxels across, and this method goes wrong unless the volume's {width} hold the whole object"
+            ),
+            Self::MovedVolume { slices, center } => {
+                write!(f, "the volume has {slices} slices about z = {center:.6}, to cover what the scan sees")
+            }
+            Self::UnseenVolume => write!(f, "no ray crosses these slices, so they are all zeros"),
+            Self::TruncatedRows => {
+                write!(
+                    f,
+                    "the rows end far from zero, so the object may be wider than the detector and get a bright rim"
+                )
+            }
+            Self::RepeatedView => {
+                write!(f, "the last view repeats the first, but its angle is one step short of that")
+            }
+            Self::MissingAngles { scanned, needed } => write!(
+                f,
+                "the views cover {scanned:.1} of the {needed:.1} degrees that this method needs, so expect streaks: are the angles right?"
             ),
             Self::SlowHardwareWeights => {
                 write!(f, "on the CPU, this job is several times faster with exact weights")

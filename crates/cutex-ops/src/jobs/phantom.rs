@@ -37,7 +37,7 @@ pub fn phantom(sink: &dyn ArraySink, observer: &dyn Observer) -> Result<()> {
                 part.planes.start + line / part.rows.len(),
             );
         });
-        write_floats(sink, &part, 0, &values)?;
+        write_floats(sink, &part, &values)?;
         report(observer, part.planes.end as f64 / size as f64)?;
     }
     Ok(())

@@ -104,7 +104,7 @@ impl<'a> Projection<'a> {
                 read_for_upload(volume, part, bytes)?;
                 check_finite(volume, part, upload_dtype(source.dtype), bytes)
             },
-            &mut |part, values| write_floats(sink, &scan_part(sink.shape(), part), 0, values),
+            &mut |part, values| write_floats(sink, &scan_part(sink.shape(), part), values),
         )
     }
 }

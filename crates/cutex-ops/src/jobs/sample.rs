@@ -146,7 +146,7 @@ pub fn sample(
             texels.name()
         )),
     }?;
-    write_floats(sink, &sink.shape().whole(), 0, &out.to_vec()?)?;
+    write_floats(sink, &sink.shape().whole(), &out.to_vec()?)?;
     Ok(dtype)
 }
 

@@ -1,10 +1,11 @@
 //! A measured scan: its projections, and the frames that turn counts into line integrals.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use cutex::{Buffer3d, Device};
 
-use super::frames::{mean_dark, mean_flat};
+use super::frames::{Combined, Frames};
 use super::note::Note;
 use super::resources::Resources;
 use super::stream::{check_finite, check_plain, read_for_upload, read_vec, scan_part};
@@ -12,10 +13,11 @@ use crate::Result;
 use crate::data::{ArraySource, Chunking, DType, Part};
 use crate::error::{ensure, invalid};
 use crate::plan::{Source, upload_dtype};
-use crate::tomo::{FlatField, find_center};
+use crate::tomo::center::{find_center, find_fan_center};
+use crate::tomo::{FlatField, Orbit};
 
-/// The most rows that the search for the axis looks at.
-const CENTER_ROWS: usize = 256;
+/// The most rows that the search for the axis looks at: for a level parallel beam, and for any other.
+const CENTER_ROWS: [usize; 2] = [256, 8];
 /// The axis is rounded to one over this many columns. The search can tell no more, and so the printed value repeats the result.
 const CENTER_STEPS: f64 = 100.0;
 /// Line integrals are least at the edges, where the rays miss the object. Edges this much above the mean suggest counts.
@@ -26,8 +28,8 @@ const BRIGHT_EDGE_RATIO: f64 = 1.05;
 #[must_use]
 pub struct Scan<'a> {
     projections: &'a dyn ArraySource,
-    flats: Option<&'a dyn ArraySource>,
-    darks: Option<&'a dyn ArraySource>,
+    flats: Option<Frames<'a>>,
+    darks: Option<Frames<'a>>,
     size: [usize; 3],
 }
 
@@ -51,12 +53,22 @@ impl<'a> Scan<'a> {
 
     /// Sets the frames of the beam with nothing in it, which are averaged.
     pub fn flats(self, flats: &'a dyn ArraySource) -> Self {
-        Self { flats: Some(flats), ..self }
+        Self { flats: Some(Frames::Array(flats)), ..self }
     }
 
     /// Sets the frames without the beam, which are averaged. They need flats.
     pub fn darks(self, darks: &'a dyn ArraySource) -> Self {
-        Self { darks: Some(darks), ..self }
+        Self { darks: Some(Frames::Array(darks)), ..self }
+    }
+
+    /// Sets one level for all pixels of the beam with nothing in it, in place of flats.
+    pub fn flat_level(self, level: f32) -> Self {
+        Self { flats: Some(Frames::Level(level)), ..self }
+    }
+
+    /// Sets one level for all pixels without the beam, in place of darks.
+    pub fn dark_level(self, level: f32) -> Self {
+        Self { darks: Some(Frames::Level(level)), ..self }
     }
 
     /// The columns, the rows and the views.
@@ -77,25 +89,45 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Averages the frames, if it has those.
+    /// Combines the frames, if it has those.
     pub(super) fn flat_field(
         &self,
         Resources { device, observer, .. }: &Resources,
+        takes_median: bool,
     ) -> Result<Option<FlatField>> {
         let [columns, rows, _] = self.size;
         if let Some(flats) = self.flats {
-            let flat = mean_flat(flats, [columns, rows], *observer)?;
-            let dark = self.darks.map(|darks| mean_dark(darks, [columns, rows], *observer)).transpose()?;
-            return FlatField::new(device, [columns, rows], &flat, dark.as_deref()).map(Some);
+            let Combined { values: flat, blank, all } = flats.combine([columns, rows], takes_median)?;
+            if blank > 0 {
+                observer.note(&Note::BlankFlats { blank, all });
+            }
+            let dark = self.darks.map(|darks| darks.combine([columns, rows], takes_median)).transpose()?;
+            // Darks that all have only zeros are usual, and get no note.
+            if let Some(&Combined { blank, all, .. }) =
+                dark.as_ref().filter(|dark| (1..dark.all).contains(&dark.blank))
+            {
+                observer.note(&Note::BlankDarks { blank, all });
+            }
+            return FlatField::new(
+                device,
+                [columns, rows],
+                &flat,
+                dark.as_ref().map(|dark| &dark.values[..]),
+            )
+            .map(Some);
         }
         ensure!(self.darks.is_none(), FlatField, "the scan has darks but no flats");
+        Ok(None)
+    }
+
+    /// A note if it has no flats, and yet appears to be counts.
+    pub(super) fn looks_like_counts(&self) -> Result<Option<Note>> {
+        let ([columns, rows, _], None) = (self.size, self.flats) else { return Ok(None) };
         let row = read_vec::<f64>(self.projections, &self.stored(&Part::new(0..1, rows / 2..rows / 2 + 1)))?;
         let mean = row.iter().sum::<f64>() / columns as f64;
         let has_integers = !self.projections.dtype().is_float();
-        if has_integers || (mean > 0.0 && row[0].min(row[columns - 1]) > BRIGHT_EDGE_RATIO * mean) {
-            observer.note(&Note::LooksLikeCounts { has_integers });
-        }
-        Ok(None)
+        let has_bright_edges = mean > 0.0 && row[0].min(row[columns - 1]) > BRIGHT_EDGE_RATIO * mean;
+        Ok((has_integers || has_bright_edges).then_some(Note::LooksLikeCounts { has_integers }))
     }
 
     fn stored(&self, part: &Part) -> Part {
@@ -123,33 +155,47 @@ impl<'a> Scan<'a> {
         Ok(())
     }
 
+    /// Reads some rows of a view as line integrals.
+    pub(super) fn line_integrals(
+        &self,
+        (device, field): (&Device, Option<&FlatField>),
+        view: usize,
+        rows: Range<usize>,
+    ) -> Result<Vec<f32>> {
+        let part = Part::new(view..view + 1, rows);
+        let values = read_vec::<f32>(self.projections, &self.stored(&part))?;
+        let Some(field) = field else {
+            check_finite(self.projections, &self.stored(&part), DType::F32, bytemuck::cast_slice(&values))?;
+            return Ok(values);
+        };
+        let counts = Buffer3d::from_slice(device, part.size(self.size[0]), &values)?;
+        let mut integrals = Buffer3d::for_overwrite(device, counts.size())?;
+        field.correct(&counts, part.rows.start, &mut integrals)?;
+        Ok(integrals.to_vec()?)
+    }
+
     /// Finds the axis. It looks at the same rows whichever slices are wanted, so the jobs that share a scan agree.
     pub(super) fn find_center(
         &self,
-        device: &Device,
-        field: Option<&FlatField>,
+        correction: (&Device, Option<&FlatField>),
+        orbit: &Orbit,
         degrees: &[f64],
     ) -> Result<f64> {
         let [columns, rows, _] = self.size;
-        let first = rows.saturating_sub(CENTER_ROWS) / 2;
-        let line_integrals = |view: usize| {
-            let part = Part::new(view..view + 1, first..rows.min(first + CENTER_ROWS));
-            let values = read_vec::<f32>(self.projections, &self.stored(&part))?;
-            let Some(field) = field else {
-                check_finite(
-                    self.projections,
-                    &self.stored(&part),
-                    DType::F32,
-                    bytemuck::cast_slice(&values),
-                )?;
-                return Ok(values);
-            };
-            let counts = Buffer3d::from_slice(device, part.size(columns), &values)?;
-            let mut integrals = Buffer3d::for_overwrite(device, counts.size())?;
-            field.correct(&counts, first, &mut integrals)?;
-            Result::<_>::Ok(integrals.to_vec()?)
+        let count = CENTER_ROWS[usize::from(orbit.focal_length().is_some() || orbit.roll != 0.0)].min(rows);
+        let first = orbit
+            .center_row
+            .map_or((rows - count) / 2, |row| (row + 1.0 - count as f64 / 2.0) as usize)
+            .min(rows - count);
+        let view = &mut |view: usize| self.line_integrals(correction, view, first..first + count);
+        let column = match orbit.focal_length() {
+            Some(distance) => find_fan_center(degrees, columns, distance, view)?,
+            None => find_center(degrees, columns, view)?,
         };
-        Ok((find_center(degrees, columns, line_integrals)? * CENTER_STEPS).round() / CENTER_STEPS)
+        // On a rolled detector, the axis moves from row to row.
+        let rise =
+            first as f64 + (count as f64 - 1.0) / 2.0 - orbit.center_row.unwrap_or((rows as f64 - 1.0) / 2.0);
+        Ok(((column - rise * orbit.roll.to_radians().tan()) * CENTER_STEPS).round() / CENTER_STEPS)
     }
 }
 

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::resources::Resources;
 use crate::data::{self, ArraySink, ArraySource, DType, Native, Part, Shape};
 use crate::error::{ensure, invalid};
-use crate::plan::{relative, upload_dtype};
+use crate::plan::upload_dtype;
 use crate::tomo::Projector;
 use crate::{Error, Result, Weights};
 
@@ -76,10 +76,8 @@ pub fn scan_part(shape: &Shape, part: &Part) -> Part {
     if shape.axes().len() == 2 { Part::new(0..1, part.planes.clone()) } else { part.clone() }
 }
 
-/// Writes floats to a sink whose first plane is the plane `first` of the job's output.
-pub fn write_floats(sink: &dyn ArraySink, part: &Part, first: usize, values: &[f32]) -> Result<()> {
-    let part = Part::new(relative(&part.planes, first), part.rows.clone());
-    sink.write(&part, DType::F32, bytemuck::cast_slice(values)).map_err(Error::write)
+pub fn write_floats(sink: &dyn ArraySink, part: &Part, values: &[f32]) -> Result<()> {
+    sink.write(part, DType::F32, bytemuck::cast_slice(values)).map_err(Error::write)
 }
 
 /// Suggests exact weights for a long job. It takes a sample for each voxel, view and pass.

@@ -58,9 +58,13 @@ impl Trajectory {
         }
     }
 
+    pub(super) fn orbit(&self) -> Option<&Orbit> {
+        if let Views::Circular(orbit, _) = &self.0 { Some(orbit) } else { None }
+    }
+
     /// The column of the axis, if its orbit has one.
     pub(super) fn center(&self) -> Option<f64> {
-        if let Views::Circular(orbit, _) = &self.0 { orbit.center } else { None }
+        self.orbit()?.center
     }
 
     /// The same views with the axis at this column, or in the middle.

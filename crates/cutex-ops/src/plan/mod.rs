@@ -14,6 +14,6 @@ mod upload;
 
 pub use pipeline::{Job, Progress};
 pub use planner::{MAX_BUDGET, TRANSFER_BYTES, available_memory, row_bytes};
-pub use range::{even_length, overlap, pieces, relative, steps};
-pub use stage::{Batch, BatchPlanes, FinalStage, Memory, Source, Split, Stage, Tiling};
+pub use range::{even_length, overlap, pieces, relative, steps, with_halo};
+pub use stage::{Batch, BatchPlanes, FinalStage, Memory, Source, Stage, Tiling};
 pub use upload::upload_dtype;

@@ -8,7 +8,7 @@ use cutex::{Buffer3d, Device, Pinned, Target};
 
 use super::planner::{BATCHES_IN_FLIGHT, Plan, Planner};
 use super::range::{overlap, steps};
-use super::stage::{FinalStage, Source, Stages};
+use super::stage::{FinalStage, Source, Stages, input_part};
 use super::upload::Uploader;
 use crate::Result;
 use crate::data::Part;
@@ -68,11 +68,17 @@ impl Job<'_> {
         let [from_reader, to_kernels] = Exchange::pair(device, uploads);
         let [to_writer, from_kernels] = Exchange::pair(device, downloads);
         let (columns, planes) = (self.last.output().0, self.planes.clone());
+        let reads = plan
+            .blocks
+            .iter()
+            .flat_map(|(_, batches)| batches)
+            .map(|part| input_part(stages, part))
+            .collect();
         let pool = rayon::current_thread_index().map(|_| rayon::current_num_threads());
         std::thread::scope(|scope| {
             let threads = [
                 scope.spawn(move || {
-                    in_pool(pool, move || read_batches(plan, source, uploads, read, &to_kernels))
+                    in_pool(pool, move || read_batches((plan, reads), source, uploads, read, &to_kernels))
                 }),
                 scope.spawn(move || {
                     in_pool(pool, move || {
@@ -104,8 +110,9 @@ impl Job<'_> {
             for (done, part) in (1..).zip(batches) {
                 let Ok(mut input) = reader.receive.recv() else { return Ok(()) };
                 if let Some(spare) = &mut spare {
-                    for stage in stages {
-                        stage.apply((&input, part), spare)?;
+                    for (index, stage) in stages.iter().enumerate() {
+                        let [from, to] = [index, index + 1].map(|first| input_part(&stages[first..], part));
+                        stage.apply((&input, &from), (spare, &to))?;
                         std::mem::swap(&mut input, spare);
                     }
                 }
@@ -129,9 +136,15 @@ fn in_pool(threads: Option<usize>, work: impl FnOnce() -> Result<()> + Send) -> 
     pool.map_err(|error| invalid!(Memory, "the job's threads cannot be started: {error}"))?.install(work)
 }
 
-fn read_batches(plan: &Plan, source: Source, queue: &Device, read: Read, kernels: &Exchange) -> Result<()> {
+fn read_batches(
+    (plan, parts): (&Plan, Vec<Part>),
+    source: Source,
+    queue: &Device,
+    read: Read,
+    kernels: &Exchange,
+) -> Result<()> {
     let mut uploader = Uploader::new(queue, source.dtype, plan.batch_size)?;
-    for (index, part) in plan.blocks.iter().flat_map(|(_, batches)| batches).enumerate() {
+    for (index, part) in parts.iter().enumerate() {
         let mut buffer = if index < BATCHES_IN_FLIGHT {
             Buffer3d::for_overwrite(queue, plan.batch_size)?
         } else {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cutex::Device;
 
 use super::range::{even_length, steps};
-use super::stage::{BatchPlanes, FinalStage, Memory, Source, Split, Stages, Tiling};
+use super::stage::{BatchPlanes, FinalStage, Memory, Source, Stages, Tiling, input_part};
 use super::upload::upload_dtype;
 use crate::Result;
 use crate::data::{DType, Part};
@@ -36,7 +36,7 @@ pub fn row_bytes(device: &Device, bytes: usize) -> usize {
 }
 
 pub struct Plan {
-    /// Each block of the output, with the batches of the input that add up to it.
+    /// Each block of the output, with the batches that add up to it, as the final stage gets them.
     pub blocks: Vec<(Part, Vec<Part>)>,
     pub blocks_in_flight: usize,
     /// The [runs](FinalStage::runs) of planes that the input is divided into.
@@ -61,9 +61,7 @@ impl Planner<'_> {
         // All counts of planes here are those within one run.
         let runs = self.last.runs();
         let ((columns, output), planes) = (self.last.output(), self.source.size[2] / runs);
-        let needs_all_planes = self.stages.iter().any(|stage| stage.split() == Split::Rows);
         let (wanted, is_exact) = match batch {
-            _ if needs_all_planes => (planes, true),
             BatchPlanes::Exactly(wanted) => (wanted, true),
             BatchPlanes::AtLeast(wanted) => (wanted.div_ceil(runs).min(planes), false),
         };
@@ -76,12 +74,7 @@ impl Planner<'_> {
                 })
                 .collect();
             let download_rows = download_rows.max(blocks[0].rows.len()).min(blocks[0].lines());
-            let rows = blocks
-                .iter()
-                .map(|block| self.input_rows(block, &(0..planes)).len())
-                .max()
-                .unwrap_or(0)
-                .max(1);
+            let rows = blocks.iter().map(|block| self.rows_read(block, planes)).max().unwrap_or(0).max(1);
             let Memory { mut fixed, per_plane } = self.memory(&blocks, rows);
             let per_plane = runs * per_plane;
             fixed += output_row * (download_rows + blocks[0].lines() * blocks.len().min(blocks_in_flight));
@@ -107,7 +100,7 @@ impl Planner<'_> {
                 let part = |planes: Range<usize>| {
                     Part::new(
                         planes.start..planes.start + runs * planes.len(),
-                        self.input_rows(&block, &planes),
+                        self.last.input_rows(&block, &planes),
                     )
                 };
                 let batches = steps(&(0..planes), batch).map(part).filter(|part| part.lines() > 0).collect();
@@ -128,15 +121,10 @@ impl Planner<'_> {
         row_bytes(self.device, columns * size_of::<f32>())
     }
 
-    /// The rows that are read for a block, with the halos of all stages.
-    fn input_rows(&self, block: &Part, planes: &Range<usize>) -> Range<usize> {
-        let rows = self.last.input_rows(block, planes);
-        let halo: usize = self.stages.iter().map(|stage| stage.halo()).sum();
-        if rows.is_empty() {
-            0..0
-        } else {
-            rows.start.saturating_sub(halo)..self.source.size[1].min(rows.end + halo)
-        }
+    /// The number of rows that are read for a block.
+    fn rows_read(&self, block: &Part, planes: usize) -> usize {
+        let rows = self.last.input_rows(block, &(0..planes));
+        if rows.is_empty() { 0 } else { input_part(self.stages, &Part::new(0..planes, rows)).rows.len() }
     }
 
     /// The memory of the stages and of the batches, which have at most so many rows.

@@ -26,3 +26,8 @@ pub fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
 pub fn relative(range: &Range<usize>, origin: usize) -> Range<usize> {
     range.start - origin..range.end - origin
 }
+
+/// Extends a range on both sides, within `0..length`.
+pub fn with_halo(range: Range<usize>, halo: usize, length: usize) -> Range<usize> {
+    range.start.saturating_sub(halo)..length.min(range.end + halo)
+}

@@ -27,29 +27,28 @@ pub struct Memory {
     pub per_plane: usize,
 }
 
-/// The axes along which the input of a stage may be split. A row is never split.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Split {
-    PlanesAndRows,
-    /// A batch must have all planes.
-    Rows,
-}
-
-/// A step that maps each batch to one of the same size.
+/// A step that maps some rows of some planes to rows of the same planes. The result has no more columns or rows.
 pub trait Stage {
-    fn split(&self) -> Split;
-
-    /// The rows above and below a row that its result depends on.
-    fn halo(&self) -> usize;
+    /// The rows of the input that these rows of the result depend on.
+    fn input_rows(&self, rows: Range<usize>) -> Range<usize> {
+        rows
+    }
 
     /// Its memory, for batches with so many rows.
-    fn memory(&self, rows: usize) -> Memory;
+    fn memory(&self, _rows: usize) -> Memory {
+        Memory::default()
+    }
 
-    /// Queues its work. The result lies at the origin of `output`.
-    fn apply(&self, input: Batch, output: &mut Buffer3d<f32>) -> Result<()>;
+    /// Queues its work. The input has just the rows that the output needs, and each lies at the origin of its buffer.
+    fn apply(&self, input: Batch, output: (&mut Buffer3d<f32>, &Part)) -> Result<()>;
 }
 
 pub type Stages<'a> = &'a [&'a dyn Stage];
+
+/// The part of their input that some stages need for a part of their result.
+pub fn input_part(stages: Stages, Part { planes, rows, .. }: &Part) -> Part {
+    Part::new(planes.clone(), stages.iter().rfold(rows.clone(), |rows, stage| stage.input_rows(rows)))
+}
 
 /// How a final stage would like its job to be split.
 pub struct Tiling {

@@ -9,36 +9,30 @@ use crate::{Error, ErrorKind, Result};
 
 const SIZE: [usize; 3] = [5, 40, 30];
 
-/// Adds to each value the one in the next row, and with `Split::Rows` also the one in the last plane.
-struct AddNeighbours(Split);
+/// Adds to each value the one in the next row.
+struct AddNeighbours;
 
 impl Stage for AddNeighbours {
-    fn split(&self) -> Split {
-        self.0
+    fn input_rows(&self, rows: Range<usize>) -> Range<usize> {
+        with_halo(rows, 1, SIZE[1])
     }
 
-    fn halo(&self) -> usize {
-        1
-    }
-
-    fn memory(&self, _: usize) -> Memory {
-        Memory::default()
-    }
-
-    fn apply(&self, (input, part): Batch, output: &mut Buffer3d<f32>) -> Result<()> {
-        let size = part.size(SIZE[0]);
-        let values = add_neighbours(&input.region([0; 3], size)?.to_vec()?, size, self.0);
-        Ok(output.region_mut([0; 3], size)?.upload(&values)?)
+    fn apply(&self, (input, from): Batch, (output, to): (&mut Buffer3d<f32>, &Part)) -> Result<()> {
+        let size = from.size(SIZE[0]);
+        let values = add_neighbours(&input.region([0; 3], size)?.to_vec()?, size);
+        let kept = relative(&to.rows, from.rows.start);
+        let planes = values.chunks(size[0] * size[1]);
+        let values: Vec<_> =
+            planes.flat_map(|plane| &plane[kept.start * size[0]..kept.end * size[0]]).copied().collect();
+        Ok(output.region_mut([0; 3], to.size(SIZE[0]))?.upload(&values)?)
     }
 }
 
-fn add_neighbours(values: &[f32], [columns, rows, planes]: [usize; 3], split: Split) -> Vec<f32> {
+fn add_neighbours(values: &[f32], [columns, rows, _]: [usize; 3]) -> Vec<f32> {
     let plane = columns * rows;
-    let sum = |i: usize| {
-        let below = if i % plane + columns < plane { values[i + columns] } else { 0.0 };
-        values[i] + below + if split == Split::Rows { values[(planes - 1) * plane + i % plane] } else { 0.0 }
-    };
-    (0..values.len()).map(sum).collect()
+    (0..values.len())
+        .map(|i| values[i] + if i % plane + columns < plane { values[i + columns] } else { 0.0 })
+        .collect()
 }
 
 /// Sums the planes.
@@ -80,11 +74,11 @@ fn values() -> Vec<u16> {
     (0..SIZE.iter().product::<usize>()).map(|i| (i * 7919 % 1000) as u16).collect()
 }
 
-fn run(device: &Device, budget: usize, split: Split, progress: Progress) -> Result<Vec<f32>> {
+fn run(device: &Device, budget: usize, progress: Progress) -> Result<Vec<f32>> {
     let input = HostArray::new(Shape::new(&[SIZE[2], SIZE[1], SIZE[0]], 1), values()).unwrap();
     let output = HostArray::<f32>::zeroed(Shape::new(&[SIZE[1], SIZE[0]], 1)).unwrap();
     let source = Source { size: SIZE, dtype: DType::U16, chunking: None };
-    let stages: &[&dyn Stage] = &[&AddNeighbours(split), &AddNeighbours(Split::PlanesAndRows)];
+    let stages: &[&dyn Stage] = &[&AddNeighbours, &AddNeighbours];
     Job { device, budget, source, stages, last: &mut Sum, planes: 0..1, progress }.run(
         &mut |part, bytes| input.read(part, bytes).map_err(Error::read),
         &mut |part, values| {
@@ -95,20 +89,18 @@ fn run(device: &Device, budget: usize, split: Split, progress: Progress) -> Resu
 }
 
 #[test]
-fn stages_get_their_halos_and_their_planes_within_any_budget() {
-    for split in [Split::PlanesAndRows, Split::Rows] {
-        let floats: Vec<_> = values().into_iter().map(f32::from).collect();
-        let whole = add_neighbours(&add_neighbours(&floats, SIZE, split), SIZE, Split::PlanesAndRows);
-        let plane = SIZE[0] * SIZE[1];
-        let expected: Vec<f32> = (0..plane).map(|i| whole.iter().skip(i).step_by(plane).sum()).collect();
+fn stages_get_their_halos_within_any_budget() {
+    let floats: Vec<_> = values().into_iter().map(f32::from).collect();
+    let whole = add_neighbours(&add_neighbours(&floats, SIZE), SIZE);
+    let plane = SIZE[0] * SIZE[1];
+    let expected: Vec<f32> = (0..plane).map(|i| whole.iter().skip(i).step_by(plane).sum()).collect();
 
-        let device = Device::cpu();
-        let error = run(&device, 100, split, &|_| Ok(())).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Memory);
-        let advised: usize = error.to_string().rsplit(' ').next().unwrap().parse().unwrap();
-        for budget in [advised, 3 * advised, MAX_BUDGET] {
-            assert_eq!(run(&device, budget, split, &|_| Ok(())).unwrap(), expected, "{budget}");
-        }
+    let device = Device::cpu();
+    let error = run(&device, 100, &|_| Ok(())).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Memory);
+    let advised: usize = error.to_string().rsplit(' ').next().unwrap().parse().unwrap();
+    for budget in [advised, 3 * advised, MAX_BUDGET] {
+        assert_eq!(run(&device, budget, &|_| Ok(())).unwrap(), expected, "{budget}");
     }
 }
 
@@ -119,6 +111,6 @@ fn an_error_from_the_progress_function_stops_the_job() {
         calls.set(calls.get() + 1);
         Err(Error::Cancelled)
     };
-    let error = run(&Device::cpu(), 100_000, Split::PlanesAndRows, &cancel).unwrap_err();
+    let error = run(&Device::cpu(), 100_000, &cancel).unwrap_err();
     assert_eq!((error.kind(), calls.get()), (ErrorKind::Cancelled, 1));
 }

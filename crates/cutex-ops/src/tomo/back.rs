@@ -59,24 +59,24 @@ impl Back {
                 Ok(Projections { first_view, ..batch_of(setup, (input, part), &rows, &held)? })
             };
             let batches: Vec<_> = (0..runs).map(of_run).collect::<Result<_>>()?;
-            let (batches, rays) = match &mut filtering {
+            let ((batches, matrices), rays) = match &mut filtering {
                 Some(filtering) => (filtering.apply(setup, &batches)?, Slice::default()),
-                None => (batches, setup.rays.slice()),
+                None => ((batches, setup.matrices.slice()), setup.rays.slice()),
             };
-            self.launch(setup, &route, Views { runs: &batches, rays }, (volume, slices))?;
+            self.launch(setup, &route, Views { runs: &batches, rays, matrices }, (volume, slices))?;
         }
         Ok(())
     }
 
     fn launch(
         &mut self,
-        setup @ Setup { device, layout, weights, matrices, .. }: &Setup,
+        setup @ Setup { device, layout, weights, .. }: &Setup,
         route: &Route,
-        views @ Views { runs, rays }: Views,
+        views @ Views { runs, rays, matrices }: Views,
         (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
     ) -> Result<()> {
         let from @ Projections { first_view, margin, .. } = runs[0];
-        let (slab, matrices, [nx, ny, _]) = (layout.slab(slices), matrices.slice(), layout.grid.size());
+        let (slab, [nx, ny, _]) = (layout.slab(slices), layout.grid.size());
         let size = [from.data.size()[0].max(WINDOW) as usize, route.packed.len(), from.views as usize];
         let packed =
             PackedViews { first_view, views: from.views, first_row: route.packed.start as u32, margin };
@@ -158,14 +158,14 @@ impl Back {
 }
 
 fn general<S: LayerStorage<Kind: PackViewsKernelType + BackKernelType>>(
-    Setup { device, layout, matrices, .. }: &Setup,
+    Setup { device, layout, .. }: &Setup,
     (layers, whole): (&mut S, [usize; 3]),
-    (Views { runs, rays }, packed): (Views, PackedViews),
+    (Views { runs, rays, matrices }, packed): (Views, PackedViews),
     (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
 ) -> Result<()> {
     pack_views::<S::Kind, _>(device, whole, runs[0], rays, packed.first_row, layers.write()?)?;
     let ([nx, ny, _], slab) = (layout.grid.size(), layout.slab(slices));
     let extent = [nx, ny, slices.len()];
     let volume = volume.out_at([0; 3], extent)?;
-    Ok(back::<S::Kind, _>(device, extent, layers.read()?, packed, matrices.slice(), slab, volume)?)
+    Ok(back::<S::Kind, _>(device, extent, layers.read()?, packed, matrices, slab, volume)?)
 }

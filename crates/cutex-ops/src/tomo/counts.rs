@@ -6,7 +6,7 @@ use cutex_kernels::tomo::counts::line_integrals;
 use crate::Result;
 use crate::data::Part;
 use crate::error::ensure;
-use crate::plan::{Batch, Memory, Split, Stage, row_bytes};
+use crate::plan::{Batch, Memory, Stage, row_bytes};
 
 /// What a detector reads with the beam on and nothing in it, and with the beam off.
 #[derive(Debug)]
@@ -69,25 +69,18 @@ impl FlatField {
             size[0],
             size[1]
         );
-        self.apply((counts, &Part::new(0..size[2], first_row..first_row + size[1])), integrals)
+        let part = &Part::new(0..size[2], first_row..first_row + size[1]);
+        self.apply((counts, part), (integrals, part))
     }
 }
 
 impl Stage for FlatField {
-    fn split(&self) -> Split {
-        Split::PlanesAndRows
-    }
-
-    fn halo(&self) -> usize {
-        0
-    }
-
     fn memory(&self, _: usize) -> Memory {
         let [columns, rows] = self.size();
         Memory { fixed: row_bytes(self.field.device(), columns * size_of::<[f32; 2]>()) * rows, per_plane: 0 }
     }
 
-    fn apply(&self, (counts, part): Batch, integrals: &mut Buffer3d<f32>) -> Result<()> {
+    fn apply(&self, (counts, part): Batch, (integrals, _): (&mut Buffer3d<f32>, &Part)) -> Result<()> {
         let (size, first_row) = (part.size(self.size()[0]), part.rows.start as u32);
         let (counts, out) = (counts.slice_at([0; 3], size)?, integrals.out_at([0; 3], size)?);
         Ok(line_integrals(self.field.device(), size, counts, self.field.slice(), first_row, out)?)

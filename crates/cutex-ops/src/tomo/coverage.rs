@@ -22,6 +22,15 @@ impl Coverage {
     /// is wide, and much wider than nearly all others, is a missing wedge. The interval of a view next to one extends
     /// equally far on both sides.
     pub fn new(radians: &[f64], period: f64) -> Self {
+        Self::with_wedges_from(radians, period, MIN_WEDGE)
+    }
+
+    /// The views beside any gap share it.
+    pub fn without_wedges(radians: &[f64], period: f64) -> Self {
+        Self::with_wedges_from(radians, period, [f64::INFINITY; 2])
+    }
+
+    fn with_wedges_from(radians: &[f64], period: f64, min_wedge: [f64; 2]) -> Self {
         let folded: Vec<_> = radians.iter().map(|angle| (angle + SAME_ANGLE).rem_euclid(period)).collect();
         let mut order: Vec<_> = (0..folded.len()).collect();
         order.sort_by(|&a, &b| folded[a].total_cmp(&folded[b]));
@@ -35,7 +44,7 @@ impl Coverage {
         let (widest, usual) = (ranked[0], gaps[ranked[(count / 2).min(8)]]);
         let is_wedge = |i: usize| {
             let is_alone = i == widest && gaps[i] > 2.5 * gaps[ranked[1.min(count - 1)]];
-            gaps[i] > MIN_WEDGE[usize::from(i != widest)].to_radians() && (is_alone || gaps[i] > 8.0 * usual)
+            gaps[i] > min_wedge[usize::from(i != widest)].to_radians() && (is_alone || gaps[i] > 8.0 * usual)
         };
 
         let (mut intervals, mut offsets, mut arc) = (vec![0.0; folded.len()], vec![0.0; folded.len()], 0.0);

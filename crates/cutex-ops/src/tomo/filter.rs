@@ -1,21 +1,21 @@
 //! The weights and the filter of FBP and FDK.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
-use cutex::{Buffer1d, Buffer3d, Slice};
+use cutex::{Buffer1d, Buffer3d, D1, Slice};
 use cutex_kernels::tomo::Quad;
-use cutex_kernels::tomo::filter::{Redundancy, ViewWeight, apply_weights};
-use cutex_kernels::tomo::view::Projections;
-use glam::DVec3;
+use cutex_kernels::tomo::filter::{Redundancy, ViewWeight, add_edge_responses, apply_weights};
+use cutex_kernels::tomo::view::{ProjectionMatrix, Projections};
+use glam::Vec3;
 
 use super::beam::Beam;
 use super::convolution::Convolution;
-use super::coverage::Coverage;
+use super::frame::Projection;
 use super::geometry::MAX_SIDE;
+use super::redundancy::Weighting;
 use super::scratch::Scratch;
 use super::setup::Setup;
 use crate::Result;
-use crate::error::ensure;
 
 /// The ramp filter, with a window that trades sharpness for less noise. They are scikit-image's, from the sharpest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -47,12 +47,38 @@ impl Filter {
     }
 }
 
-/// The sine of the largest tilt of the central ray or of the detector's rows, which is about 10 degrees.
-const MAX_TILT: f64 = 0.175;
+/// What the filter takes to lie beyond the ends of a row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Padding {
+    /// Air. An object that is wider than the field of view then gets a bright rim.
+    #[default]
+    None,
+    /// The row's first and last values, for half of the detector's width, or further if the volume reaches further.
+    Edge,
+}
+
+/// The padding ends at least so many columns past the volume.
+const PADDING_CLEARANCE: usize = 16;
+
+/// The filter's response at each output to the padding before a row, and to that after it.
+fn edge_responses(tap: &dyn Fn(f64) -> f64, [columns, outputs]: [usize; 2], length: usize) -> Vec<[f32; 2]> {
+    let least = -((columns + length) as f64);
+    let mut sums = vec![0.0];
+    for lag in 0..outputs + columns + 2 * length {
+        sums.push(sums[lag] + tap(least + 1.0 + lag as f64));
+    }
+    let from = |start: usize| (sums[start + length] - sums[start]) as f32;
+    (0..outputs).map(|output| [from(output + columns + length), from(output)]).collect()
+}
 
 #[derive(Debug)]
 pub struct Filtering {
-    pub filter: Filter,
+    pub kind: (Filter, Padding),
+    /// The views' projections onto the filtered rows, without the margin.
+    pub projections: Vec<Projection>,
+    matrices: Buffer1d<ProjectionMatrix>,
+    edge_responses: Option<Buffer1d<[f32; 2]>>,
     weights: Buffer1d<ViewWeight>,
     redundancy: (Redundancy, f32),
     /// A filtered row extends past the detector, and voxels that project there need those values. These are the numbers
@@ -66,48 +92,15 @@ pub struct Filtering {
 }
 
 impl Filtering {
-    pub fn new(Setup { device, layout, .. }: &Setup, filter: Filter) -> Result<Self> {
+    pub fn new(Setup { device, layout, .. }: &Setup, (filter, padding): (Filter, Padding)) -> Result<Self> {
         let [columns, _, views] = layout.scan;
-        let central = |view: usize| {
-            let [column, row] = layout.projections[view].of(DVec3::ZERO);
-            layout.frames[view].direction_at(column, row)
+        let Weighting { views: weights, redundancy, .. } = Weighting::new(layout)?;
+        let moved = |(&projection, weight): (&Projection, &ViewWeight)| Projection {
+            column: projection.column - projection.depth * f64::from(weight.shift),
+            ..projection
         };
-        // Each source's height above the volume's centre, which is 0 for a parallel beam.
-        let source_height =
-            |view: usize| central(view).z / layout.projections[view].depth.truncate().length().max(1e-9);
-        let max_height_change = (layout.frames[0].pixel()[1] * layout.scan[1] as f64 / 4.0).max(1.0);
-        for (view, frame) in layout.frames.iter().enumerate() {
-            let is_level =
-                central(view).normalize().z.abs() < MAX_TILT && frame.point[1].normalize().z.abs() < MAX_TILT;
-            ensure!(
-                is_level
-                    && (layout.beam != Beam::Cone
-                        || (source_height(view) - source_height(0)).abs() < max_height_change),
-                Method,
-                "filtered back-projection needs a circle about z with level detector rows, and view {view} leaves \
-                 it: use SIRT or CGLS"
-            );
-        }
-        let angles: Vec<_> = (0..views).map(|view| central(view).truncate().to_angle()).collect();
-        let turn = Coverage::new(&angles, TAU);
-        let (wedges, overscan) = (turn.wedges, ((turn.arc - PI) / 2.0) as f32);
-        ensure!(
-            wedges < 2 || layout.beam == Beam::Parallel,
-            Method,
-            "the angles have {wedges} wide gaps, and FBP of a fan or a cone needs one arc: use SIRT or CGLS"
-        );
-        let (coverage, redundancy) = match (wedges, layout.beam) {
-            (0, _) => (turn, (Redundancy::FullTurn, 0.0)),
-            (_, Beam::Parallel) => (Coverage::new(&angles, PI), (Redundancy::None, 0.0)),
-            _ => (turn, (Redundancy::Parker, overscan)),
-        };
-        let weight = |view: usize| ViewWeight {
-            central: central(view).to_array().map(|value| value as f32),
-            gain: (coverage.intervals[view] / (layout.frames[view].pixel()[0] * layout.grid.voxel())) as f32,
-            angle: coverage.offsets[view] as f32,
-            axis: layout.projections[view].column.w as f32,
-        };
-        let weights: Vec<_> = (0..views).map(weight).collect();
+        let projections: Vec<_> = layout.projections.iter().zip(&weights).map(moved).collect();
+        let matrices: Vec<_> = projections.iter().map(Projection::matrix).collect();
 
         let [low, high] = layout.span(0, &(0..views), layout.corners(&(0..layout.grid.size()[2]), 1.0));
         let on = columns.div_ceil(4);
@@ -116,15 +109,23 @@ impl Filtering {
         let quads = [beyond(-low), on, beyond(high + 1.0 - 4.0 * on as f64)];
         let tap = |lag: f64| filter.tap(lag - 4.0 * quads[0] as f64);
         let is_uniform = layout.beam == Beam::Parallel && redundancy.0 == Redundancy::None;
-        let gain = |view: usize| weights[view].gain * central(view).length() as f32;
-        let gains: Option<Vec<_>> = is_uniform.then(|| (0..views).map(gain).collect());
+        let gain = |weight: &ViewWeight| weight.gain * Vec3::from(weight.central).length();
+        let gains: Option<Vec<_>> = is_uniform.then(|| weights.iter().map(gain).collect());
+        let lengths = [columns, 4 * quads.iter().sum::<usize>()];
+        let padded = (columns / 2).max(4 * quads[0].max(quads[2]) + PADDING_CLEARANCE);
+        let responses = (padding == Padding::Edge).then(|| edge_responses(&tap, lengths, padded));
         Ok(Self {
-            filter,
+            kind: (filter, padding),
+            projections,
+            matrices: Buffer1d::from_slice(device, views, &matrices)?,
+            edge_responses: responses
+                .map(|table| Buffer1d::from_slice(device, table.len(), &table))
+                .transpose()?,
             weights: Buffer1d::from_slice(device, views, &weights)?,
             redundancy,
             quads,
             gains: gains.map(|gains| Buffer1d::from_slice(device, views, &gains)).transpose()?,
-            convolution: Convolution::new(device, [columns, 4 * quads.iter().sum::<usize>()], &tap)?,
+            convolution: Convolution::new(device, lengths, &tap)?,
             weighted: Scratch::default(),
             filtered: Default::default(),
         })
@@ -151,12 +152,12 @@ impl Filtering {
         weighted + setup.row_bytes(self.width())
     }
 
-    /// Filters up to four batches of views.
+    /// Filters up to four batches of views. It also returns the matrices that project onto the results.
     pub fn apply(
         &mut self,
-        Setup { device, rays, .. }: &Setup,
+        Setup { device, layout, rays, .. }: &Setup,
         batches: &[Projections],
-    ) -> Result<Vec<Projections<'_>>> {
+    ) -> Result<(Vec<Projections<'_>>, Slice<'_, D1, ProjectionMatrix>)> {
         let (width, margin, mut results) = (self.width(), self.margin() as u32, Vec::new());
         for (&from, filtered) in batches.iter().zip(&mut self.filtered) {
             let Projections { first_row, rows, first_view, views, .. } = from;
@@ -172,8 +173,12 @@ impl Filtering {
             };
             let filtered = filtered.at_least(device, [width, lines[0], lines[1]])?;
             self.convolution.apply(input, lines, filtered)?;
+            if let Some(responses) = &self.edge_responses {
+                let (size, from) = ([width, lines[0], lines[1]], (input.0, input.1, layout.scan[0] as u32));
+                add_edge_responses(device, size, from, responses.slice(), filtered.out_at([0; 3], size)?)?;
+            }
             results.push(Projections { data: filtered.slice(), first_row, rows, first_view, views, margin });
         }
-        Ok(results)
+        Ok((results, self.matrices.slice()))
     }
 }

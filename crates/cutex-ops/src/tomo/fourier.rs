@@ -13,7 +13,7 @@ use cutex_kernels::tomo::view::AxialMap;
 use glam::{DVec2, DVec3};
 
 use super::beam::Beam;
-use super::filter::{Filter, Filtering};
+use super::filter::{Filter, Filtering, Padding};
 use super::layout::{Layout, Symmetry, slices_to_rows};
 use super::scratch::Scratch;
 use super::setup::{Setup, batch_of};
@@ -125,7 +125,7 @@ pub struct Gridding {
 }
 
 impl Gridding {
-    pub fn new(setup @ Setup { device, layout, .. }: &Setup, filter: Filter) -> Result<Self> {
+    pub fn new(setup @ Setup { device, layout, .. }: &Setup, filter: (Filter, Padding)) -> Result<Self> {
         let (Beam::Parallel, Symmetry::Stack { first, step, .. }) = (layout.beam, layout.symmetry) else {
             return Err(invalid!(
                 Method,
@@ -149,7 +149,7 @@ impl Gridding {
 
         let offset = |axis: usize, voxels: usize| axes[axis].origin as f64 - (voxels as f64 - 1.0) / 2.0;
         let origin = DVec3::new(offset(0, nx), offset(1, ny), 0.0);
-        let centers = layout
+        let centers = filtering
             .projections
             .iter()
             .map(|view| ((view.of(origin)[0] + margin) / length * (1u64 << 32) as f64).round() as i64 as u32);
@@ -160,11 +160,11 @@ impl Gridding {
         });
         let cells = DVec2::from(axes.each_ref().map(|axis| axis.fft.length() as f64));
         Ok(Self {
-            filtering,
             rows: slices_to_rows(first, step),
             centers: upload(device, centers)?,
             response: upload(device, response)?,
             spokes: SpokeTables::new(device, layout, cells / length)?,
+            filtering,
             radial,
             axes,
             held: 0,
@@ -207,7 +207,7 @@ impl Gridding {
         self.held = slices.len();
         let spectra = self.spectra.at_least(device, [self.response.size(), layout.scan[2], slices.len()])?;
         for views in pieces(&part.planes, batch) {
-            let from = self.filtering.apply(setup, &[batch_of(setup, input, &rows, &views)?])?[0];
+            let from = self.filtering.apply(setup, &[batch_of(setup, input, &rows, &views)?])?.0[0];
             let (extent, plan) = (self.radial.extent(views.len(), slices.len()), self.radial.plan());
             let (rows, tables) =
                 ((slices.start as u32, self.rows), (self.centers.slice(), self.response.slice()));

@@ -92,6 +92,15 @@ impl Frame {
         self
     }
 
+    /// The position of the source, unless the beam is parallel.
+    pub fn source(&self) -> Option<DVec3> {
+        (self.convergence > 0.0).then(|| self.point[0] - self.direction[0] / self.convergence)
+    }
+
+    pub fn point_at(&self, column: f64, row: f64) -> DVec3 {
+        self.point[0] + self.point[1] * column + self.point[2] * row
+    }
+
     pub fn direction_at(&self, column: f64, row: f64) -> DVec3 {
         self.direction[0] + self.direction[1] * column + self.direction[2] * row
     }

@@ -1,5 +1,7 @@
 //! The public descriptions of a scan's geometry and of a volume's grid.
 
+use glam::{DVec2, DVec3};
+
 use super::beam::Beam;
 use super::frame::Frame;
 use crate::Result;
@@ -22,12 +24,21 @@ pub struct Orbit {
     distances: [f64; 2],
     pixel: f64,
     pub(crate) center: Option<f64>,
+    pub(crate) center_row: Option<f64>,
+    pub(crate) roll: f64,
 }
 
 impl Orbit {
     /// A parallel beam.
     pub fn parallel() -> Self {
-        Self { beam: Beam::Parallel, distances: [1.0, 0.0], pixel: 1.0, center: None }
+        Self {
+            beam: Beam::Parallel,
+            distances: [1.0, 0.0],
+            pixel: 1.0,
+            center: None,
+            center_row: None,
+            roll: 0.0,
+        }
     }
 
     /// A fan beam. Both distances are from the axis.
@@ -48,6 +59,23 @@ impl Orbit {
     /// Sets the column that the axis falls on, counting from the centre of column 0. By default it is the middle.
     pub fn center(self, column: f64) -> Self {
         Self { center: Some(column), ..self }
+    }
+
+    /// Sets the row that the central ray falls on, counting from the centre of row 0. By default it is the middle. It may lie
+    /// off the detector. A fan beam has none.
+    pub fn center_row(self, row: f64) -> Self {
+        Self { center_row: Some(row), ..self }
+    }
+
+    /// Turns the detector in its own plane, about the central ray. A positive angle lifts the last column towards +z. A fan
+    /// beam's cannot be turned.
+    pub fn roll(self, degrees: f64) -> Self {
+        Self { roll: degrees, ..self }
+    }
+
+    /// The distance from the source to the detector in pixels, if the rays diverge.
+    pub(crate) fn focal_length(&self) -> Option<f64> {
+        (self.beam != Beam::Parallel).then_some((self.distances[0] + self.distances[1]) / self.pixel)
     }
 }
 
@@ -79,7 +107,7 @@ pub struct Geometry {
 impl Geometry {
     /// A view at each angle. The detector's size is `[columns, rows]`.
     pub fn circular(orbit: &Orbit, detector: [usize; 2], degrees: &[f64]) -> Result<Self> {
-        let Orbit { beam, distances: [source, behind], pixel, center } = *orbit;
+        let Orbit { beam, distances: [source, behind], pixel, center, center_row, roll } = *orbit;
         Self::check_size(detector, degrees.len())?;
         check_length("pixel's size", pixel)?;
         check_length("source's distance", source)?;
@@ -96,12 +124,32 @@ impl Geometry {
             "the axis is at column {center}, which is off the detector: its columns are 0 to {}",
             detector[0] - 1
         );
+        ensure!(
+            beam != Beam::Fan || (center_row.is_none() && roll == 0.0),
+            Geometry,
+            "each row of a fan beam is a scan of its own, so it has no central row and no roll: use a cone beam"
+        );
+        let rise = center_row.map_or(0.0, |row| (detector[1] as f64 - 1.0) / 2.0 - row);
+        ensure!(
+            rise.is_finite() && roll.is_finite(),
+            Geometry,
+            "the central row and the roll must be finite"
+        );
+        // These are in the detector's plane, along its level direction and along z.
+        let (sin, cos) = sin_cos(roll);
+        let (across, down) = (DVec2::new(cos, sin) * pixel, DVec2::new(0.0 - sin, cos) * pixel);
+        let shift = across * (middle - center) + down * rise;
         let view = |(view, &degrees): (usize, &f64)| {
             ensure!(degrees.is_finite(), Geometry, "the angle of view {view} is {degrees}");
-            let ((sin, cos), shift) = (sin_cos(degrees), (middle - center) * pixel);
+            let (sin, cos) = sin_cos(degrees);
             let source = [source * sin, -source * cos, 0.0];
-            let detector = [shift * cos - behind * sin, shift * sin + behind * cos, 0.0];
-            Ok(bytemuck::cast([source, detector, [pixel * cos, pixel * sin, 0.0], [0.0, 0.0, pixel]]))
+            let detector = [shift.x * cos - behind * sin, shift.x * sin + behind * cos, shift.y];
+            Ok(bytemuck::cast([
+                source,
+                detector,
+                [across.x * cos, across.x * sin, across.y],
+                [down.x * cos, down.x * sin, down.y],
+            ]))
         };
         Self::new(beam, detector, degrees.iter().enumerate().map(view).collect::<Result<_>>()?)
     }
@@ -140,6 +188,32 @@ impl Geometry {
         Ok(Self { beam, detector, vectors, pixel_at_axis })
     }
 
+    /// The same views, on a detector whose pixels are bins of so many columns and rows. Pixels that fill no bin are dropped.
+    pub(crate) fn binned(&self, factors: [usize; 2]) -> Result<Self> {
+        let [columns, rows] = [0, 1].map(|axis| (self.detector[axis] % factors[axis]) as f64);
+        // Where each row is a slice, the slices stay centred on the rows that are left.
+        let rows = if self.beam == Beam::Cone { rows } else { 0.0 };
+        let view = |vector: &[f64; 12]| {
+            let [source, middle, across, down] =
+                [0, 3, 6, 9].map(|start| DVec3::from_slice(&vector[start..]));
+            let steps = [across * factors[0] as f64, down * factors[0] as f64];
+            bytemuck::cast(
+                [source, middle - (across * columns + down * rows) / 2.0, steps[0], steps[1]]
+                    .map(|v| v.to_array()),
+            )
+        };
+        Self::new(
+            self.beam,
+            [0, 1].map(|axis| self.detector[axis] / factors[axis]),
+            self.vectors.iter().map(view).collect(),
+        )
+    }
+
+    /// The same views with another number of rows about the same middle.
+    pub(crate) fn with_rows(&self, rows: usize) -> Self {
+        Self { detector: [self.detector[0], rows], ..self.clone() }
+    }
+
     /// The shape of the beam.
     pub fn beam(&self) -> Beam {
         self.beam
@@ -170,11 +244,12 @@ impl Geometry {
     }
 }
 
-/// A volume of cubic voxels about the origin: along each axis, voxel `i` of `n` is at `(i - n / 2 + 0.5) * voxel`.
+/// A volume of cubic voxels. Along each axis, voxel `i` of `n` lies `(i - n / 2 + 0.5) * voxel` from its centre.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
     size: [usize; 3],
     voxel: f64,
+    center: [f64; 3],
 }
 
 impl Grid {
@@ -182,7 +257,18 @@ impl Grid {
     pub fn new(size: [usize; 3], voxel: f64) -> Result<Self> {
         check_sides("volume", &size)?;
         check_length("voxel's size", voxel)?;
-        Ok(Self { size, voxel })
+        Ok(Self { size, voxel, center: [0.0; 3] })
+    }
+
+    /// Moves the volume's centre, which by default is the origin. A fan beam's volume cannot move along z.
+    #[must_use]
+    pub fn centered_at(self, center: [f64; 3]) -> Self {
+        Self { center, ..self }
+    }
+
+    /// The position of the volume's centre, x first.
+    pub fn center(&self) -> [f64; 3] {
+        self.center
     }
 
     /// The size in voxels, x first.

@@ -51,8 +51,17 @@ impl Layout {
             "a fan beam has a row for each slice, but the detector has {} rows and the volume {slices} slices",
             scan[1]
         );
-        let frame = |(view, vector)| {
-            let frame = Frame::new(beam, [scan[0], scan[1]], view, vector)?.in_voxels(grid.voxel());
+        let center = DVec3::from(grid.center());
+        ensure!(
+            center.is_finite() && (beam != Beam::Fan || center.z == 0.0),
+            Geometry,
+            "the volume's centre is {center}, and must be finite, and for a fan beam have a z of 0"
+        );
+        let frame = |(view, &(mut vector)): (usize, &[f64; 12])| {
+            // A parallel beam has a direction in place of a source.
+            let positions = &mut vector[if beam == Beam::Parallel { 3 } else { 0 }..6];
+            positions.iter_mut().enumerate().for_each(|(index, position)| *position -= center[index % 3]);
+            let frame = Frame::new(beam, [scan[0], scan[1]], view, &vector)?.in_voxels(grid.voxel());
             Ok(if beam == Beam::Fan { frame.flattened(slices) } else { frame })
         };
         let frames: Vec<_> = geometry.vectors().iter().enumerate().map(frame).collect::<Result<_>>()?;
@@ -85,6 +94,11 @@ impl Layout {
             );
         }
         Ok(())
+    }
+
+    /// The origin of the geometry, which lies on the axis, in voxels from the volume's centre.
+    pub fn origin(&self) -> DVec3 {
+        -DVec3::from(self.grid.center()) / self.grid.voxel()
     }
 
     /// An upper bound on the distances in the job, in voxels.

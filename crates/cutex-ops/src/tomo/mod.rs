@@ -29,11 +29,12 @@
 //! | reconstruct | [`Projector::fbp`], [`Projector::fourier`], [`Sirt`], [`Cgls`] |
 //! | solve another linear problem | [`Operator`] |
 //! | start from counts | [`FlatField`], [`find_center`] |
+//! | clean a scan | [`remove_zingers`], [`bin_pixels`], [`Paganin`], [`remove_rings`], [`Padding`] |
 //! | run a job that does not fit | [`Slabs`], or a whole job from [`jobs`](crate::jobs) |
 
 mod back;
 mod beam;
-mod center;
+pub(crate) mod center;
 mod convolution;
 mod counts;
 mod coverage;
@@ -44,9 +45,13 @@ mod frame;
 mod geometry;
 mod half;
 mod layers;
-mod layout;
+pub(crate) mod layout;
 mod operator;
+pub(crate) mod paganin;
+pub(crate) mod pixels;
 mod projector;
+pub(crate) mod redundancy;
+mod rings;
 mod route;
 mod scratch;
 mod setup;
@@ -59,9 +64,12 @@ pub use beam::Beam;
 pub use center::find_center;
 pub use counts::FlatField;
 pub use cutex_data::Part;
-pub use filter::Filter;
+pub use filter::{Filter, Padding};
 pub use geometry::{Geometry, Grid, MAX_SIDE, MAX_VIEWS, Orbit};
 pub use operator::Operator;
+pub use paganin::Paganin;
+pub use pixels::{bin_pixels, binned_size, remove_zingers};
 pub use projector::Projector;
+pub use rings::remove_rings;
 pub use slabs::Slabs;
 pub use solve::{Cgls, Sirt};

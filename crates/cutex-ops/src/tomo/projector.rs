@@ -7,10 +7,11 @@ use super::back::Back;
 use super::filter::Filtering;
 use super::forward::Forward;
 use super::fourier::Gridding;
+use super::layout::Layout;
 use super::operator::Operator;
 use super::setup::Setup;
 use super::transpose::Transpose;
-use super::{Filter, Geometry, Grid};
+use super::{Filter, Geometry, Grid, Padding};
 use crate::data::Part;
 use crate::error::ensure;
 use crate::plan::pieces;
@@ -35,6 +36,7 @@ pub struct Projector {
     gridding: Option<Gridding>,
     scratch_bytes: usize,
     is_matched: bool,
+    pub(super) padding: Padding,
 }
 
 impl Projector {
@@ -51,6 +53,7 @@ impl Projector {
             gridding: None,
             scratch_bytes,
             is_matched: false,
+            padding: Padding::None,
         })
     }
 
@@ -78,6 +81,15 @@ impl Projector {
             self.setup.use_exact_weights();
         }
         Self { is_matched, ..self }
+    }
+
+    /// Sets what the filter of [`fbp`](Self::fbp) and [`fourier`](Self::fourier) takes to lie beyond the detector.
+    pub fn set_padding(&mut self, padding: Padding) {
+        self.padding = padding;
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.setup.layout
     }
 
     /// The device that it works on.
@@ -129,7 +141,8 @@ impl Projector {
         volume: &mut Buffer3d<f32>,
     ) -> Result<()> {
         let (all, slices) = self.check(projections, volume)?;
-        let filtering = match self.filtering.take().filter(|known| known.filter == filter) {
+        let filter = (filter, self.padding);
+        let filtering = match self.filtering.take().filter(|known| known.kind == filter) {
             Some(known) => known,
             None => Filtering::new(&self.setup, filter)?,
         };
@@ -151,7 +164,8 @@ impl Projector {
         volume: &mut Buffer3d<f32>,
     ) -> Result<()> {
         let ((all, slices), setup) = (self.check(projections, volume)?, &self.setup);
-        let known = self.gridding.take().filter(|known| known.filtering.filter == filter);
+        let filter = (filter, self.padding);
+        let known = self.gridding.take().filter(|known| known.filtering.kind == filter);
         let gridding = self.gridding.insert(known.map_or_else(|| Gridding::new(setup, filter), Ok)?);
         volume.fill(0.0)?;
         // The scratch limit is for each of projection and back-projection, and gridding takes as much as both.

@@ -72,6 +72,7 @@ pub struct Views<'a> {
     pub runs: &'a [Projections<'a>],
     /// It is empty if the views are filtered, because filtering has weighted them already.
     pub rays: Slice<'a, D1, Rays>,
+    pub matrices: Slice<'a, D1, ProjectionMatrix>,
 }
 
 /// Some rows of some views, from a buffer that holds a part of the scan at its origin.

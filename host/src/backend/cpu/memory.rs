@@ -10,15 +10,6 @@ const ALIGNMENT: usize = Limits::CPU.address_alignment;
 #[cfg(target_os = "linux")]
 const HUGE_PAGE: usize = 2 << 20;
 
-/// A line of Linux's account of memory, or `u64::MAX` where there is none.
-pub fn system_bytes(label: &str) -> u64 {
-    let text = std::fs::read_to_string("/proc/meminfo").unwrap_or_default();
-    let kilobytes = text
-        .lines()
-        .find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse::<u64>().ok());
-    kilobytes.map_or(u64::MAX, |kilobytes| kilobytes * 1024)
-}
-
 /// Aligning by hand lets the allocator hand out pages that are zero already, without touching them.
 pub fn allocate(bytes: usize) -> Option<(Allocation, u64)> {
     let layout = Layout::from_size_align(bytes.checked_add(ALIGNMENT)?, 1).ok()?;

@@ -1,5 +1,6 @@
 //! The CPU device. Its work is done when a call returns.
 
+mod available;
 pub(super) mod launch;
 pub(super) mod memory;
 
@@ -37,7 +38,7 @@ impl Context for Cpu {
             choice: DeviceChoice::Cpu,
             name: format!("{threads} thread{}", if threads == 1 { "" } else { "s" }),
             compute_capability: None,
-            total_memory: memory::system_bytes("MemTotal:"),
+            total_memory: available::total_bytes(),
             limits: Limits::CPU,
             cuda_context: None,
         }
@@ -68,7 +69,7 @@ impl Context for Cpu {
     }
 
     fn free_memory(&self) -> Result<u64> {
-        Ok(memory::system_bytes("MemAvailable:"))
+        Ok(available::free_bytes())
     }
 
     unsafe fn create_object(&self, resource: &Resource<'_>, sampler: Option<&SamplerState>) -> Result<u64> {

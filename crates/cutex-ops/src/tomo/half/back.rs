@@ -25,10 +25,10 @@ pub fn view_fragment_bytes(setup: &Setup, footprint: Footprint, [columns, slices
 }
 
 pub fn back_stack(
-    Setup { device, layout, matrices, .. }: &Setup,
+    Setup { device, layout, .. }: &Setup,
     scratch: &mut HalfScratch,
     (to_rows, footprint): (AxialMap, Footprint),
-    Views { runs, rays }: Views,
+    Views { runs, rays, matrices }: Views,
     (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
 ) -> Result<()> {
     let from @ Projections { first_view, margin, .. } = runs[0];
@@ -45,23 +45,15 @@ pub fn back_stack(
     };
     let params = (BackprojectParams { first_view, margin, squared: rays.is_empty() }, footprint);
     let input = (fragments.slice_at([0; 3], size)?, peak);
-    Ok(kernel(
-        device,
-        chunks.extent(THREADS, [nx, ny]),
-        input,
-        params,
-        matrices.slice(),
-        slab,
-        volume.scatter(),
-    )?)
+    Ok(kernel(device, chunks.extent(THREADS, [nx, ny]), input, params, matrices, slab, volume.scatter())?)
 }
 
 /// `rows` are the detector's rows that the slab projects onto.
 pub fn back(
-    Setup { device, layout, matrices, .. }: &Setup,
+    Setup { device, layout, .. }: &Setup,
     scratch: &mut HalfScratch,
     (Images { turns, is_clockwise, is_tilted }, rows): (Images, &Range<usize>),
-    Views { runs, rays }: Views,
+    Views { runs, rays, matrices }: Views,
     (volume, slices): (&mut Buffer3d<f32>, &Range<usize>),
 ) -> Result<()> {
     let (Projections { data, first_view, views, margin, .. }, slab) = (runs[0], layout.slab(slices));
@@ -73,7 +65,7 @@ pub fn back(
     let [width, height] = part_of_slice(turns, [slab.size[0], slab.size[1]])
         .map(|length| length.next_multiple_of(SIDE) as usize);
     let (extent, views) =
-        ([width, height, slices.len().div_ceil(RUN as usize)], (matrices.slice(), first_view, margin));
+        ([width, height, slices.len().div_ceil(RUN as usize)], (matrices, first_view, margin));
     with_turns!(turns, T => {
         // SAFETY: the extent is the layout's own.
         unsafe { pack_half_views::<T, _>(device, whole, channels, rays, (images, peak), texels.scatter_as()?) }?;

@@ -48,7 +48,7 @@ impl<'a> Fbp<'a> {
         // The planner limits the views of a batch, so the scratch needs no limit of its own.
         Ok(Self {
             setup,
-            filtering: Filtering::new(setup, filter)?,
+            filtering: Filtering::new(setup, (filter, projector.padding))?,
             back: Back::new(usize::MAX),
             slices,
             budget,

@@ -27,7 +27,11 @@ pub struct Fourier<'a> {
 
 impl<'a> Fourier<'a> {
     pub fn new(projector: &'a Projector, filter: Filter, slices: Range<usize>) -> Result<Self> {
-        Ok(Self { setup: &projector.setup, gridding: Gridding::new(&projector.setup, filter)?, slices })
+        Ok(Self {
+            setup: &projector.setup,
+            gridding: Gridding::new(&projector.setup, (filter, projector.padding))?,
+            slices,
+        })
     }
 }
 

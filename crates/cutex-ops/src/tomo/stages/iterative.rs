@@ -32,10 +32,7 @@ pub enum Solver {
 
 pub struct Problem<'a> {
     pub device: &'a Device,
-    /// The geometry of a detector with so many rows.
-    pub geometry: &'a dyn Fn(usize) -> Result<Geometry>,
-    /// The columns, the rows and the views.
-    pub scan: [usize; 3],
+    pub geometry: &'a Geometry,
     pub grid: Grid,
     /// Whether each row is a scan of its own slice. Such a stack is solved in as many slabs as the memory calls for, and any
     /// other scan is one problem.
@@ -56,7 +53,7 @@ pub struct Iterative<'a> {
 
 impl Problem<'_> {
     fn rows(&self, slices: &Range<usize>) -> Range<usize> {
-        if self.is_stack { slices.clone() } else { 0..self.scan[1] }
+        if self.is_stack { slices.clone() } else { 0..self.geometry.size()[1] }
     }
 
     fn volume_bytes(&self, slices: usize) -> usize {
@@ -66,7 +63,7 @@ impl Problem<'_> {
 
     /// The bytes of the scans and the volumes that a solver holds for some slices.
     fn bytes(&self, slices: &Range<usize>) -> usize {
-        let [columns, _, views] = self.scan;
+        let [columns, _, views] = self.geometry.size();
         let scan = row_bytes(self.device, columns * size_of::<f32>()) * self.rows(slices).len() * views;
         COPIES * (scan + self.volume_bytes(slices.len()))
     }
@@ -126,7 +123,7 @@ impl FinalStage for Iterative<'_> {
     }
 
     fn add(&mut self, (input, part): Batch, (_, block): (&mut Buffer3d<f32>, &Part)) -> Result<()> {
-        let ([columns, _, views], rows) = (self.problem.scan, self.problem.rows(&block.planes));
+        let ([columns, _, views], rows) = (self.problem.geometry.size(), self.problem.rows(&block.planes));
         let allocate = || Buffer3d::for_overwrite(self.problem.device, [columns, rows.len(), views]);
         let projections = self.projections.take().map_or_else(allocate, Ok)?;
         let size = [columns, rows.len(), part.planes.len()];
@@ -145,7 +142,10 @@ impl FinalStage for Iterative<'_> {
     fn finish(&mut self, volume: &mut Buffer3d<f32>, progress: Progress) -> Result<()> {
         let Some(projections) = self.projections.take() else { return Ok(()) };
         let Problem { device, geometry, grid, weights, solver, is_matched, iterations, .. } = self.problem;
-        let (geometry, grid) = (geometry(projections.size()[1])?, Grid::new(volume.size(), grid.voxel())?);
+        let (geometry, grid) = (
+            geometry.with_rows(projections.size()[1]),
+            Grid::new(volume.size(), grid.voxel())?.centered_at(grid.center()),
+        );
         let mut projector = Projector::new(device, &geometry, &grid, weights)?
             .scratch_limit(self.scratch_bytes as u64)
             .matched(is_matched);

@@ -10,11 +10,21 @@ Projections are `[view][row][column]`, and volumes are `[z][y][x]`.
 ((180, 48), 1.0)
 """
 
+from ._cleaning import bin_pixels, paganin, remove_rings, remove_zingers
 from ._geometry import Geometry
 from ._projector import Projector, Transposed
 from ._reconstruct import reconstruct
 
-__all__ = ["Geometry", "Projector", "Transposed", "reconstruct"]
+__all__ = [
+    "Geometry",
+    "Projector",
+    "Transposed",
+    "bin_pixels",
+    "paganin",
+    "reconstruct",
+    "remove_rings",
+    "remove_zingers",
+]
 
 # Pickles name these classes, so they must not depend on the private modules.
 Geometry.__module__ = Projector.__module__ = Transposed.__module__ = __name__

@@ -30,7 +30,13 @@ def lengths(what: str, value: Any, ranks: tuple[int, int]) -> tuple[int, ...]:
 
 
 def circular_views(
-    beam: str, degrees: Any, center: float | None, pixel: float, distances: tuple[float, float]
+    beam: str,
+    degrees: Any,
+    center: float | None,
+    pixel: float,
+    distances: tuple[float, float],
+    center_row: float | None = None,
+    roll: float = 0.0,
 ) -> dict[str, Any]:
     angles = to_host(degrees).astype(float)
     if sum(length > 1 for length in angles.shape) > 1:
@@ -42,6 +48,8 @@ def circular_views(
         "center": None if center is None else float(center),
         "pixel": float(pixel),
         "distances": [float(distance) for distance in distances],
+        "center_row": None if center_row is None else float(center_row),
+        "roll": float(roll),
     }
 
 
@@ -55,7 +63,7 @@ def vector_views(beam: str, vectors: Any) -> dict[str, Any]:
 def trajectory(views: Mapping[str, Any]) -> _native.Trajectory:
     if "vectors" in views:
         return _native.Trajectory.from_vectors(views["beam"], views["vectors"])
-    keys = "beam", "degrees", "center", "pixel", "distances"
+    keys = "beam", "degrees", "center", "pixel", "distances", "center_row", "roll"
     return _native.Trajectory.circular(*(views[key] for key in keys))
 
 
@@ -73,6 +81,9 @@ class Geometry:
         The column of the axis, from the centre of column 0. By default it is the middle.
     pixel
         The side of a detector's pixel.
+    center_row, roll
+        Except for a fan: the row of the central ray, by default the middle, and the degrees by which the detector is
+        turned about that ray. A positive roll lifts the last column towards +z.
 
     >>> Geometry.cone(range(360), (64, 80), source_distance=300, detector_distance=100).shape
     (360, 64, 80)
@@ -101,10 +112,17 @@ class Geometry:
 
     @classmethod
     def parallel(
-        cls, degrees: Any, detector: Any, center: float | None = None, pixel: float = 1.0
+        cls,
+        degrees: Any,
+        detector: Any,
+        center: float | None = None,
+        pixel: float = 1.0,
+        *,
+        center_row: float | None = None,
+        roll: float = 0.0,
     ) -> "Geometry":
         """A parallel beam."""
-        return cls._of(circular_views("parallel", degrees, center, pixel, (1, 0)), detector)
+        return cls._of(circular_views("parallel", degrees, center, pixel, (1, 0), center_row, roll), detector)
 
     @classmethod
     def fan(
@@ -132,10 +150,15 @@ class Geometry:
         *,
         source_distance: float,
         detector_distance: float,
+        center_row: float | None = None,
+        roll: float = 0.0,
     ) -> "Geometry":
         """A cone beam. Both distances are from the axis."""
         return cls._of(
-            circular_views("cone", degrees, center, pixel, (source_distance, detector_distance)), detector
+            circular_views(
+                "cone", degrees, center, pixel, (source_distance, detector_distance), center_row, roll
+            ),
+            detector,
         )
 
     @classmethod

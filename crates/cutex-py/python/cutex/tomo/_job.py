@@ -28,6 +28,7 @@ class Arrays:
     flat: Any
     dark: Any
     dataset: str | None
+    has_flat_level: bool = False
 
     def open(self, wants_angles: bool = False) -> tuple[list[Any], list[float] | None]:
         """The three sources, and the angles if they are wanted and the file has them."""
@@ -36,7 +37,11 @@ class Arrays:
         if is_paths(self.projections):
             frames = [frames if is_path(frames) else None for frames in (self.flat, self.dark)]
             *sources, degrees = _native.open_scan(
-                self.projections, frames, self.flat is not None, self.dataset, wants_angles
+                self.projections,
+                frames,
+                self.flat is not None or self.has_flat_level,
+                self.dataset,
+                wants_angles,
             )
         for index, given in enumerate([self.projections, self.flat, self.dark]):
             if given is None or is_paths(given):
@@ -64,6 +69,15 @@ class Options:
     slices: tuple[int, int] | None
     finds_center: bool
     weights: str
+    pad: str
+    rings: bool
+    zingers: bool
+    paganin: tuple[float, float, float] | None
+    bin: int
+    height: int | None
+    offset: tuple[float, ...] | None
+    trial_centers: list[float] | None
+    levels: tuple[float | None, float | None]
     memory: int | None
     pixel: float | None
     has_no_other_lengths: bool

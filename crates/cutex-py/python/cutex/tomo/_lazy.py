@@ -60,8 +60,11 @@ def lazy_volume(
     is_divisible = is_stack or options.method in DIRECT_METHODS
     thickness = chunks or max(SLAB_BYTES // (4 * math.prod(shape[-2:])), 1) if is_divisible else count
 
-    shared = Arrays(
-        portable(arrays.projections), portable(arrays.flat), portable(arrays.dark), arrays.dataset
+    shared = dataclasses.replace(
+        arrays,
+        projections=portable(arrays.projections),
+        flat=portable(arrays.flat),
+        dark=portable(arrays.dark),
     )
     inputs = [delayed(value, traverse=False) for value in (shared, views)]
     slabs = []

@@ -136,16 +136,17 @@ class Projector:
         """The voxel-driven back-projection that FBP uses. It is faster than `T`, and only near to it."""
         return self._apply("back", projections, out)
 
-    def fbp(self, projections: Any, filter: str = "ramp", *, out: Any = None) -> Any:
+    def fbp(self, projections: Any, filter: str = "ramp", *, pad: str = "none", out: Any = None) -> Any:
         """Filtered back-projection, which for a cone beam is FDK.
 
-        `filter` is `ramp`, `shepp-logan`, `cosine` or `hann`.
+        `filter` is `ramp`, `shepp-logan`, `cosine` or `hann`. `pad` is `none`, or `edge` for an object that is
+        wider than the detector.
         """
-        return self._apply(f"fbp {filter}", projections, out)
+        return self._apply(f"fbp {pad} {filter}", projections, out)
 
-    def fourier(self, projections: Any, filter: str = "ramp", *, out: Any = None) -> Any:
+    def fourier(self, projections: Any, filter: str = "ramp", *, pad: str = "none", out: Any = None) -> Any:
         """Gridding reconstruction of a parallel beam. It gives nearly what `fbp` does, and is faster for large slices."""
-        return self._apply(f"fourier {filter}", projections, out)
+        return self._apply(f"fourier {pad} {filter}", projections, out)
 
     def as_linear_operator(self) -> Any:
         """A `scipy.sparse.linalg.LinearOperator` on flattened NumPy arrays."""

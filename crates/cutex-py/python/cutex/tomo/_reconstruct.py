@@ -1,9 +1,12 @@
 """The whole job from a scan to a volume, with the command's flags as keywords."""
 
+import math
+import numbers
 import operator
 import os
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,7 @@ from ._geometry import Geometry, circular_views, vector_views
 from ._job import DIRECT_METHODS, Arrays, Options, is_path, is_paths, run
 from ._lazy import lazy_volume
 
+MAX_TRIALS = 10_000
 _NUMBER = r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*"
 
 
@@ -32,13 +36,30 @@ def _table(value: Any) -> Any:
     return np.asarray(_native.Source.open([value], None, True).read()) if is_path(value) else value
 
 
-def _degrees(angles: Any, views: int) -> Any:
+def _degrees(angles: Any, views: int, endpoint: bool) -> Any:
     limits = re.fullmatch(f"{_NUMBER}:{_NUMBER}", angles) if isinstance(angles, str) else None
     if limits is None:
+        _require(not endpoint, "endpoint is for a range of angles, such as '0:360'")
         return _table(angles)
     start, stop = map(float, limits.groups())
     _native.check_degrees([start, stop])
-    return start + (stop - start) * np.arange(views) / views
+    return start + (stop - start) * np.arange(views) / max(views - endpoint, 1)
+
+
+def _level(frames: Any) -> float | None:
+    return float(frames) if isinstance(frames, numbers.Real) else None
+
+
+def _trial_centers(center: Any) -> list[float] | None:
+    """The columns of a list, or of a range without its end."""
+    if isinstance(center, str) and (limits := re.fullmatch(f"{_NUMBER}:{_NUMBER}:{_NUMBER}", center)):
+        start, stop, step = map(float, limits.groups())
+        _require(
+            0 < stop - start <= MAX_TRIALS * step,
+            f"center is '{center}', and must rise in 1 to {MAX_TRIALS} steps",
+        )
+        return [start + step * index for index in range(math.ceil((stop - start) / step - 1e-9))]
+    return [float(column) for column in center] if np.ndim(center) == 1 else None
 
 
 def _slices(slices: Any) -> tuple[int, int] | None:
@@ -70,20 +91,32 @@ def reconstruct(
     flat: Any = None,
     dark: Any = None,
     dataset: str | None = None,
+    zingers: bool = False,
+    bin: int = 1,
+    paganin: float | None = None,
+    energy: float | None = None,
+    propagation: float | None = None,
+    rings: bool = False,
     beam: str | None = None,
     angles: Any = None,
     views: int | None = None,
-    center: float | str | None = None,
+    endpoint: bool = False,
+    center: Any = None,
+    center_row: float | None = None,
+    roll: float | None = None,
     pixel: float | None = None,
     source_distance: float | None = None,
     detector_distance: float | None = None,
     vectors: Any = None,
     method: str = "fbp",
     filter: str | None = None,
+    pad: str = "none",
     iterations: int | None = None,
     non_negative: bool = False,
     matched: bool = False,
     size: int | None = None,
+    height: int | None = None,
+    offset: Sequence[float] | None = None,
     voxel: float | None = None,
     slices: Any = None,
     exact: bool = False,
@@ -96,13 +129,17 @@ def reconstruct(
 ) -> Any:
     """Reconstructs a scan, in slabs if it is larger than the memory, as `cutex reconstruct` does.
 
-    `projections`, `flat` and `dark` are paths or arrays. A Data Exchange or NeXus file brings its own flats, darks
+    `projections`, `flat` and `dark` are paths or arrays, and the last two may be numbers. A Data Exchange or NeXus file brings its own flats, darks
     and angles. The keywords are the command's flags, and a `geometry` may stand for those from `beam` to `vectors`.
 
     angles
         Degrees, as an array, a file, or a range without its end such as `"0:180"`.
     center
-        The column of the axis, or `"auto"`.
+        The column of the axis, or `"auto"`. A list or `"A:B:STEP"` gives the middle slice once for each column.
+    paganin, energy, propagation
+        Delta over beta, keV and metres, for phase retrieval. `pixel` is then in metres too.
+    offset
+        The position of the volume's centre, as `(x, y, z)`.
     method
         `fbp` or `fourier` with a `filter`, or `sirt` or `cgls` with `iterations`.
     slices
@@ -135,11 +172,34 @@ def reconstruct(
         output is None or not is_lazy, "a lazy reconstruction has no output: store the Dask array instead"
     )
     finds_center = isinstance(center, str) and center.lower() == "auto"
-    column = None if finds_center or center is None else float(center)
+    trials = _trial_centers(center)
+    column = None if finds_center or center is None or trials is not None else float(center)
+    _require(trials is None or not is_lazy, "trial centers cannot be lazy")
+    _require(is_direct or pad == "none", "pad is for the methods fbp and fourier")
+    _require(offset is None or len(offset) == 3, f"offset is {offset}, and must be x, y and z")
+    phase = (
+        None if paganin is None or energy is None or propagation is None else (paganin, energy, propagation)
+    )
+    _require(
+        phase is not None or (paganin, energy, propagation) == (None,) * 3,
+        "paganin, energy and propagation go together",
+    )
+    _require(
+        phase is None or any(given is not None for given in (pixel, geometry, vectors)),
+        "paganin needs pixel, in metres",
+    )
+    levels = _level(flat), _level(dark)
+    flat, dark = (
+        frames if level is None else None for frames, level in zip((flat, dark), levels, strict=True)
+    )
     distances = [distance for distance in (source_distance, detector_distance) if distance is not None]
-    has_orbit = bool(distances) or any(value is not None for value in (angles, column, pixel))
+    has_orbit = bool(distances) or any(
+        value is not None for value in (angles, column, pixel, center_row, roll)
+    )
 
-    arrays = Arrays([projections] if is_path(projections) else projections, flat, dark, dataset)
+    arrays = Arrays(
+        [projections] if is_path(projections) else projections, flat, dark, dataset, levels[0] is not None
+    )
     sources, own_degrees = arrays.open(wants_angles=geometry is None and vectors is None and angles is None)
     warn(note for source in sources if source is not None for note in source.notes)
     shape = tuple(sources[0].shape)
@@ -167,9 +227,12 @@ def reconstruct(
         _require(
             angles is not None or bool(own_degrees), "the views need angles, such as '0:180', or vectors"
         )
-        degrees = own_degrees if angles is None else _degrees(angles, shape[0])
+        _require(angles is not None or not endpoint, "endpoint is for a range of angles, such as '0:360'")
+        degrees = own_degrees if angles is None else _degrees(angles, shape[0], bool(endpoint))
         source, detector = distances or (1, 0)
-        own_views = circular_views(beam, degrees, column, 1 if pixel is None else pixel, (source, detector))
+        own_views = circular_views(
+            beam, degrees, column, 1 if pixel is None else pixel, (source, detector), center_row, roll or 0
+        )
 
     options = Options(
         method=method,
@@ -182,6 +245,15 @@ def reconstruct(
         slices=_slices(slices),
         finds_center=finds_center,
         weights="exact" if exact else "half" if half else "hardware",
+        pad=pad,
+        rings=bool(rings),
+        zingers=bool(zingers),
+        paganin=phase,
+        bin=_count("bin", bin) or 1,
+        height=_count("height", height),
+        offset=None if offset is None else tuple(map(float, offset)),
+        trial_centers=trials,
+        levels=levels,
         memory=_bytes(memory),
         pixel=None if own_views.get("pixel") == 1 and pixel is None else own_views.get("pixel"),
         has_no_other_lengths=own_views["beam"] == "parallel" and "degrees" in own_views,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Weights;
-use crate::tomo::Filter;
+use crate::tomo::{Filter, Padding, Paganin};
 
 /// The method of a reconstruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,6 +22,9 @@ pub enum Method {
 
 /// How to reconstruct. The default is FBP with the ramp filter, into a volume that is as wide and as high as the detector.
 /// A method ignores the options of the others.
+///
+/// The stages that are asked for run in this order: flat-field correction, zinger removal, binning, phase retrieval and ring
+/// removal.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct ReconstructOptions {
@@ -35,6 +38,14 @@ pub struct ReconstructOptions {
     pub(super) slices: Option<Range<usize>>,
     pub(super) finds_center: bool,
     pub(super) weights: Weights,
+    pub(super) padding: Padding,
+    pub(super) removes_rings: bool,
+    pub(super) removes_zingers: bool,
+    pub(super) paganin: Option<Paganin>,
+    pub(super) binning: Option<usize>,
+    pub(super) height: Option<usize>,
+    pub(super) offset: Option<[f64; 3]>,
+    pub(super) trial_centers: Option<Vec<f64>>,
 }
 
 impl ReconstructOptions {
@@ -79,7 +90,7 @@ impl ReconstructOptions {
         Self { slices: Some(slices), ..self }
     }
 
-    /// Sets whether the axis is [found from the data](crate::tomo::find_center), which takes a circular parallel beam.
+    /// Sets whether the axis is [found from the data](crate::tomo::find_center), which takes a circular orbit.
     pub fn find_center(self, finds_center: bool) -> Self {
         Self { finds_center, ..self }
     }
@@ -87,6 +98,48 @@ impl ReconstructOptions {
     /// Sets the precision of the weights.
     pub fn weights(self, weights: Weights) -> Self {
         Self { weights, ..self }
+    }
+
+    /// Sets what the filter of FBP and of gridding takes to lie beyond the detector.
+    pub fn padding(self, padding: Padding) -> Self {
+        Self { padding, ..self }
+    }
+
+    /// Sets whether [rings are removed](crate::tomo::remove_rings).
+    pub fn rings(self, removes_rings: bool) -> Self {
+        Self { removes_rings, ..self }
+    }
+
+    /// Sets whether [zingers are removed](crate::tomo::remove_zingers). If so, the flats and the darks are combined by their
+    /// median.
+    pub fn zingers(self, removes_zingers: bool) -> Self {
+        Self { removes_zingers, ..self }
+    }
+
+    /// Retrieves the phase. The geometry's lengths must then be in metres.
+    pub fn paganin(self, paganin: Paganin) -> Self {
+        Self { paganin: Some(paganin), ..self }
+    }
+
+    /// [Averages](crate::tomo::bin_pixels) `factor` x `factor` pixels. The trajectory still describes the detector's own pixels,
+    /// and the default size and voxel follow the bins.
+    pub fn bin(self, factor: usize) -> Self {
+        Self { binning: Some(factor), ..self }
+    }
+
+    /// Sets the number of slices. By default they span the detector's height at the axis, in all views.
+    pub fn height(self, slices: usize) -> Self {
+        Self { height: Some(slices), ..self }
+    }
+
+    /// Sets the position of the volume's centre, x first. By default it lies on the axis, in the middle of what the scan sees.
+    pub fn offset(self, center: [f64; 3]) -> Self {
+        Self { offset: Some(center), ..self }
+    }
+
+    /// Makes the middle one of the slices once for each of these columns of the axis. The output then has a plane for each.
+    pub fn trial_centers(self, columns: Vec<f64>) -> Self {
+        Self { trial_centers: Some(columns), ..self }
     }
 
     /// The number of iterations, unless the method is a direct one.

@@ -1,0 +1,81 @@
+//! The notes that a reconstruction gives before it runs.
+
+use super::Reconstruction;
+use super::inspect::{Inspection, truncated_ends};
+use crate::Result;
+use crate::error::ensure;
+use crate::jobs::note::Note;
+use crate::jobs::stream::note_if_long;
+use crate::tomo::redundancy::Weighting;
+use crate::tomo::{Beam, Padding};
+
+/// A volume below this fraction of what the scan sees gets a note. A slightly narrow one is usual when the axis is off centre.
+const NARROW_FRACTION: f64 = 0.9;
+/// The rows that are inspected, at most.
+const ROWS: usize = 16;
+/// A line integral beyond this is no logarithm of a measured transmission.
+const MAX_ATTENUATION: f64 = 14.0;
+
+impl Reconstruction<'_> {
+    pub(super) fn give_notes(&self, inspection: &Inspection) -> Result<()> {
+        let (layout, note) = (self.projector.layout(), |note: Note| self.resources.observer.note(&note));
+        let ([columns, _, views], [nx, ny, _]) = (self.scan.size(), self.grid.size());
+        let weighting = self.iterations().is_none().then(|| Weighting::new(layout)).transpose()?;
+        self.note_if_narrow();
+        if let Some([scanned, needed]) = weighting.as_ref().and_then(|weighting| weighting.shortfall) {
+            note(Note::MissingAngles { scanned, needed });
+        }
+        let passes = self.iterations().map_or(1, |iterations| iterations.saturating_mul(2));
+        note_if_long(&self.resources, &self.projector, &[nx, ny, self.slices.len(), views, passes]);
+
+        let (seen, factor) = (layout.rows(&(0..views), &self.slices), self.preprocessing.factors()[1]);
+        if seen.is_empty() {
+            note(Note::UnseenVolume);
+            return Ok(());
+        }
+        let first = seen.start * factor + (seen.len() * factor).saturating_sub(ROWS) / 2;
+        let rows = first..(seen.end * factor).min(first + ROWS);
+        let (profile, axis) =
+            (inspection.profile(rows.clone())?, self.center().unwrap_or((columns as f64 - 1.0) / 2.0));
+        let largest = profile.iter().fold(0.0f64, |largest, value| largest.max(value.abs()));
+        ensure!(
+            self.options.paganin.is_none() || largest <= MAX_ATTENUATION,
+            Data,
+            "phase retrieval needs counts with flats, or -ln(transmission), and the scan has values of {largest:.1}"
+        );
+        if let Some(weighting) =
+            weighting.filter(|_| self.options.padding == Padding::None && !self.looks_like_counts)
+        {
+            // An offset turn sees past the nearer edge.
+            let (ends, far_end) =
+                (truncated_ends(&profile), weighting.views[0].axis < layout.scan[0] as f32 / 2.0);
+            if ends[usize::from(far_end)] || (ends[usize::from(!far_end)] && !weighting.is_offset_turn) {
+                note(Note::TruncatedRows);
+            }
+        }
+        if let Some(degrees) = self.trajectory.degrees()
+            && inspection.repeats_first_view(
+                degrees,
+                (layout.beam == Beam::Parallel).then_some(axis),
+                rows,
+            )?
+        {
+            note(Note::RepeatedView);
+        }
+        Ok(())
+    }
+
+    fn note_if_narrow(&self) {
+        let (width, columns) = (self.grid.size()[0], self.scan.size()[0]);
+        let voxels =
+            self.geometry.pixel_at_axis() / self.preprocessing.factors()[0] as f64 / self.grid.voxel();
+        let [seen, detector] =
+            [self.trajectory.columns_seen(columns), columns as f64].map(|pixels| pixels * voxels);
+        let (is_narrow, seen) = ((width as f64) < NARROW_FRACTION * seen, seen.round() as usize);
+        if self.iterations().is_some() && (is_narrow || width as f64 + 1.0 < detector) {
+            self.resources.observer.note(&Note::TruncatedVolume { width, seen });
+        } else if is_narrow && self.options.size.is_none() {
+            self.resources.observer.note(&Note::NarrowVolume { width, seen });
+        }
+    }
+}

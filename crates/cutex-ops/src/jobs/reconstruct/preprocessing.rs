@@ -1,0 +1,70 @@
+//! The stages that turn each view of a scan into clean line integrals.
+
+use cutex::Device;
+use glam::DVec3;
+
+use super::options::ReconstructOptions;
+use crate::Result;
+use crate::plan::Stage;
+use crate::tomo::paganin::Retrieval;
+use crate::tomo::pixels::{Binning, Zingers};
+use crate::tomo::{FlatField, Geometry, binned_size};
+
+pub struct Preprocessing {
+    pub flat_field: Option<FlatField>,
+    zingers: Option<Zingers>,
+    binning: Option<Binning>,
+    retrieval: Option<Retrieval>,
+}
+
+impl Preprocessing {
+    /// The geometry has the detector's own pixels.
+    pub fn new(
+        device: &Device,
+        geometry: &Geometry,
+        flat_field: Option<FlatField>,
+        options: &ReconstructOptions,
+    ) -> Result<Self> {
+        let (size @ [columns, rows, _], factor) = (geometry.size(), options.binning.unwrap_or(1));
+        let (detector, [binned_columns, binned_rows, _]) = ([columns, rows], binned_size(size, factor)?);
+        // By Fresnel's scaling theorem, magnification shortens the distance as it does the pixel.
+        let pixel = (DVec3::from_slice(&geometry.vectors()[0][6..]).length() * geometry.pixel_at_axis())
+            .sqrt()
+            * factor as f64;
+        Ok(Self {
+            zingers: options.removes_zingers.then_some(Zingers { detector }),
+            binning: (factor > 1).then_some(Binning { detector, factor, is_counts: flat_field.is_some() }),
+            retrieval: options
+                .paganin
+                .map(|paganin| paganin.stage(device, [binned_columns, binned_rows], pixel))
+                .transpose()?,
+            flat_field,
+        })
+    }
+
+    pub fn stages(&self) -> Vec<&dyn Stage> {
+        fn any(stage: &Option<impl Stage>) -> Option<&dyn Stage> {
+            stage.as_ref().map(|stage| stage as _)
+        }
+        [any(&self.flat_field), any(&self.zingers), any(&self.binning), any(&self.retrieval)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// The columns and the rows of a bin.
+    pub fn factors(&self) -> [usize; 2] {
+        self.binning.as_ref().map_or([1; 2], Binning::factors)
+    }
+
+    /// The geometry of the result.
+    pub fn geometry(&self, geometry: Geometry) -> Result<Geometry> {
+        if self.binning.is_some() { geometry.binned(self.factors()) } else { Ok(geometry) }
+    }
+}
+
+impl std::fmt::Debug for Preprocessing {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Preprocessing").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,35 @@
+//! Keeps the parts of a scan that a job reads again and again.
+
+use crate::Result;
+use crate::data::Part;
+
+pub struct Reread {
+    parts: Vec<(Part, Vec<u8>)>,
+    /// The bytes that it may still take.
+    room: usize,
+}
+
+impl Reread {
+    pub fn new(room: usize) -> Self {
+        Self { parts: Vec::new(), room }
+    }
+
+    /// Fills `bytes` with a part, which `read` gives the first time.
+    pub fn fill(
+        &mut self,
+        part: &Part,
+        bytes: &mut [u8],
+        read: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        if let Some((_, kept)) = self.parts.iter().find(|(own, _)| own == part) {
+            bytes.copy_from_slice(kept);
+            return Ok(());
+        }
+        read(bytes)?;
+        if let Some(room) = self.room.checked_sub(bytes.len()) {
+            self.room = room;
+            self.parts.push((part.clone(), bytes.to_vec()));
+        }
+        Ok(())
+    }
+}

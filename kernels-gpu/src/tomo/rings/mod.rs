@@ -1,0 +1,8 @@
+//! Stripe removal. [`sinograms`] reduces each column of a sinogram to a few bins, and applies corrections to it. The
+//! [`tables`] of those bins are `[column, row, bin]`. A profile is a table with one bin.
+
+pub mod sinograms;
+pub mod tables;
+
+/// The most bins. Their number is odd, so that they have a median.
+pub const MAX_BINS: u32 = 31;
