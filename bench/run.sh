@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Builds the peers with nvcc, runs cutex beside them, and prints tables of ratios for each compiler's module.
-#   run.sh [kernels|resample|tomo|fourier|package|compilers|files] [ARGUMENTS OF THAT SCRIPT]
+#   run.sh [kernels|resample|tomo|fourier|cleaning|package|compilers|files] [ARGUMENTS OF THAT SCRIPT]
 # resample and package need CuPy, PyTorch and SciPy, tomo needs CuPy and ASTRA, and fourier needs those and ToMoBAR.
-# compilers needs CuPy and both modules. files needs h5py, tifffile and 20 GB in /dev/shm.
+# cleaning needs those and httomolibgpu. compilers needs CuPy and both modules. files needs h5py, tifffile and 20 GB in /dev/shm.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 part=${1:-all}
@@ -21,6 +21,7 @@ for program in "$here"/bench-*; do
   case $part in all | resample) python3 "$here/resample.py" "$scratch/libpeers.so" "${@:2}" ;; esac
   case $part in all | tomo) python3 "$here/tomo.py" "${@:2}" ;; esac
   case $part in all | fourier) python3 "$here/fourier.py" ;; esac
+  case $part in all | cleaning) python3 "$here/cleaning.py" ;; esac
 done
 case $part in all | files) python3 "$here/files.py" "$here/cutex" "${@:2}" ;; esac
 if [[ $part == compilers || ($part == all && -d $here/python-cuda-builder) ]]; then

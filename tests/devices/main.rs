@@ -15,6 +15,7 @@
 mod algorithms;
 mod blocks;
 mod checking;
+mod cleaning;
 mod cli;
 mod collectives;
 mod copies;
@@ -71,6 +72,7 @@ fn main() {
         algorithms::TESTS,
         blocks::TESTS,
         checking::TESTS,
+        cleaning::TESTS,
         cli::TESTS,
         collectives::TESTS,
         copies::TESTS,

@@ -13,13 +13,10 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy.ndimage import gaussian_filter
+from simulated import distance
 from skimage.transform import iradon
 
 CONE = "--beam cone --source-distance 300 --detector-distance 100"
-
-
-def distance(actual, expected):
-    return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
 
 
 def test_the_tooth(cutex, data):

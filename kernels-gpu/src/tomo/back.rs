@@ -17,6 +17,12 @@ const BLOCK: [u32; 3] = [16, 16, 1];
 /// The number of voxels along z that a thread accumulates.
 const RUN: u32 = 8;
 
+/// Whether a voxel of a thread's run is computed. The CPU leaves out those past the launch's end, which would cost a GPU time.
+#[inline(always)]
+fn is_needed(tile: Tile3d, k: usize) -> bool {
+    cfg!(target_arch = "nvptx64") || tile.position([0, 0, k as u32])[2] < tile.extent()[2]
+}
+
 /// The views and detector rows that the layers hold. `margin` is that of [`Projections`].
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
@@ -78,7 +84,9 @@ pub fn back<S: Layers>(
     });
     for view in 0..packed.views {
         let [scale, u, v] = project_run(matrices.read(packed.first_view + view), packed, [x, y, z]);
-        unroll!(k in RUN => sums[k] = fma(S::sample(layers, [u[k], v[k]], view), scale[k] * scale[k], sums[k]));
+        unroll!(k in RUN => if is_needed(tile, k) {
+            sums[k] = fma(S::sample(layers, [u[k], v[k]], view), scale[k] * scale[k], sums[k]);
+        });
     }
     unroll!(k in RUN => if let Some(at) = tile.at([0, 0, k as u32]) {
         volume.set(at, sums[k]);
@@ -130,7 +138,7 @@ pub fn back_paired(
         let matrix = matrices.read(packed.first_view + view);
         unroll!(side in 2 => {
             let [scale, u, v] = project_run(matrix, packed, if side == 0 { [x, y, z] } else { [-x, -y, z] });
-            unroll!(k in RUN => {
+            unroll!(k in RUN => if is_needed(tile, k) {
                 let [own, opposite] = layers.sample(([u[k], v[k]], view));
                 sums[k] = sums[k].add_scaled(if side == 0 { [own, opposite] } else { [opposite, own] }, scale[k] * scale[k]);
             });
@@ -205,7 +213,7 @@ pub fn back_mirrored(
         let ProjectionMatrix { column, row, depth } = matrices.read(packed.first_view + view);
         let scale = reciprocal(apply(depth, x, y, 0.0));
         let u = fma(apply(column, x, y, 0.0), scale, packed.margin as f32 + 0.5);
-        unroll!(k in RUN => {
+        unroll!(k in RUN => if is_needed(tile, k) {
             let v = fma(z + k as f32, row[2] * scale, middle) - packed.first_row as f32;
             sums[k] = sums[k].add_scaled(layers.sample(([u, v], view)), scale * scale);
         });

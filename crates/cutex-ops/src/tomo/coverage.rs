@@ -1,5 +1,9 @@
 //! The angular interval that each view covers, which is its weight in filtered back-projection.
 
+use std::f64::consts::{PI, TAU};
+
+/// A gap is clearly wider than the usual one from this ratio on.
+const WIDE_GAP: f64 = 1.8;
 /// Angles that differ by less than this many radians are treated as equal.
 const SAME_ANGLE: f64 = 1e-5;
 /// The degrees from which a gap counts as a missing wedge: for the widest gap, and for any other.
@@ -15,6 +19,8 @@ pub struct Coverage {
     pub arc: f64,
     /// The number of missing wedges.
     pub wedges: usize,
+    /// The start and the width of each gap that is clearly wider than the usual one.
+    gaps: Vec<(f64, f64)>,
 }
 
 impl Coverage {
@@ -25,9 +31,23 @@ impl Coverage {
         Self::with_wedges_from(radians, period, MIN_WEDGE)
     }
 
-    /// The views beside any gap share it.
-    pub fn without_wedges(radians: &[f64], period: f64) -> Self {
-        Self::with_wedges_from(radians, period, [f64::INFINITY; 2])
+    /// A full turn in which the views beside a gap share it. The views opposite a gap get no interval, and those beside them
+    /// stand in, so that the two halves of the turn still match.
+    pub fn bridged(radians: &[f64]) -> Self {
+        let bridge = |radians: &[f64]| Self::with_wedges_from(radians, TAU, [f64::INFINITY; 2]);
+        let mut all = bridge(radians);
+        let is_opposite = |angle: f64, &(start, width): &(f64, f64)| {
+            (SAME_ANGLE..width - SAME_ANGLE).contains(&(angle + PI + SAME_ANGLE - start).rem_euclid(TAU))
+        };
+        let kept: Vec<_> = (0..radians.len())
+            .filter(|&view| !all.gaps.iter().any(|gap| is_opposite(radians[view], gap)))
+            .collect();
+        if kept.len() > radians.len() / 2 {
+            let intervals = bridge(&kept.iter().map(|&view| radians[view]).collect::<Vec<_>>()).intervals;
+            all.intervals.fill(0.0);
+            kept.into_iter().zip(intervals).for_each(|(view, interval)| all.intervals[view] = interval);
+        }
+        all
     }
 
     fn with_wedges_from(radians: &[f64], period: f64, min_wedge: [f64; 2]) -> Self {
@@ -60,6 +80,8 @@ impl Coverage {
             }
             arc = offset + if i == widest { after } else { gaps[i] / 2.0 };
         }
-        Self { intervals, offsets, arc, wedges: (0..count).filter(|&i| is_wedge(i)).count() }
+        let wedges = (0..count).filter(|&i| is_wedge(i)).count();
+        let gaps = (0..count).filter(|&i| gaps[i] > WIDE_GAP * usual).map(|i| (angle(i), gaps[i])).collect();
+        Self { intervals, offsets, arc, wedges, gaps }
     }
 }

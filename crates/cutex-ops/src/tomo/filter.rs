@@ -1,12 +1,13 @@
 //! The weights and the filter of FBP and FDK.
 
-use std::f64::consts::PI;
+use std::f64::consts::{FRAC_PI_2, PI};
 
 use cutex::{Buffer1d, Buffer3d, D1, Slice};
 use cutex_kernels::tomo::Quad;
 use cutex_kernels::tomo::filter::{Redundancy, ViewWeight, add_edge_responses, apply_weights};
 use cutex_kernels::tomo::view::{ProjectionMatrix, Projections};
 use glam::Vec3;
+use rayon::prelude::*;
 
 use super::beam::Beam;
 use super::convolution::Convolution;
@@ -54,22 +55,31 @@ pub enum Padding {
     /// Air. An object that is wider than the field of view then gets a bright rim.
     #[default]
     None,
-    /// The row's first and last values, for half of the detector's width, or further if the volume reaches further.
+    /// The row's first and last values, which fade to zero as a squared cosine over two fifths of the detector's width.
     Edge,
 }
 
-/// The padding ends at least so many columns past the volume.
-const PADDING_CLEARANCE: usize = 16;
+/// The padding fades out over this fraction of the detector's width. That is nearest to the truth for an object that is about
+/// twice as wide as the detector, and a longer padding darkens the whole slice.
+const PADDING_FRACTION: f64 = 0.4;
+/// An offset turn's filtered rows are far from zero beyond the volume. Gridding would ring if they ended nearer than this.
+const OFFSET_CLEARANCE: f64 = 48.0;
 
 /// The filter's response at each output to the padding before a row, and to that after it.
-fn edge_responses(tap: &dyn Fn(f64) -> f64, [columns, outputs]: [usize; 2], length: usize) -> Vec<[f32; 2]> {
-    let least = -((columns + length) as f64);
-    let mut sums = vec![0.0];
-    for lag in 0..outputs + columns + 2 * length {
-        sums.push(sums[lag] + tap(least + 1.0 + lag as f64));
-    }
-    let from = |start: usize| (sums[start + length] - sums[start]) as f32;
-    (0..outputs).map(|output| [from(output + columns + length), from(output)]).collect()
+fn edge_responses(tap: &dyn Fn(f64) -> f64, [columns, outputs]: [usize; 2]) -> Vec<[f32; 2]> {
+    let length = (PADDING_FRACTION * columns as f64).ceil() as usize;
+    let fade: Vec<_> =
+        (1..=length).map(|step| (FRAC_PI_2 * step as f64 / length as f64).cos().powi(2)).collect();
+    let first_lag = 1.0 - (columns + length) as f64;
+    let taps: Vec<_> =
+        (0..outputs + columns + 2 * length).map(|index| tap(first_lag + index as f64)).collect();
+    let sum = |taps: &mut dyn Iterator<Item = &f64>| {
+        taps.zip(&fade).map(|(tap, fade)| tap * fade).sum::<f64>() as f32
+    };
+    let response = |output: usize| {
+        [sum(&mut taps[output + columns + length..].iter()), sum(&mut taps[..output + length].iter().rev())]
+    };
+    (0..outputs).into_par_iter().map(response).collect()
 }
 
 #[derive(Debug)]
@@ -94,7 +104,7 @@ pub struct Filtering {
 impl Filtering {
     pub fn new(Setup { device, layout, .. }: &Setup, (filter, padding): (Filter, Padding)) -> Result<Self> {
         let [columns, _, views] = layout.scan;
-        let Weighting { views: weights, redundancy, .. } = Weighting::new(layout)?;
+        let Weighting { views: weights, redundancy, is_offset_turn, .. } = Weighting::new(layout)?;
         let moved = |(&projection, weight): (&Projection, &ViewWeight)| Projection {
             column: projection.column - projection.depth * f64::from(weight.shift),
             ..projection
@@ -103,17 +113,18 @@ impl Filtering {
         let matrices: Vec<_> = projections.iter().map(Projection::matrix).collect();
 
         let [low, high] = layout.span(0, &(0..views), layout.corners(&(0..layout.grid.size()[2]), 1.0));
+        let clearance = if is_offset_turn { OFFSET_CLEARANCE } else { 0.0 };
         let on = columns.div_ceil(4);
-        let beyond =
-            |columns: f64| ((columns / 4.0).ceil() as usize).min(2 * on).min((MAX_SIDE / 4 - on) / 2);
+        let beyond = |columns: f64| {
+            (((columns + clearance) / 4.0).ceil() as usize).min(2 * on).min((MAX_SIDE / 4 - on) / 2)
+        };
         let quads = [beyond(-low), on, beyond(high + 1.0 - 4.0 * on as f64)];
         let tap = |lag: f64| filter.tap(lag - 4.0 * quads[0] as f64);
         let is_uniform = layout.beam == Beam::Parallel && redundancy.0 == Redundancy::None;
         let gain = |weight: &ViewWeight| weight.gain * Vec3::from(weight.central).length();
         let gains: Option<Vec<_>> = is_uniform.then(|| weights.iter().map(gain).collect());
         let lengths = [columns, 4 * quads.iter().sum::<usize>()];
-        let padded = (columns / 2).max(4 * quads[0].max(quads[2]) + PADDING_CLEARANCE);
-        let responses = (padding == Padding::Edge).then(|| edge_responses(&tap, lengths, padded));
+        let responses = (padding == Padding::Edge).then(|| edge_responses(&tap, lengths));
         Ok(Self {
             kind: (filter, padding),
             projections,

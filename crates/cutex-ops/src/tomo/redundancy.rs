@@ -70,8 +70,10 @@ impl Weighting {
             "the angles have {} wide gaps, and FBP of a fan or a cone needs one arc: use SIRT or CGLS",
             turn.wedges
         );
-        let (degrees, needed, coverage, redundancy) = if turn.wedges == 0 || is_offset_turn {
-            (scanned(&turn), 360.0, Coverage::without_wedges(&angles, TAU), (Redundancy::FullTurn, 0.0))
+        let (degrees, needed, coverage, redundancy) = if is_offset_turn {
+            (scanned(&turn), 360.0, Coverage::bridged(&angles), (Redundancy::FullTurn, 0.0))
+        } else if turn.wedges == 0 {
+            (360.0, 360.0, turn, (Redundancy::FullTurn, 0.0))
         } else if layout.beam == Beam::Parallel {
             let folded = Coverage::new(&angles, PI);
             (scanned(&folded), 180.0, folded, (Redundancy::None, 0.0))
