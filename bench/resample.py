@@ -11,6 +11,7 @@ from cupyx.scipy import ndimage
 from harness import Array, Work, announce, check, heading, race, row, verdict
 from rotation import AS_IS, EACH_TIME, PREPARED, Case
 
+import cutex
 from cutex import _devices
 
 
@@ -47,6 +48,7 @@ def peers() -> None:
         ("512^3 cubic, prefilter included", volume, 3, EACH_TIME, {"CuPy": 5}),
         ("512^3 cubic, allocation too", volume, 3, AS_IS, {"CuPy": None}),
         ("8192^2 RGB u8 linear", rgb, 1, AS_IS, {"NPP": None, "CuPy": None}),
+        ("8192^2 RGB u8 linear, prepared source", rgb, 1, PREPARED, {"NPP": 2.5}),
         ("256^2 linear", small, 1, AS_IS, {"NPP": None, "CuPy": None}),
     ]
     heading("Rotation", "cutex, ms", "Exact, ms", "Peer", "Peer, ms", "Ratio", "Target", "Exact: ratio")
@@ -71,6 +73,33 @@ def peers() -> None:
                 verdict(ratio, target),
                 f"{other / exact:.2f} {floor}",
             )
+
+
+def shrinking() -> None:
+    """PyTorch's `interpolate` has the same filter, for images only."""
+    heading("Antialiased shrink by 4", "cutex, ms", "PyTorch, ms", "Ratio", "Target")
+    for side in (4096, 8192):
+        image, results = torch.rand(side, side, device="cuda"), [torch.empty(0)] * 2
+
+        def ours(image: Array = image, results: list[Array] = results) -> None:
+            results[0] = cutex.ndimage.zoom(
+                image, 0.25, order=1, mode="nearest", grid_mode=True, antialias=True
+            )
+
+        def theirs(image: Array = image, results: list[Array] = results) -> None:
+            results[1] = torch.nn.functional.interpolate(
+                image[None, None], scale_factor=0.25, mode="bilinear", antialias=True
+            )
+
+        own, other = race([ours, theirs], rounds=9, calls=5)
+        check("shrink", cupy.from_dlpack(results[0]), cupy.from_dlpack(results[1][0, 0]), 1e-5)
+        row(
+            f"{side}^2 f32",
+            f"{own:.3f}",
+            f"{other:.3f}",
+            f"{other / own:.2f}",
+            verdict(other / own, 2 if side == 8192 else None),
+        )
 
 
 def allocation() -> None:
@@ -136,7 +165,7 @@ def growth() -> None:
 
 PEERS = ctypes.CDLL(sys.argv[1])
 announce()
-for section in (peers, allocation, routes, growth):
+for section in (peers, shrinking, allocation, routes, growth):
     if section.__name__ in sys.argv[2:] or len(sys.argv) == 2:
         section()
         torch.cuda.empty_cache()

@@ -8,10 +8,6 @@ const MODULE: &str = "cutex-kernels.ptx";
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=CUTEX_PTX_DIR");
-    println!("cargo::rustc-check-cfg=cfg(rust_cuda)");
-    if env::var_os("DEP_CUTEX_DEVICE_RUST_CUDA").is_some() {
-        println!("cargo::rustc-cfg=rust_cuda");
-    }
     let part = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join(MODULE);
     let module = if env::var("DEP_CUTEX_DEVICE_PTX").as_deref() != Ok("true") {
         // A program for the CPU alone carries no PTX.

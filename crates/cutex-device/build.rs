@@ -10,6 +10,5 @@ fn main() {
     println!("cargo::rustc-check-cfg=cfg(rust_cuda)");
     if env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("rustc_codegen_nvvm")) {
         println!("cargo::rustc-cfg=rust_cuda");
-        println!("cargo::metadata=rust_cuda=true");
     }
 }

@@ -20,6 +20,9 @@ pub enum Mode {
     Reflect,
     /// `b c | a b c | a b`.
     GridWrap,
+    /// The fill value, from the outer pixels' edges on, as in ITK's resampling. It is not one of SciPy's. Within those edges,
+    /// orders 0 and 1 take the nearest pixel, and order 3 mirrors the image.
+    Itk,
 }
 
 impl Mode {
@@ -27,6 +30,6 @@ impl Mode {
     #[cfg(feature = "operators")]
     #[inline(always)]
     pub(crate) fn fills(self) -> bool {
-        matches!(self, Self::Constant | Self::GridConstant)
+        matches!(self, Self::Constant | Self::GridConstant | Self::Itk)
     }
 }

@@ -182,7 +182,7 @@ tests! {
             ("ok.npy --zoom 1e30", 1, &["16 TiB"]),
             ("ok.npy --zoom 0.1", 1, &["empty"]),
             ("ok.npy --rotate 1 --shape 3,3,3", 1, &["3 numbers", "2 axes"]),
-            ("labels.npy --rotate 0 --order 0 --cval 1", 1, &["123456789 would change"]),
+            ("labels.npy --rotate 0 --antialias --fit --shape 1,1", 2, &["--fit"]),
             ("ok.npy --zoom -1", 2, &["above 0"]),
             ("ok.npy --matrix labels.npy", 1, &["1 x 1", "3 x 3"]),
             ("ok.npy --map labels.npy", 1, &["1 x 1", "2 x the output's"]),

@@ -13,6 +13,7 @@
 //! | `CUTEX_PROGRAMS` | The folder of `cutex` and the examples, if it is not Cargo's |
 
 mod algorithms;
+mod antialias;
 mod blocks;
 mod checking;
 mod cleaning;
@@ -34,6 +35,7 @@ mod pitfalls;
 mod pool;
 mod porting;
 mod recorded;
+mod rgb;
 mod shared_arrays;
 mod slabs;
 mod stress;

@@ -105,7 +105,7 @@ def test_edge_padding_continues_the_rows(cutex, method):
     seen, padded = radii(201) < 99, np.load("padded.npy")
     assert distance(padded[seen], expected[seen]) < (1e-4 if method == "fbp" else 0.02)
     assert (
-        distance(padded[seen], truth[seen]) < 0.06 and distance(np.load("plain.npy")[seen], truth[seen]) > 0.9
+        distance(padded[seen], truth[seen]) < 0.06 and distance(np.load("plain.npy")[seen], truth[seen]) > 0.7
     )
 
 

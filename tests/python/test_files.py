@@ -47,9 +47,7 @@ def test_the_tiffs_of_other_programs(cutex, data):
     for path in files:
         with tifffile.TiffFile(path) as file:
             series = file.series[0]
-            if series.axes == "TZYX":
-                cutex.refuses("warp {} --zoom 1", "fourth dimension", "7 stacks of 5", paths=[path])
-            elif series.keyframe.photometric == tifffile.PHOTOMETRIC.PALETTE:
+            if series.keyframe.photometric == tifffile.PHOTOMETRIC.PALETTE:
                 assert_same(cutex.read(path), np.array(Image.open(path).convert("RGB")))
             elif "S" in series.axes:
                 theirs = np.moveaxis(series.asarray(), series.axes.index("S"), -1)
@@ -70,10 +68,7 @@ def test_the_npy_and_nifti_files_of_other_programs(cutex, data):
                 cutex.read(path), theirs.astype(theirs.dtype.newbyteorder("=")), rtol=1e-7, strict=True
             )
     for path in volumes:
-        if (theirs := nibabel.load(path)).ndim == 4:
-            cutex.refuses("warp {} --zoom 1", "fourth dimension", paths=[path])
-        else:
-            assert_array_equal(cutex.read(path), theirs.get_fdata().T)
+        assert_array_equal(cutex.read(path), nibabel.load(path).get_fdata().T)
 
 
 @pytest.mark.parametrize("kind", TYPES)
@@ -141,16 +136,16 @@ def test_tiff_dialects(cutex, rng):
         tifffile.imwrite("a.tif", stack, metadata={"axes": "ZCYX"}, **options)
         assert_same(cutex.read("a.tif"), np.moveaxis(stack, 1, -1), options)
         tifffile.imwrite("a.tif", stack, metadata={"axes": "TZYX"}, **options)
-        cutex.refuses("warp a.tif --zoom 1", "fourth dimension")
+        assert_same(cutex.read("a.tif"), stack, options)
     tifffile.imwrite("a.tif", stack.swapaxes(0, 1), ome=True, metadata={"axes": "CZYX"})
     assert_same(cutex.read("a.tif"), np.moveaxis(stack, 1, -1))
     tifffile.imwrite("a.tif", stack, photometric="minisblack")
-    cutex.refuses("warp a.tif --zoom 1", "fourth dimension")
+    cutex.refuses("warp a.tif --zoom 1", "fourth dimension", "--axes")
 
     tifffile.imwrite("a.tif", stack[:, 0], truncate=True)
     assert_same(cutex.read("a.tif"), stack[:, 0])
     tifffile.imwrite("a.tif", stack[:, 0], imagej=True)
-    assert "taken for slices" in cutex("warp a.tif --zoom 1 -o a.npy")
+    assert "taken for slices" in cutex("warp a.tif --zoom 1,1,1 -o a.npy")
     with tifffile.TiffWriter("a.tif", ome=True) as file:
         file.write(stack[:, 0])
         file.write(stack[:, 1])

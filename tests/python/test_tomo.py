@@ -234,7 +234,7 @@ def test_mistakes_name_their_cause(cutex):
             1,
             "source is not clear",
         ),
-        (f"scan.npy --angles 0:360 {CONE} --center auto", 2, "parallel"),
+        (f"scan.npy --angles 0:360 {CONE} --center auto", 1, "cannot find the axis"),
         ("scan.npy --beam cone --vectors few.txt", 1, "29 x 1", "12 numbers"),
         ("scan.npy --vectors few.txt", 2, "--beam"),
         ("scan.npy --angles 180", 2, "START:STOP"),

@@ -1,4 +1,4 @@
-//! The `cutex` command. It is a library only so that the Python package can install it too, and has no stable interface.
+//! The `cutex` command. It is a library only so that the Python package can install it and share its planning, and has no stable interface.
 
 mod args;
 mod files;
@@ -10,7 +10,8 @@ mod new;
 mod sample;
 mod signals;
 mod tomo;
-mod warp;
+#[doc(hidden)]
+pub mod warp;
 
 use std::ffi::OsString;
 use std::io::Write;

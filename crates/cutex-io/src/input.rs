@@ -6,7 +6,8 @@ use std::sync::Arc;
 use cutex_data::{ArraySource, BoxError, Chunking, DType, Native, Part, Shape, zeros};
 
 use crate::error::{Note, Result, reading};
-use crate::metadata::Metadata;
+use crate::formats::raw::{NATIVE, in_memory};
+use crate::metadata::{Alpha, Metadata};
 
 /// The part of a format that reads values.
 pub trait Store: Send + Sync {
@@ -23,6 +24,8 @@ pub struct Input {
     pub(crate) metadata: Metadata,
     pub(crate) notes: Vec<Note>,
     pub(crate) channels: Channels,
+    /// The axes of a hyperstack's pages, slowest first.
+    pub(crate) page_axes: String,
     pub(crate) path: PathBuf,
     pub(crate) files: Vec<PathBuf>,
     /// Whether its file holds other data as well.
@@ -49,11 +52,29 @@ impl Input {
             metadata: Metadata::default(),
             notes: Vec::new(),
             channels: Channels::Declared,
+            page_axes: String::new(),
             path: PathBuf::new(),
             files: Vec::new(),
             is_in_container: false,
             store: Arc::new(store),
         }
+    }
+
+    /// An array in memory, which then stands for one in a file. The values are in this machine's byte order, and `name` is what
+    /// messages call it. Unless the shape has channels, they [can be inferred](Self::infer_channels).
+    pub fn from_bytes(
+        name: &str,
+        shape: Shape,
+        dtype: DType,
+        values: Vec<u8>,
+        metadata: Metadata,
+    ) -> Result<Self> {
+        reading(name.as_ref(), || {
+            shape.check_part(&shape.whole(), dtype, values.len())?;
+            let is_bare = shape.channels() == 1 && metadata == Metadata::default();
+            let channels = if is_bare { Channels::Undeclared } else { Channels::Declared };
+            Ok(Self { metadata, channels, path: name.into(), ..in_memory(shape, dtype, values, NATIVE)? })
+        })
     }
 
     pub(crate) fn note(&mut self, text: impl Into<String>) {
@@ -110,11 +131,20 @@ impl Input {
         if let (Channels::Undeclared, [spatial @ .., 1..=4]) = (self.channels, self.shape.axes())
             && (axes..=3).contains(&spatial.len())
         {
-            let (stored, shape) = (self.shape.clone(), self.shape.last_axis_as_channels());
-            self.store = Arc::new(LastAxisAsChannels { store: self.store, stored });
-            (self.shape, self.chunking, self.channels) = (shape, None, Channels::Declared);
+            self = self.last_axis_as_channels();
+            if self.shape.channels() == 2 {
+                self.metadata.alpha = Alpha::Unspecified;
+            }
         }
         self
+    }
+
+    pub(crate) fn last_axis_as_channels(self) -> Self {
+        let (shape, store) = (
+            self.shape.last_axis_as_channels(),
+            LastAxisAsChannels { store: self.store, stored: self.shape },
+        );
+        Self { shape, store: Arc::new(store), chunking: None, channels: Channels::Declared, ..self }
     }
 }
 

@@ -19,6 +19,7 @@
 //! # Ok::<(), cutex_io::data::BoxError>(())
 //! ```
 
+mod axes;
 mod bytes;
 mod error;
 mod formats;
@@ -31,6 +32,7 @@ mod placement;
 mod scan;
 mod series;
 mod views;
+mod world;
 
 pub use cutex_data as data;
 pub use error::{Error, ErrorKind, Note, Result};
@@ -39,3 +41,4 @@ pub use metadata::{Metadata, Spacing, Unit};
 pub use open::{OpenOptions, open};
 pub use output::{Output, Writer, Written, remove_unfinished_outputs};
 pub use scan::Scan;
+pub use world::IndexMap;

@@ -2,7 +2,8 @@
 
 use glam::{DMat4, DVec3};
 
-use crate::placement::{ALIGNED, Affine, Placement};
+use crate::axes::AxisLetters;
+use crate::placement::{ALIGNED, Affine, Placement, from_rows, rows};
 
 /// The calibration of an array and the meaning of its axes. An output records as much of it as its format can.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,6 +12,9 @@ pub struct Metadata {
     pub(crate) placement: Option<Placement>,
     /// Whether resampling has made a placement untrue.
     pub(crate) has_lost_placement: bool,
+    pub(crate) letters: AxisLetters,
+    /// Whether NIfTI's intent says that the channels are displacements along its own axes, and not ITK's.
+    pub(crate) has_ras_vectors: bool,
     pub(crate) hyperstack: Option<Hyperstack>,
     pub(crate) alpha: Alpha,
     /// The value of TIFF's `Orientation` tag, unless it is upright.
@@ -98,12 +102,9 @@ impl Unit {
     }
 }
 
-/// The axes of an ImageJ or OME stack.
+/// The timing and the display of an ImageJ or OME stack, or of a NIfTI time series.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Hyperstack {
-    /// Whether the planes are time points, and not slices.
-    pub is_time_series: bool,
-    pub has_channel_pages: bool,
     pub frame_interval: Option<f64>,
     pub time_unit: Option<String>,
     /// How ImageJ shows the channels.
@@ -128,7 +129,8 @@ impl Metadata {
         let (units, factor) = nifti_units(unit);
         let matrix = DMat4::from_translation(DVec3::from(origin) * factor)
             * DMat4::from_scale(DVec3::splat(voxel * factor));
-        let placement = Placement { affine: Affine { matrix, code: ALIGNED }, qform: None, units };
+        let placement =
+            Placement { affine: Affine { matrix, code: ALIGNED }, qform: None, units, is_assumed: false };
         Self { spacing: spacing.if_meaningful(), placement: Some(placement), ..Self::default() }
     }
 
@@ -165,21 +167,23 @@ impl Metadata {
     }
 
     /// The metadata of the array after resampling. The rows of `affine` give the input's x, y and z from the output's
-    /// `[x, y, z, 1]`. Any other transform is `None`, and leaves the spacing and the position unknown.
+    /// `[x, y, z, 1]`. Any other transform is `None`, and keeps the spacing but leaves the position unknown.
     #[must_use]
     pub fn resampled(&self, affine: Option<[[f64; 4]; 3]>) -> Self {
-        let map =
-            affine.map(|[x, y, z]| DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose());
-        let map = map.filter(|map| map.determinant() != 0.0);
-        let spacing = self.spacing.zip(map).map(|(spacing, map)| {
-            let matrix = DMat4::from_scale(spacing.step.into()) * map;
-            Spacing { step: Affine { matrix, code: 0 }.spacing().into(), ..spacing }
-        });
+        let map = affine.map(from_rows).filter(|map| map.determinant() != 0.0);
+        let scale = |spacing: Spacing, map: DMat4| {
+            let (step, diagonal) =
+                (DVec3::from(spacing.step), DVec3::new(map.x_axis.x, map.y_axis.y, map.z_axis.z));
+            // A shear slides planes past each other, as in deskewing, and leaves them as far apart as they were.
+            let is_shear = (diagonal.element_product() / map.determinant() - 1.0).abs() < 1e-12;
+            let lengths = Affine { matrix: DMat4::from_scale(step) * map, code: 0 }.spacing();
+            Spacing { step: if is_shear { step * diagonal.abs() } else { lengths }.into(), ..spacing }
+        };
+        let spacing = self.spacing.map(|spacing| map.map_or(spacing, |map| scale(spacing, map)));
+        // Without slices, the time points are the planes that the map's z counts.
+        let pace = map.filter(|_| !self.letters.outer.contains('z')).map_or(1.0, |map| map.z_axis.z.abs());
         let hyperstack = self.hyperstack.clone().map(|stack| Hyperstack {
-            frame_interval: stack
-                .frame_interval
-                .zip(map)
-                .map(|(interval, map)| interval * map.z_axis.z.abs()),
+            frame_interval: stack.frame_interval.map(|interval| interval * pace),
             ..stack
         });
         Self {
@@ -187,9 +191,22 @@ impl Metadata {
             placement: self.placement.zip(map).map(|(placement, map)| placement.after(map)),
             has_lost_placement: self.placement.is_some() && map.is_none(),
             hyperstack,
+            letters: self.letters.clone(),
             degrees: None,
             ..*self
         }
+    }
+
+    /// The metadata of the array after resampling onto the grid of another, whose spacing and position it takes.
+    #[must_use]
+    pub fn like(&self, reference: &Self) -> Self {
+        let Self { spacing, placement, has_lost_placement, .. } = *reference;
+        Self { spacing, placement, has_lost_placement, degrees: None, ..self.clone() }
+    }
+
+    /// NIfTI's affine. Its rows give a voxel's position towards the right, the front and the top, from its `[x, y, z, 1]`.
+    pub fn affine(&self) -> Option<[[f64; 4]; 3]> {
+        self.placement.map(|placement| rows(placement.affine.matrix))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The position of a volume in the world, as NIfTI records it.
 
-use glam::{DMat3, DMat4, DVec3};
+use glam::{DMat3, DMat4, DQuat, DVec3};
 
 /// A map from a voxel's `[x, y, z, 1]` to a world, with NIfTI's code for that world. The code 0 means unknown.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,9 +20,28 @@ pub struct Placement {
     pub qform: Option<Affine>,
     /// NIfTI's `xyzt_units`.
     pub units: u8,
+    /// Whether the file has neither form, so that the affine is only what NiBabel assumes.
+    pub is_assumed: bool,
+}
+
+pub fn from_rows([x, y, z]: [[f64; 4]; 3]) -> DMat4 {
+    DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose()
+}
+
+pub fn rows(matrix: DMat4) -> [[f64; 4]; 3] {
+    [0, 1, 2].map(|row| matrix.row(row).to_array())
 }
 
 impl Affine {
+    /// Its handedness and its rotation. It has no rotation if it has a shear, which neither a qform nor ITK can hold.
+    pub fn decompose(&self) -> (f64, Option<DQuat>) {
+        let linear = DMat3::from_mat4(self.matrix);
+        let handedness = linear.determinant().signum();
+        let rotation = linear * DMat3::from_diagonal(DVec3::new(1.0, 1.0, handedness) / self.spacing());
+        let is_rigid = (rotation.transpose() * rotation).abs_diff_eq(DMat3::IDENTITY, 1e-4);
+        (handedness, is_rigid.then(|| DQuat::from_mat3(&rotation)))
+    }
+
     /// The lengths of a step along x, y and z.
     pub fn spacing(&self) -> DVec3 {
         DVec3::from([0, 1, 2].map(|axis| DMat3::from_mat4(self.matrix).col(axis).length()))
@@ -33,6 +52,6 @@ impl Placement {
     /// The placement of a resampled volume. `map` leads from its voxels to the original's.
     pub fn after(self, map: DMat4) -> Self {
         let compose = |affine: Affine| Affine { matrix: affine.matrix * map, ..affine };
-        Self { affine: compose(self.affine), qform: self.qform.map(compose), ..self }
+        Self { affine: compose(self.affine), qform: self.qform.map(compose), is_assumed: false, ..self }
     }
 }

@@ -89,7 +89,7 @@ impl Input {
     /// The same array with one value for each pixel. Colour is refused, except that the few planes which a TIFF writer
     /// has labelled as channels become planes again.
     pub fn into_grey(self) -> crate::Result<Self> {
-        let ([columns, rows, planes], channels) = (self.shape.size(), self.shape.channels());
+        let (planes, channels) = (self.shape.size()[2], self.shape.channels());
         if channels == 1 {
             return Ok(self);
         }
@@ -101,17 +101,35 @@ impl Input {
             );
             Ok(())
         })?;
-        let dtype = self.dtype;
-        let mut input =
-            self.derive(Shape::new(&[channels, rows, columns], 1), dtype, move |source, part, out| {
-                let stored = source.read_to_bytes(&Part::new(0..1, part.rows.clone()))?;
-                let Range { start, end } = part.planes;
-                let axes = [(end - start, 1), (1, 0), (part.rows.len() * columns, channels as isize)];
-                gather(&stored, dtype.size(), start, axes, out);
-                Ok(())
-            });
+        let mut input = self.channels_as_planes();
         input.note(format!("the {channels} channels of {} are taken for planes", input.path.display()));
         Ok(input)
+    }
+
+    /// The same array with its channels as an axis just before the rows.
+    pub(crate) fn channels_as_planes(self) -> Self {
+        let (mut axes, channels, dtype) = (self.shape.axes().to_vec(), self.shape.channels(), self.dtype);
+        axes.insert(axes.len().saturating_sub(2), channels);
+        let mut input = self.derive(Shape::new(&axes, 1), dtype, move |source, part, out| {
+            let Range { start, end } = part.planes;
+            let (pixels, mut pages) =
+                (out.len() / (end - start) / dtype.size(), out.chunks_mut(out.len() / (end - start)));
+            for plane in start / channels..end.div_ceil(channels) {
+                let stored = source.read_to_bytes(&Part::new(plane..plane + 1, part.rows.clone()))?;
+                for (page, out) in (start.max(plane * channels)..(plane + 1) * channels).zip(&mut pages) {
+                    gather(
+                        &stored,
+                        dtype.size(),
+                        page % channels,
+                        [(1, 0), (1, 0), (pixels, channels as isize)],
+                        out,
+                    );
+                }
+            }
+            Ok(())
+        });
+        input.metadata.letters = Default::default();
+        input
     }
 }
 

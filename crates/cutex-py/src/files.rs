@@ -28,6 +28,11 @@ impl Metadata {
         self.0.spacing().map(|spacing| (spacing.step, spacing.unit.map(Unit::symbol)))
     }
 
+    #[getter]
+    fn affine(&self) -> Option<[[f64; 4]; 3]> {
+        self.0.affine()
+    }
+
     fn with_spacing(&self, step: [f64; 3], unit: Option<&str>) -> Result<Self> {
         let parsed = unit.and_then(Unit::parse);
         ensure!(
@@ -124,6 +129,16 @@ impl Source {
         Ok(Self(Kind::Memory(Box::new(InMemory::new(array, Shape::new(&array.shape, 1))?))))
     }
 
+    /// A copy of an array that stands for a file.
+    #[staticmethod]
+    fn like_file(name: &str, array: &Array, has_channels: bool, metadata: &Metadata) -> Result<Self> {
+        let source = InMemory::new(array, shape_of(array, has_channels))?;
+        let mut bytes = cutex_ops::data::zeros(source.shape.bytes(array.dtype)? as usize)?;
+        // SAFETY: `InMemory::new` has checked that the array is dense and on the host, and its owner keeps it allocated.
+        bytes.copy_from_slice(unsafe { &*array.host_bytes()? });
+        Ok(Self::of_file(&Input::from_bytes(name, source.shape, array.dtype, bytes, metadata.0.clone())?))
+    }
+
     #[getter]
     fn shape(&self) -> Vec<usize> {
         self.get().shape().to_vec()
@@ -203,6 +218,13 @@ pub fn open_scan(
     })
 }
 
+fn shape_of(array: &Array, has_channels: bool) -> Shape {
+    match array.shape[..] {
+        [ref axes @ .., channels] if has_channels && channels > 1 => Shape::new(axes, channels),
+        _ => Shape::new(&array.shape, 1),
+    }
+}
+
 /// Writes a dense array on the host, and returns the notes.
 #[pyfunction]
 pub fn write(
@@ -212,10 +234,7 @@ pub fn write(
     has_channels: bool,
     metadata: &Metadata,
 ) -> Result<Vec<String>> {
-    let shape = match array.shape[..] {
-        [ref axes @ .., channels] if has_channels && channels > 1 => Shape::new(axes, channels),
-        _ => Shape::new(&array.shape, 1),
-    };
+    let shape = shape_of(array, has_channels);
     let source = InMemory::new(array, shape.clone())?;
     threads::run(py, None, |is_cancelled| {
         let writer = Output::new(&path)?.create(shape.clone(), array.dtype, metadata.0.clone())?;

@@ -10,10 +10,12 @@ mod files;
 mod projector;
 mod queue;
 mod reconstruct;
+mod recorder;
 mod resample;
 mod sample;
 mod table;
 mod threads;
+mod warp;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -44,9 +46,10 @@ mod _native {
         projector::{Projector, Trajectory, check_degrees},
         queue::{Queue, gpu_count},
         reconstruct::{Outcome, reconstruct},
-        resample::{Prepared, affine, affine_on_device, map, warp_batch},
+        resample::{Prepared, affine, affine_on_device, antialiased, map, warp_batch},
         run_command,
         sample::sample,
+        warp::warp,
     };
 
     #[pymodule_export]

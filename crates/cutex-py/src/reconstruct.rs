@@ -2,11 +2,10 @@
 
 use std::cell::RefCell;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cutex_io::{Input, Metadata, Output};
 use cutex_ops::data::{DType, HostArray};
-use cutex_ops::jobs::{Method, Note, Observer, ReconstructOptions, Reconstruction, Resources, Scan};
+use cutex_ops::jobs::{Method, ReconstructOptions, Reconstruction, Resources, Scan};
 use cutex_ops::tomo::Paganin;
 use pyo3::prelude::*;
 
@@ -15,6 +14,7 @@ use crate::error::{Result, choose};
 use crate::files::Source;
 use crate::projector::{Trajectory, filter, padding, weights};
 use crate::queue::Queue;
+use crate::recorder::Recorder;
 use crate::threads;
 
 const METHODS: [(&str, Method); 5] = [
@@ -77,26 +77,6 @@ impl Options {
         options = self.size.into_iter().fold(options, ReconstructOptions::size);
         options = self.voxel.into_iter().fold(options, ReconstructOptions::voxel);
         Ok(self.slices.map(|[start, stop]| start..stop).into_iter().fold(options, ReconstructOptions::slices))
-    }
-}
-
-struct Recorder<'a> {
-    notes: RefCell<Vec<String>>,
-    is_cancelled: &'a AtomicBool,
-}
-
-impl Observer for Recorder<'_> {
-    fn note(&self, note: &Note) {
-        let remedy = match note {
-            Note::TruncatedRows => ": if so, give pad='edge'",
-            Note::RepeatedView => ": with a range of angles, give endpoint=True",
-            _ => "",
-        };
-        self.notes.borrow_mut().push(format!("{note}{remedy}"));
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.is_cancelled.load(Relaxed)
     }
 }
 

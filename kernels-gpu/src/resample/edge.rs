@@ -33,7 +33,10 @@ fn fold_outer_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> f64 {
         Mode::GridConstant if x > -reach && x < last + reach => return x,
         Mode::Nearest if x < 0.0 => return x.max(1.0 - reach),
         Mode::Nearest if x > 0.0 => return x.min(last + reach - 1.0),
-        Mode::Constant | Mode::GridConstant | Mode::Nearest => return f64::NAN,
+        Mode::Itk if x >= -0.5 && x < last + 0.5 => {
+            return if reach > 1.0 { x } else { x.max(0.0).min(last) };
+        }
+        Mode::Constant | Mode::GridConstant | Mode::Nearest | Mode::Itk => return f64::NAN,
         Mode::Mirror => ((2.0 * last).max(1.0), 0.0),
         Mode::Reflect => (2.0 * length, 1.0),
         Mode::GridWrap => (length, 0.0),
@@ -66,7 +69,7 @@ fn fold_outer_index(mode: Mode, index: i32, size: i32) -> i32 {
         Mode::GridConstant => return -1,
         Mode::Nearest => return if index < 0 { 0 } else { size - 1 },
         // For a position within the image, SciPy's splines treat `Constant` as `Mirror`.
-        Mode::Constant | Mode::Mirror => (2 * size - 2, 0),
+        Mode::Constant | Mode::Mirror | Mode::Itk => (2 * size - 2, 0),
         Mode::Reflect => (2 * size, 1),
         Mode::GridWrap => (size, 0),
     };

@@ -26,7 +26,7 @@ const fn reads_at_once<D: Layout, C: Coefficients<D>>(taps: u32) -> bool {
 }
 
 #[inline(always)]
-fn resample<'a, D: Layout, C: Coefficients<D>, const TAPS: u32>(
+pub(super) fn resample<'a, D: Layout, C: Coefficients<D>, const TAPS: u32>(
     tile: Tile<'a, D>,
     mapping: &Mapping<D>,
     spline: Spline<C, TAPS>,

@@ -12,7 +12,7 @@ use cutex_device::{Block3d, D3, Floats, KernelArg, Scatter, Slice1d, Slice3d, Th
 use super::Quad;
 use super::view::{AxialMap, Projections};
 use crate::fft::{Complex, Plan, Points, THREADS, conjugate, multiply, wrap};
-use crate::tools::{assert_within, opaque_zero, unroll};
+use crate::tools::{assert_within, unroll};
 
 /// The window reaches so many cells to either side.
 pub const REACH: f32 = 2.0;
@@ -160,12 +160,10 @@ pub fn gather<const SLICES: usize>(
             let ([a, b], [c, d]) = ([low[0] * per_x, high[0] * per_x], [low[1] * per_y, high[1] * per_y]);
             let (enters, leaves) = (a.min(b).max(c.min(d)), a.max(b).min(c.max(d)));
             for frequency in to_u32(enters + 1.0)..to_u32(leaves + 1.0).min(frequencies) {
-                // libnvvm would keep each slice's address in registers, and spill the sums.
-                let last = slices - 1 + if cfg!(rust_cuda) { opaque_zero(frequency) } else { 0 };
                 let mut samples = [[0.0; 2]; SLICES];
                 unroll!(slice in const SLICES => {
                     // SAFETY: each of the three indices is limited to its axis.
-                    samples[slice] = unsafe { spectra.read_unchecked([frequency, view, (slice as u32).min(last)]) };
+                    samples[slice] = unsafe { spectra.read_unchecked([frequency, view, (slice as u32).min(slices - 1)]) };
                 });
                 let (along_x, along_y) = (fma(frequency as f32, dx, -x), fma(frequency as f32, dy, -y));
                 // As one loop, the four windows are one vector on the CPU.

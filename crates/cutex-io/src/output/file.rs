@@ -12,6 +12,7 @@ use super::destination::{Format, Output, check_replaceable};
 use super::preview;
 use super::row_major::RowMajor;
 use super::temporary::TemporaryFile;
+use crate::axes::PageOrder;
 use crate::bytes::Bytes;
 use crate::error::{Note, require};
 use crate::formats::hdf5::Hdf5Writer;
@@ -67,8 +68,14 @@ impl FileWriter {
 
         let (values, offset) = (Arc::new(values), header.len() as u64);
         reserve_in_background(Arc::downgrade(&values), offset + shape.bytes(dtype)?);
-        let splits_channels = output.format == Format::Tiff && tiff::has_channel_pages(metadata);
-        let layout = RowMajor { shape: shape.clone(), offset, splits_channels };
+        let order = match output.format {
+            Format::Tiff => PageOrder::new(shape, &metadata.letters, "tzc"),
+            Format::Nifti | Format::NiftiGzip => {
+                PageOrder::new(shape, &nifti::letters(shape, dtype, metadata), "ctz")
+            }
+            _ => PageOrder::plain(shape),
+        };
+        let layout = RowMajor { shape: shape.clone(), offset, order };
         Ok(Self { temporary, values, layout, hdf5, alpha: metadata.alpha })
     }
 

@@ -10,6 +10,7 @@ use cutex_data::{DType, Part, Shape};
 use super::destination::{Output, check_replaceable};
 use super::row_major::RowMajor;
 use super::temporary::TemporaryFolder;
+use crate::axes::PageOrder;
 use crate::error::require;
 use crate::formats::tiff;
 use crate::metadata::Metadata;
@@ -69,11 +70,8 @@ impl FolderWriter {
         // An existing folder may be on another file system than its parent.
         let temporary =
             TemporaryFolder::new(if exists { &output.path } else { output.parent() }, &output.path)?;
-        let layout = RowMajor {
-            shape,
-            offset: header.len() as u64,
-            splits_channels: tiff::has_channel_pages(metadata),
-        };
+        let order = PageOrder::new(&shape, &metadata.letters, "tzc");
+        let layout = RowMajor { shape, offset: header.len() as u64, order };
         Ok(Self { temporary, first, header, layout })
     }
 

@@ -6,14 +6,14 @@ use anyhow::Result;
 use cutex_data::{Part, Shape, zeros};
 use positioned_io::WriteAt;
 
+use crate::axes::PageOrder;
 use crate::views::gather;
 
 pub struct RowMajor {
     pub shape: Shape,
     /// The offset of the first value.
     pub offset: u64,
-    /// Whether each plane is stored channel by channel.
-    pub splits_channels: bool,
+    pub order: PageOrder,
 }
 
 impl RowMajor {
@@ -24,7 +24,7 @@ impl RowMajor {
         let mut file = file.try_clone()?;
         let mut write_at =
             |element: u64, bytes: &[u8]| file.write_all_at(self.offset + element * size as u64, bytes);
-        if !self.splits_channels {
+        if self.order.is_plain() {
             let (starts, length) = self.shape.runs(part);
             return Ok(starts
                 .into_iter()
@@ -34,9 +34,14 @@ impl RowMajor {
         let pixels = part.rows.len() * columns;
         let mut page = zeros(pixels * size)?;
         for (plane, values) in part.planes.clone().zip(values.chunks(pixels * channels * size)) {
+            let start = |page: usize| ((self.order.page(plane) + page) * rows + part.rows.start) * columns;
+            let Some(stride) = self.order.channel_stride else {
+                write_at((start(0) * channels) as u64, values)?;
+                continue;
+            };
             for channel in 0..channels {
                 gather(values, size, channel, [(1, 0), (1, 0), (pixels, channels as isize)], &mut page);
-                write_at((((plane * channels + channel) * rows + part.rows.start) * columns) as u64, &page)?;
+                write_at(start(channel * stride) as u64, &page)?;
             }
         }
         Ok(())

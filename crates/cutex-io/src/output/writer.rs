@@ -7,6 +7,7 @@ use cutex_data::{ArraySink, BoxError, DType, Part, Shape, zeros};
 use super::destination::{Format, Output};
 use super::file::FileWriter;
 use super::folder::FolderWriter;
+use crate::axes::AxisLetters;
 use crate::error::{Note, Result, require, writing};
 use crate::metadata::Metadata;
 
@@ -39,7 +40,11 @@ pub struct Written {
 
 impl Output {
     /// Checks that the format and the disk can hold the array, and starts the output.
-    pub fn create(self, shape: Shape, dtype: DType, metadata: Metadata) -> Result<Writer> {
+    pub fn create(self, shape: Shape, dtype: DType, mut metadata: Metadata) -> Result<Writer> {
+        // Metadata may come from an array of another shape.
+        let outer = metadata.letters.outer_of(&shape).unwrap_or_default().to_owned();
+        let last = metadata.letters.last.filter(|&last| shape.channels() > 1 && !outer.contains(last));
+        metadata.letters = AxisLetters { outer, last };
         let dtype = match (dtype, self.format) {
             (DType::Bool, Format::Npy | Format::Png | Format::Jpeg) => dtype,
             (DType::Bool, _) => DType::U8,
@@ -58,8 +63,23 @@ impl Output {
                 TooLarge,
                 "the shape {shape} needs {bytes} bytes, and its disk has {free} free"
             );
-            let fits = (1..=3).contains(&shape.axes().len()) && shape.channels() <= 4;
-            require!(fits || self.format == Format::Npy, Unsupported, "only npy holds the shape {shape}");
+            let (rank, letters) = (shape.axes().len(), &metadata.letters);
+            let has_pixels = rank > 0 && (shape.channels() <= 4 || letters.last.is_some());
+            let is_named = has_pixels && letters.outer_of(&shape).is_some();
+            match self.format {
+                Format::Npy => {}
+                Format::Png | Format::Jpeg | Format::Folder if is_named => {
+                    let fits = rank <= 3 && (shape.channels() <= 4 || self.format == Format::Folder);
+                    require!(fits, Unsupported, "the shape {shape} takes npy, NIfTI, HDF5 or one TIFF");
+                }
+                _ => {
+                    require!(
+                        is_named,
+                        Unsupported,
+                        "only npy holds the shape {shape}, unless its axes are named"
+                    );
+                }
+            }
             Ok(match self.format {
                 Format::Folder => Target::Folder(FolderWriter::create(&self, &shape, dtype, &metadata)?),
                 _ => Target::File(Box::new(FileWriter::create(&self, &shape, dtype, &metadata, &mut notes)?)),

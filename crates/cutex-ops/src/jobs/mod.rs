@@ -38,7 +38,6 @@ mod stream;
 mod trajectory;
 mod transfer;
 mod warp;
-mod warp_transform;
 
 pub use note::Note;
 pub use phantom::phantom;
@@ -48,5 +47,4 @@ pub use resources::{Observer, Resources};
 pub use sample::{Addressing, SampleOptions, sample};
 pub use scan::Scan;
 pub use trajectory::{Trajectory, check_degrees};
-pub use warp::{Warped, warp};
-pub use warp_transform::WarpTransform;
+pub use warp::{WarpTransform, Warped, warp, warp_stack};

@@ -3,9 +3,29 @@
 use std::marker::PhantomData;
 
 use cutex::{D2, D3};
+use glam::{DMat4, DVec3};
 
 use super::Space;
 use crate::angle::sin_cos;
+
+/// A coordinate counts as a whole number within so many pixels.
+const WHOLE_TOLERANCE: f64 = 1e-9;
+/// A corner that sticks out by less than so many pixels does not enlarge a fitted output.
+const FIT_TOLERANCE: f64 = 1e-6;
+
+/// The first pixel and the size of the smallest box of whole pixels around the images of an input's corners.
+pub(super) fn bounds(input_size: [usize; 3], image: impl Fn(DVec3) -> DVec3) -> Option<(DVec3, [usize; 3])> {
+    let last = DVec3::from(input_size.map(|length| length as f64 - 1.0));
+    let corners =
+        (0..8).map(|bits| image(last * DVec3::from([1, 2, 4].map(|bit| f64::from(bits & bit != 0)))));
+    let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+    for corner in corners {
+        corner.is_finite().then_some(())?;
+        (low, high) = (low.min(corner), high.max(corner));
+    }
+    let first = (low + FIT_TOLERANCE).floor();
+    Some((first, ((high - FIT_TOLERANCE).ceil() - first + 1.0).to_array().map(|length| length as usize)))
+}
 
 /// A map from an output pixel's index to a place in the input, where a pixel's index is its centre.
 ///
@@ -73,8 +93,29 @@ impl Affine<D3> {
 }
 
 impl<D: Space> Affine<D> {
-    const fn of(matrix: [[f64; 4]; 3]) -> Self {
+    pub(super) const fn of(matrix: [[f64; 4]; 3]) -> Self {
         Self { matrix, rank: PhantomData }
+    }
+
+    /// This map with its output moved, and the size of the smallest output that then holds all of the input. There is none
+    /// if the map has no inverse.
+    pub fn fitted(&self, input_size: D::Of<usize>) -> Option<(Self, D::Of<usize>)> {
+        let [x, y, z] = self.matrix;
+        let matrix = DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose();
+        let inverse = matrix.inverse();
+        let (first, size) = bounds(D::pad(input_size, 1), |corner| inverse.transform_point3(corner))?;
+        let [x, y, z, _] = (matrix * DMat4::from_translation(first)).transpose().to_cols_array_2d();
+        Some((Self::of([x, y, z]), D::trim(size)))
+    }
+
+    /// The map without its rounding errors, if it takes every pixel of an output of this size onto a whole pixel.
+    pub(crate) fn on_whole_pixels(&self, output_size: [usize; 3]) -> Option<Self> {
+        let [x, y, z] = output_size.map(|length| length as f64 - 1.0);
+        let error = |row: &[f64; 4]| -> f64 {
+            row.iter().zip([x, y, z, 1.0]).map(|(entry, span)| (entry - entry.round()).abs() * span).sum()
+        };
+        let is_whole = self.matrix.iter().all(|row| error(row) < WHOLE_TOLERANCE);
+        is_whole.then(|| Self::of(self.matrix.map(|row| row.map(f64::round))))
     }
 
     fn centered(linear: [[f64; 3]; 3], input_size: D::Of<usize>, output_size: D::Of<usize>) -> Self {

@@ -18,13 +18,16 @@
 //! ```
 
 mod affine;
+mod antialias;
 mod cubic;
 mod options;
 mod pixel;
+mod rgb;
 mod source;
 mod transform;
 
 pub use affine::{Affine, Affine2d, Affine3d};
+pub(crate) use antialias::shrinks;
 use cutex::{Buffer, D2, D3};
 #[doc(inline)]
 pub use cutex_kernels::Mode;
@@ -58,6 +61,9 @@ fn check_size<D: Space>(what: &str, size: D::Of<usize>) -> Result<()> {
 /// Orders 0 and 1 read the input where it lies, and allocate nothing. Order 3 makes a [`Prepared`] and drops it.
 /// A GPU reuses that memory for the next call, and may wait only if it is more than the device keeps for reuse.
 ///
+/// An affine map that lands on whole pixels copies them, at every order. [Antialiasing](Options::antialias) takes up to two
+/// `f32` copies of the input.
+///
 /// Each side has at most 2^29 columns. An image has at most 2,000,000 rows, and a volume 65,535 rows and planes.
 #[doc(alias("affine_transform", "map_coordinates", "rotate", "zoom"))]
 pub fn warp<'t, D: Space, P: Pixel<D>>(
@@ -70,6 +76,20 @@ pub fn warp<'t, D: Space, P: Pixel<D>>(
     check_size::<D>("input", input.size())?;
     check_size::<D>("output", output.size())?;
     let mapping = transform.checked(options, output.size())?;
+    if options.antialias {
+        return antialias::warp(input, transform.affine(), options, output);
+    }
+    if let Some(whole) =
+        transform.affine().and_then(|affine| affine.on_whole_pixels(D::pad(output.size(), 1)))
+    {
+        let options = options.order(Order::Nearest);
+        return P::in_place(
+            input,
+            Transform::from(&whole).checked(&options, output.size())?,
+            &options,
+            output,
+        );
+    }
     if options.order == Order::Cubic {
         return Prepared::new(input, options)?.warp(transform, output);
     }
@@ -89,6 +109,11 @@ impl<D: Space, P: Pixel<D>> Prepared<D, P> {
     /// Allocates, which may wait for the device, and queues the preparation of an input for these options.
     pub fn new(input: &Buffer<D, P>, options: &Options) -> Result<Self> {
         check_size::<D>("input", input.size())?;
+        ensure!(
+            !options.antialias,
+            Argument,
+            "a prepared source cannot be antialiased, because that depends on the transform"
+        );
         let source = P::allocate(input.device(), input.size(), options)?;
         let mut prepared = Self { source, options: *options, size: D::pad(input.size(), 1) };
         prepared.update(input)?;

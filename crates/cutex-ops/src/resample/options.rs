@@ -24,6 +24,9 @@ pub struct Options {
     pub(crate) weights: Weights,
     pub(crate) mode: Mode,
     pub(crate) fill: f32,
+    /// The fill value, if it was given as an integer.
+    pub(crate) label: Option<i128>,
+    pub(crate) antialias: bool,
 }
 
 impl Options {
@@ -45,6 +48,17 @@ impl Options {
     /// Sets the value of the constant modes, for every channel.
     #[doc(alias = "cval")]
     pub fn fill(self, fill: f32) -> Self {
-        Self { fill, ..self }
+        Self { fill, label: None, ..self }
+    }
+
+    /// Sets an integer fill value. At order 0, a [job](crate::jobs::warp) keeps all its digits in 32-bit and 64-bit labels.
+    pub fn fill_label(self, label: i128) -> Self {
+        Self { fill: label as f32, label: Some(label), ..self }
+    }
+
+    /// Sets whether the input is low-pass filtered along the axes that an affine map shrinks. The filter is a triangle that
+    /// reaches one output pixel to each side, as in Pillow and PyTorch. It is for orders 1 and 3 of [`warp`](super::warp).
+    pub fn antialias(self, antialias: bool) -> Self {
+        Self { antialias, ..self }
     }
 }

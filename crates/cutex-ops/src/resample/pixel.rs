@@ -2,8 +2,11 @@
 
 use cutex::{Array3d, Buffer, Buffer2d, Buffer3d, D2, D3, Device, Element, f16};
 use cutex_kernels::resample::mapping::Mapping;
+use cutex_kernels::resample::pixel;
 
+use super::antialias::{Axis, decimate_axes};
 use super::cubic::Coefficients;
+use super::rgb::Padded;
 use super::source::{Source, filter_image, load, suits_textures};
 use super::{Options, Order, Space};
 use crate::{Result, Weights};
@@ -26,15 +29,19 @@ pub trait Routes<D: Space>: Element {
         output: &mut Buffer<D, Self>,
     ) -> Result<Weights>;
 
+    /// Filters the input onto a coarser grid.
+    #[doc(hidden)]
+    fn decimate(input: &Buffer<D, Self>, axes: [Axis; 3], output: &mut Buffer<D, Self>) -> Result<()>;
+
     /// Allocates the storage of a prepared source.
     #[doc(hidden)]
     fn allocate(device: &Device, size: D::Of<usize>, options: &Options) -> Result<Box<dyn Source<D, Self>>>;
 }
 
 /// `$bits` has the pixel's size. Some lack `$filtered`: the texture unit has no texel of three channels, and
-/// filters 16 bytes more slowly than plain loads do.
+/// filters 16 bytes more slowly than plain loads do. With `$rgb`, a prepared source gets a fourth channel.
 macro_rules! pixel {
-    ($pixel:ty, $bits:ty $(, $filtered:ty)?) => {
+    ($pixel:ty, $bits:ty $(, $filtered:ty)? $(; padded $rgb:ty)?) => {
         #[diagnostic::do_not_recommend]
         impl Pixel<D2> for $pixel {}
         #[diagnostic::do_not_recommend]
@@ -48,9 +55,14 @@ macro_rules! pixel {
                 load::<D2, Self, $bits>(input, mapping, options, output)
             }
 
+            fn decimate(input: &Buffer2d<Self>, axes: [Axis; 3], output: &mut Buffer2d<Self>) -> Result<()> {
+                decimate_axes::<D2, Self, <Self as pixel::Pixel>::Channel>(input, axes, output)
+            }
+
             fn allocate(device: &Device, size: [usize; 2], options: &Options) -> Result<Box<dyn Source<D2, Self>>> {
                 Ok(match options.order {
                     Order::Cubic => Box::new(Coefficients::new::<Self>(|| Buffer2d::<f32>::for_overwrite(device, size))?),
+                    $(_ if suits_textures::<D2>(options, size) => Box::new(Padded::<D2, $rgb>::new(device, size)?),)?
                     _ => Box::new(Buffer2d::<Self>::for_overwrite(device, size)?),
                 })
             }
@@ -61,11 +73,16 @@ macro_rules! pixel {
                 load::<D3, Self, $bits>(input, mapping, options, output)
             }
 
+            fn decimate(input: &Buffer3d<Self>, axes: [Axis; 3], output: &mut Buffer3d<Self>) -> Result<()> {
+                decimate_axes::<D3, Self, <Self as pixel::Pixel>::Channel>(input, axes, output)
+            }
+
             fn allocate(device: &Device, size: [usize; 3], options: &Options) -> Result<Box<dyn Source<D3, Self>>> {
                 Ok(match (options.order, suits_textures::<D3>(options, size)) {
                     (Order::Cubic, true) => Box::new(Coefficients::new::<Self>(|| Array3d::<f32>::for_overwrite(device, size))?),
                     (Order::Cubic, false) => Box::new(Coefficients::new::<Self>(|| Buffer3d::<f32>::for_overwrite(device, size))?),
                     $((_, true) => Box::new(Array3d::<$filtered>::for_overwrite(device, size)?),)?
+                    $((_, true) => Box::new(Padded::<D3, $rgb>::new(device, size)?),)?
                     _ => Box::new(Buffer3d::<Self>::for_overwrite(device, size)?),
                 })
             }
@@ -74,17 +91,20 @@ macro_rules! pixel {
 }
 
 macro_rules! pixels {
-    ($($($channel:ty)|*: $one:ty, $two:ty, $three:ty, $four:ty;)*) => {$($(
+    ($($($channel:ty)|*: $one:ty, $two:ty, $four:ty;)*) => {$($(
         pixel!($channel, $one, $channel);
         pixel!([$channel; 2], $two, [$channel; 2]);
-        pixel!([$channel; 3], $three);
         pixel!([$channel; 4], $four, [$channel; 4]);
     )*)*};
 }
 pixels! {
-    u8: u8, u16, [u8; 3], u32;
-    u16 | i16 | f16: u16, u32, [u16; 3], [u32; 2];
+    u8: u8, u16, u32;
+    u16 | i16 | f16: u16, u32, [u32; 2];
 }
+pixel!([u8; 3], [u8; 3]; padded u8);
+pixel!([u16; 3], [u16; 3]; padded u16);
+pixel!([i16; 3], [u16; 3]);
+pixel!([f16; 3], [u16; 3]);
 pixel!(f32, u32, f32);
 pixel!([f32; 2], [u32; 2], [f32; 2]);
 pixel!([f32; 3], [u32; 3]);

@@ -3,7 +3,9 @@
 use cutex::{Buffer, D2, D3, Rank, Slice};
 use cutex_kernels::resample::edge::MAX_COORDINATE;
 use cutex_kernels::resample::mapping::{Layout, MAX_FIXED_POINT, Mapping, TransformKind};
+use glam::{DMat3, DVec3};
 
+use super::affine::bounds;
 use super::{Affine, Options, Space};
 use crate::Result;
 use crate::error::ensure;
@@ -25,6 +27,18 @@ impl Perspective {
     /// The matrix, as [`new`](Self::new) takes it.
     pub const fn matrix(&self) -> [[f64; 3]; 3] {
         self.matrix
+    }
+
+    /// As [`Affine::fitted`]. There is none either if the horizon crosses the input.
+    pub fn fitted(&self, [columns, rows]: [usize; 2]) -> Option<(Self, [usize; 2])> {
+        let matrix = DMat3::from_cols_array_2d(&self.matrix).transpose();
+        let inverse = matrix.inverse();
+        let (first, [columns, rows, _]) = bounds([columns, rows, 1], |corner| {
+            let point = inverse * corner.with_z(1.0);
+            if point.z * inverse.z_axis.z > 0.0 { (point / point.z).with_z(0.0) } else { DVec3::NAN }
+        })?;
+        let moved = matrix * DMat3::from_translation(first.truncate());
+        Some((Self::new(moved.transpose().to_cols_array_2d()), [columns, rows]))
     }
 }
 
@@ -79,11 +93,15 @@ maps!(
 );
 
 impl<'a, D: Space> Transform<'a, D> {
+    pub(super) fn affine(&self) -> Option<Affine<D>> {
+        (self.0.kind == TransformKind::Affine).then(|| Affine::of(self.0.matrix))
+    }
+
     /// Validates the transform for an output of this size, and returns the argument for the kernels.
     pub(super) fn checked(self, options: &Options, size: D::Of<usize>) -> Result<Mapping<'a, D>> {
         let (mut mapping, size) =
             (Mapping { mode: options.mode, fill: options.fill, ..self.0 }, D::pad(size, 1));
-        let bounds = mapping.matrix.map(|row| {
+        let reach = mapping.matrix.map(|row| {
             row.iter()
                 .zip(size.iter().chain(&[1]))
                 .map(|(factor, &length)| factor.abs() * length as f64)
@@ -104,11 +122,11 @@ impl<'a, D: Space> Transform<'a, D> {
             &size[..D::AXES]
         );
         ensure!(
-            bounds.iter().all(|&bound| bound <= MAX_COORDINATE),
+            reach.iter().all(|&bound| bound <= MAX_COORDINATE),
             Argument,
             "the transform gives coordinates that are not finite, or beyond {MAX_COORDINATE:e}"
         );
-        if mapping.kind == TransformKind::Affine && bounds.iter().all(|&bound| bound <= MAX_FIXED_POINT) {
+        if mapping.kind == TransformKind::Affine && reach.iter().all(|&bound| bound <= MAX_FIXED_POINT) {
             mapping.kind = TransformKind::NearAffine;
         }
         Ok(mapping)

@@ -15,6 +15,7 @@ from ._native import VERSION
 from ._notes import Note
 from ._sample import sample
 from ._warp import Prepared, warp_batch
+from ._warp_job import warp
 
 __all__ = [
     "Note",
@@ -25,6 +26,7 @@ __all__ = [
     "release_memory",
     "sample",
     "tomo",
+    "warp",
     "warp_batch",
 ]
 __version__ = VERSION

@@ -117,8 +117,12 @@ def transform(
     shape: tuple[int, ...],
     settings: Settings,
     plane: tuple[int, int] | None = None,
+    antialias: bool = False,
 ) -> Any:
     def launch(part: _native.Array, own: Settings, target: _native.Array) -> None:
-        _native.affine(call.queue, part, rows, plane, own, target)
+        if antialias:
+            _native.antialiased(call.queue, part, rows, own, target)
+        else:
+            _native.affine(call.queue, part, rows, plane, own, target)
 
     return interpolate(call, source, output, shape, settings, launch)

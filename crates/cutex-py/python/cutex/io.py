@@ -56,6 +56,12 @@ class Metadata:
         return recorded and recorded[1]
 
     @property
+    def affine(self) -> NDArray[np.float64] | None:
+        """A NIfTI's affine, as NiBabel gives it. Its columns go with the array's axes from the last to the first."""
+        rows = self._recorded.affine
+        return None if rows is None else np.array([*rows, [0, 0, 0, 1]], float)
+
+    @property
     def channels(self) -> bool | None:
         """Whether the last axis holds channels, if that is known."""
         return self._channels
@@ -83,11 +89,11 @@ def write(path: _Path, array: Any, metadata: Metadata | None = None) -> None:
     """
     values, metadata = plain(to_host(array), "C"), metadata or Metadata()
     is_short = values.ndim in (3, 4) and values.shape[-1] <= _MAX_CHANNELS
-    has_channels = is_short and metadata.channels is not False
-    if metadata.channels and not has_channels:
+    has_channels = is_short if metadata.channels is None else metadata.channels
+    if has_channels and not is_short and metadata._rank != values.ndim - 1:
         raise ValueError(
             f"the shape {values.shape} is not two or three axes and up to {_MAX_CHANNELS} channels"
         )
-    if metadata.spacing and len(metadata.spacing) < values.ndim - has_channels:
+    if metadata.spacing and len(metadata.spacing) < min(values.ndim - has_channels, 3):
         raise ValueError(f"the spacing {metadata.spacing} has too few numbers for the shape {values.shape}")
     warn(_native.write(path, _native.Array.from_numpy(values), has_channels, metadata._recorded))

@@ -56,10 +56,12 @@ def affine_transform(
     *,
     weights: str = "exact",
     device: str | None = None,
+    antialias: bool = False,
 ) -> Any:
     """Gives each output index the input's value at `matrix @ index + offset`.
 
-    `matrix` is square, or its diagonal, or has the offsets as a last column, or is homogeneous.
+    `matrix` is square, or its diagonal, or has the offsets as a last column, or is homogeneous. `antialias`
+    low-pass filters the axes that shrink, as in `cutex.warp`.
 
     >>> affine_transform(np.arange(5.0), [0.5], offset=1, order=1).tolist()
     [1.0, 1.5, 2.0, 2.5, 3.0]
@@ -70,6 +72,16 @@ def affine_transform(
     rank, is_beside = len(shape), call.gpu is not None and library_of(matrix) is call.library
     if output_shape is not None or (output is not None and is_array(output)):
         shape = tuple(output.shape) if output_shape is None else check_shape(output_shape)
+    if antialias:
+        return transform(
+            call,
+            source,
+            affine_rows(matrix, offset, rank, len(shape)),
+            output,
+            shape,
+            settings,
+            antialias=True,
+        )
 
     def launch(part: _native.Array, own: Settings, target: _native.Array) -> None:
         if is_beside and order <= 1 and call.library.gpu(matrix) is not None:
@@ -210,10 +222,12 @@ def zoom(
     weights: str = "exact",
     device: str | None = None,
     grid_mode: bool = False,
+    antialias: bool = False,
 ) -> Any:
     """Scales the input by one factor along all axes, or by one for each.
 
-    The centres of the outer samples keep their places, or with `grid_mode` their outer edges do.
+    The centres of the outer samples keep their places, or with `grid_mode` their outer edges do. `antialias`
+    low-pass filters the axes that shrink. With `grid_mode` and order 1, that is Pillow's and PyTorch's bilinear shrink.
 
     >>> zoom(np.array([0.0, 3.0]), 2, order=1).tolist()
     [0.0, 1.0, 2.0, 3.0]
@@ -231,4 +245,4 @@ def zoom(
         for length, zoomed in zip(source.shape, shape, strict=True)
     ]
     rows = diagonal_rows(steps, [(step - 1) / 2 if grid_mode else 0.0 for step in steps])
-    return transform(call, source, rows, output, shape, settings)
+    return transform(call, source, rows, output, shape, settings, antialias=antialias)

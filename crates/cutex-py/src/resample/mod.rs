@@ -2,7 +2,7 @@
 
 mod batch;
 mod general;
-mod settings;
+pub mod settings;
 mod tuned;
 
 use std::sync::{Mutex, PoisonError};
@@ -74,6 +74,31 @@ pub fn affine(
             None => general::affine(queue, input, &rows, &carried, &settings, output),
         }
     })
+}
+
+/// [`affine`] with antialiasing, which only the tuned kernels have.
+#[pyfunction]
+pub fn antialiased(
+    py: Python<'_>,
+    queue: &Queue,
+    input: &Array,
+    rows: Rows,
+    settings: Settings,
+    output: &Array,
+) -> Result<()> {
+    check_rows(&rows, &input.shape, &output.shape)?;
+    if !check(input, output)? {
+        return Ok(());
+    }
+    let keeps_last = is_identity(&rows, input.shape.len().saturating_sub(1), &input.shape, &output.shape);
+    let route = Route::new(input, keeps_last, &settings).filter(|route| route.fits(output));
+    let Some((route, transform)) = route.and_then(|route| Some((route.antialiased(), route.affine(&rows)?)))
+    else {
+        let message = "antialiasing takes an image or a volume with up to 4 channels of uint8, uint16, int16, float16 or float32, \
+                       into the same type, at order 1 or 3 and with any mode but 'wrap'. cutex.warp takes any type, and stacks";
+        return Err(pyo3::exceptions::PyValueError::new_err(message).into());
+    };
+    queue.run(py, &[input, output], || route.warp(queue, input, &transform, output))
 }
 
 #[pyfunction]

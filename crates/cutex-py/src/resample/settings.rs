@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use crate::error::{Error, choose, ensure};
 
 /// Each of SciPy's modes, and whether it first wraps a coordinate so that the two ends coincide.
-const MODES: [(&str, (Mode, bool)); 8] = [
+pub const MODES: [(&str, (Mode, bool)); 8] = [
     ("constant", (Mode::Constant, false)),
     ("grid-constant", (Mode::GridConstant, false)),
     ("nearest", (Mode::Nearest, false)),
@@ -18,6 +18,10 @@ const MODES: [(&str, (Mode, bool)); 8] = [
     ("grid-wrap", (Mode::GridWrap, false)),
     ("wrap", (Mode::Mirror, true)),
 ];
+
+pub fn weights(name: &str) -> Result<Weights, Error> {
+    choose("weights", name, &[("exact", Weights::Exact), ("hardware", Weights::Hardware)])
+}
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -41,8 +45,6 @@ impl FromPyObject<'_, '_> for Settings {
         let (order, mode, fill, prefilter, name): (u32, String, f64, bool, String) = object.extract()?;
         ensure!(order <= MAX_ORDER, "the order is {order}, and must be 0 to {MAX_ORDER}");
         let (mode, overlaps_ends) = choose("the mode", &mode, &MODES)?;
-        let weights =
-            choose("weights", &name, &[("exact", Weights::Exact), ("hardware", Weights::Hardware)])?;
-        Ok(Self { spline: Spline { order, mode, overlaps_ends, fill }, prefilter, weights })
+        Ok(Self { spline: Spline { order, mode, overlaps_ends, fill }, prefilter, weights: weights(&name)? })
     }
 }

@@ -173,6 +173,10 @@ impl Route {
             .filter(|route| route.fits(input))
     }
 
+    pub fn antialiased(self) -> Self {
+        Self { options: self.options.antialias(true), ..self }
+    }
+
     /// Whether an array has the route's type and rank, and is not too large for it.
     pub fn fits(&self, array: &Array) -> bool {
         (array.dtype, array.shape.len()) == (self.dtype, self.all_axes)

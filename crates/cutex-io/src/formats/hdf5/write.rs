@@ -93,7 +93,11 @@ impl Hdf5Writer {
             .create("data")?;
 
         let rank = shape.axes().len().min(3);
-        let mut axes = ["z", "y", "x"][3 - rank..].to_vec();
+        let outer = metadata.letters.outer_of(shape).unwrap_or_default();
+        let mut axes: Vec<_> = outer
+            .split_inclusive(|_| true)
+            .chain(["y", "x"].into_iter().skip(usize::from(rank < 2)))
+            .collect();
         if let Some(degrees) =
             metadata.degrees.as_ref().filter(|degrees| rank > 1 && degrees.len() == shape.axes()[0])
         {
@@ -102,7 +106,11 @@ impl Hdf5Writer {
             theta.write_raw(degrees)?;
             set_text(&theta, "units", "degrees")?;
         }
-        axes.extend((lengths.len() > rank).then_some("c"));
+        axes.extend((lengths.len() > axes.len()).then_some(if metadata.letters.last == Some('t') {
+            "t"
+        } else {
+            "c"
+        }));
         set_text(&dataset, "axes", &axes.join(":"))?;
         if let Some(spacing) = metadata.spacing.filter(|spacing| spacing.unit != Some(Unit::Inch)) {
             let x_last = |[x, y, z]: [f64; 3]| [z, y, x];
@@ -117,15 +125,24 @@ impl Hdf5Writer {
 
     /// The values have the type of the dataset.
     pub fn write(&self, part: &Part, values: &[u8]) -> Result<()> {
-        let mut region: Vec<_> = self.shape.to_vec().into_iter().map(|length| 0..length).collect();
-        for (axis, range) in
-            region[..self.shape.axes().len()].iter_mut().rev().skip(1).zip([&part.rows, &part.planes])
+        // With several axes before the rows, only single planes are sure to be boxes.
+        let (axes, lengths) = (self.shape.axes(), self.shape.to_vec());
+        let run = if axes.len() > 3 { 1 } else { part.planes.len() };
+        for (mut plane, values) in
+            part.planes.clone().step_by(run).zip(values.chunks(values.len() / part.planes.len() * run))
         {
-            *axis = range.clone();
+            let (mut starts, mut counts): (Vec<_>, Vec<_>) =
+                lengths.iter().map(|&length| (0, length as u64)).unzip();
+            if let Some(rows) = axes.len().checked_sub(2) {
+                (starts[rows], counts[rows]) = (part.rows.start as u64, part.rows.len() as u64);
+                for axis in (0..rows).rev() {
+                    (starts[axis], counts[axis], plane) =
+                        ((plane % axes[axis]) as u64, run as u64, plane / axes[axis]);
+                }
+            }
+            (self.write_region)(&self.dataset, &starts, &counts, values)?;
         }
-        let (starts, counts): (Vec<_>, Vec<_>) =
-            region.iter().map(|range| (range.start as u64, range.len() as u64)).unzip();
-        (self.write_region)(&self.dataset, &starts, &counts, values)
+        Ok(())
     }
 
     pub fn finish(self) -> Result<()> {

@@ -23,12 +23,19 @@ pub const TYPES: [(i16, DType, usize); 12] = [
     (1280, DType::U64, 1),
     (2304, DType::U8, 4),
 ];
+/// The intents of a field of displacements along NIfTI's own axes, and of any vectors.
+pub const DISPLACEMENTS: i16 = 1006;
+pub const VECTORS: i16 = 1007;
+/// The bits of `xyzt_units` for time, and each unit's code with its spellings.
+pub const TIME_BITS: u8 = 0x38;
+pub const TIME_UNITS: [(u8, [&str; 2]); 3] = [(8, ["sec", "s"]), (16, ["ms", "msec"]), (24, ["us", "usec"])];
 const COMPLEX_TYPES: [i64; 3] = [32, 1792, 2048];
 
 /// The offsets of the fields in one version of the header, and the widths of its kinds of number.
 pub struct Layout {
     pub length: usize,
     pub magic: usize,
+    pub intent_code: usize,
     pub datatype: usize,
     pub dim: usize,
     pub pixdim: usize,
@@ -47,12 +54,12 @@ pub struct Layout {
 
 #[rustfmt::skip]
 pub const NIFTI_1: Layout = Layout {
-    length: 348, magic: 344, datatype: 70, dim: 40, pixdim: 76, vox_offset: 108, scl_slope: 112, xyzt_units: 123,
+    length: 348, magic: 344, intent_code: 68, datatype: 70, dim: 40, pixdim: 76, vox_offset: 108, scl_slope: 112, xyzt_units: 123,
     qform_code: 252, quatern_b: 256, dim_bytes: 2, code_bytes: 2, float_bytes: 4,
 };
 #[rustfmt::skip]
 const NIFTI_2: Layout = Layout {
-    length: 540, magic: 4, datatype: 12, dim: 16, pixdim: 104, vox_offset: 168, scl_slope: 176, xyzt_units: 500,
+    length: 540, magic: 4, intent_code: 504, datatype: 12, dim: 16, pixdim: 104, vox_offset: 168, scl_slope: 176, xyzt_units: 500,
     qform_code: 344, quatern_b: 352, dim_bytes: 8, code_bytes: 4, float_bytes: 8,
 };
 pub const MAX_HEADER: u64 = NIFTI_2.length as u64;
@@ -71,6 +78,10 @@ pub struct Header {
     pub slope: f64,
     pub intercept: f64,
     pub placement: Placement,
+    pub outer_axes: String,
+    pub intent: i16,
+    /// The time from one volume to the next.
+    pub interval: f64,
 }
 
 struct Fields<'a> {
@@ -102,8 +113,8 @@ impl<'a> Fields<'a> {
         })
     }
 
-    /// The spatial axes, slowest first.
-    fn axes(&self) -> Result<Vec<usize>> {
+    /// The axes, slowest first, and the letters of those before the rows. Time and channels count only if they are longer than 1.
+    fn axes(&self) -> Result<(Vec<usize>, String)> {
         let Layout { dim, dim_bytes, .. } = *self.layout;
         let dims: Vec<_> = (0..8).map(|index| self.integer(dim + index * dim_bytes, dim_bytes)).collect();
         ensure!((1..=7).contains(&dims[0]), "its header is damaged: it claims {} dimensions", dims[0]);
@@ -113,14 +124,17 @@ impl<'a> Fields<'a> {
             "its header is damaged: it claims the dimensions {dims:?}"
         );
         let axes: Vec<_> = dims.iter().map(|&length| length as usize).collect();
-        let is_series = axes.iter().skip(3).any(|&length| length != 1);
         require!(
-            !is_series,
+            axes.iter().skip(5).all(|&length| length == 1),
             Unsupported,
-            "it has a fourth dimension ({}): save one volume of it",
+            "it has the dimensions {}, and cutex reads three of space, time and channels",
             Shape::new(&axes, 1)
         );
-        Ok(axes.into_iter().take(3).rev().collect())
+        let named =
+            "xyztc".chars().zip(axes).filter(|&(letter, length)| length > 1 || "xyz".contains(letter));
+        let (letters, mut axes): (String, Vec<_>) = named.unzip();
+        axes.reverse();
+        Ok((axes, letters.get(2..).unwrap_or("").chars().rev().collect()))
     }
 
     /// The affine is the one that NiBabel takes: the sform, or else the qform, or else the spacing alone.
@@ -156,7 +170,7 @@ impl<'a> Fields<'a> {
             }
         });
         let units = self.integer(xyzt_units, if code_bytes == 2 { 1 } else { 4 }) as u8;
-        Placement { affine, qform: sform.and(qform), units }
+        Placement { affine, qform: sform.and(qform), units, is_assumed: sform.or(qform).is_none() }
     }
 }
 
@@ -178,7 +192,7 @@ impl Header {
                 "it is Analyze 7.5, which does not say which side is left: convert it to NIfTI"
             ),
         };
-        let (axes, code) = (fields.axes()?, fields.integer(layout.datatype, 2));
+        let ((axes, outer_axes), code) = (fields.axes()?, fields.integer(layout.datatype, 2));
         require!(
             !COMPLEX_TYPES.contains(&code),
             Unsupported,
@@ -191,13 +205,18 @@ impl Header {
             )
         };
         let shape = Shape::new(&axes, channels);
+        let size = [shape.size()[0], shape.size()[1], outer_axes.find('z').map_or(1, |axis| axes[axis])];
         let offset = match layout.float_bytes {
             4 => fields.floats::<1>(layout.vox_offset)[0] as u64,
             _ => fields.integer(layout.vox_offset, 8).max(0) as u64,
         };
         let offset = offset.clamp(if is_pair { 0 } else { (layout.length + EXTENDER) as u64 }, MAX_OFFSET);
         let [slope, intercept] = fields.floats(layout.scl_slope);
-        let placement = fields.placement(shape.size());
+        let placement = fields.placement(size);
+        let (intent, interval) = (
+            fields.integer(layout.intent_code, layout.code_bytes) as i16,
+            fields.floats::<5>(layout.pixdim)[4],
+        );
         Ok(Self {
             shape,
             dtype,
@@ -207,6 +226,9 @@ impl Header {
             slope,
             intercept,
             placement,
+            outer_axes,
+            intent,
+            interval,
         })
     }
 }

@@ -11,14 +11,14 @@ use anyhow::{Context, Result};
 use cutex_data::DType;
 use flate2::bufread::MultiGzDecoder;
 pub use header::is_header;
-pub use write::header;
+pub use write::{header, letters};
 
-use self::header::{Header, MAX_HEADER};
+use self::header::{DISPLACEMENTS, Header, MAX_HEADER, TIME_BITS, TIME_UNITS};
 use super::raw::Raw;
 use crate::bytes::Bytes;
 use crate::error::{refuse, require};
 use crate::input::Input;
-use crate::metadata::{NIFTI_UNITS, Spacing};
+use crate::metadata::{Hyperstack, NIFTI_UNITS, Spacing};
 
 pub fn is_gzip(magic: &[u8]) -> bool {
     magic.starts_with(&[0x1f, 0x8b])
@@ -84,7 +84,19 @@ pub fn open(path: &Path, mut bytes: Bytes) -> Result<Input> {
         bytes = unpack(&bytes, header.offset + header.shape.bytes(header.dtype)?)?;
     }
 
-    let Header { shape, dtype, offset, is_big_endian, slope, intercept, placement, .. } = header;
+    let Header {
+        shape,
+        dtype,
+        offset,
+        is_big_endian,
+        slope,
+        intercept,
+        placement,
+        outer_axes,
+        intent,
+        interval,
+        ..
+    } = header;
     let mut input = Raw { bytes, offset, dtype, is_big_endian }.into_input(shape)?;
     let intercept = if intercept.is_finite() { intercept } else { 0.0 };
     if slope.is_finite() && slope != 0.0 && (slope, intercept) != (1.0, 0.0) && input.shape.channels() == 1 {
@@ -94,6 +106,15 @@ pub fn open(path: &Path, mut bytes: Bytes) -> Result<Input> {
         usize::from(placement.units & 7).checked_sub(1).and_then(|index| NIFTI_UNITS.get(index).copied());
     input.metadata.spacing = Spacing::new(placement.affine.spacing().into(), unit).if_meaningful();
     input.metadata.placement = Some(placement);
+    if outer_axes.contains('t') {
+        let unit = TIME_UNITS.iter().find(|(code, _)| *code == placement.units & TIME_BITS);
+        input.metadata.hyperstack = Some(Hyperstack {
+            frame_interval: (interval.is_normal() && interval > 0.0).then_some(interval),
+            time_unit: unit.map(|(_, names)| names[0].into()),
+            mode: None,
+        });
+    }
+    (input.metadata.letters.outer, input.metadata.has_ras_vectors) = (outer_axes, intent == DISPLACEMENTS);
     input.files.extend(other);
     Ok(input)
 }

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use cutex_data::{DType, Shape};
-use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
+use glam::{DMat4, DVec3, DVec4};
 
-use super::header::{EXTENDER, NIFTI_1, TYPES};
+use super::header::{DISPLACEMENTS, EXTENDER, NIFTI_1, TIME_BITS, TIME_UNITS, TYPES, VECTORS};
+use crate::axes::AxisLetters;
 use crate::error::{Note, refuse, require};
-use crate::metadata::{Metadata, Spacing, Unit, nifti_units};
+use crate::metadata::{Hyperstack, Metadata, Spacing, Unit, nifti_units};
 use crate::placement::{Affine, Placement};
 
 /// The placement to record. Without one, the file gets the spacing, and says that its position is unknown.
@@ -16,25 +17,46 @@ fn placement(metadata: &Metadata) -> Placement {
         let Spacing { step, unit } = spacing.unwrap_or(Spacing::new([1.0; 3], None));
         let (units, factor) = nifti_units(unit);
         let affine = Affine { matrix: DMat4::from_scale(DVec3::from(step) * factor), code: 0 };
-        Placement { affine, qform: None, units }
+        Placement { affine, qform: None, units, is_assumed: false }
     })
 }
 
-/// The handedness and the rotation of an affine. The rotation is `None` if it has a shear, which a qform cannot hold.
-fn decompose(affine: &Affine) -> (f64, Option<DVec4>) {
-    let linear = DMat3::from_mat4(affine.matrix);
-    let handedness = linear.determinant().signum();
-    let rotation = linear * DMat3::from_diagonal(DVec3::new(1.0, 1.0, handedness) / affine.spacing());
-    let is_rigid = (rotation.transpose() * rotation).abs_diff_eq(DMat3::IDENTITY, 1e-4);
-    (handedness, is_rigid.then(|| DQuat::from_mat3(&rotation).into()))
+/// The axes as they are written. Channels are a fifth dimension, unless they are colours that NIfTI has a type for.
+pub fn letters(shape: &Shape, dtype: DType, metadata: &Metadata) -> AxisLetters {
+    let is_plain = TYPES.iter().any(|known| (known.1, known.2) == (dtype, shape.channels()));
+    AxisLetters { last: metadata.letters.last.or((!is_plain).then_some('c')), ..metadata.letters.clone() }
+}
+
+/// The time from one volume to the next, and the code of its unit.
+fn timing(metadata: &Metadata) -> (f64, u8) {
+    let Some(Hyperstack { frame_interval: Some(interval), time_unit, .. }) = &metadata.hyperstack else {
+        return (1.0, 0);
+    };
+    // ImageJ and OME take seconds if no unit is named. Only a NIfTI has a placement.
+    match time_unit.as_deref().unwrap_or(if metadata.placement.is_some() { "" } else { "s" }) {
+        "min" => (interval * 60.0, TIME_UNITS[0].0),
+        "h" | "hr" => (interval * 3600.0, TIME_UNITS[0].0),
+        unit => {
+            (*interval, TIME_UNITS.iter().find(|(_, names)| names.contains(&unit)).map_or(0, |known| known.0))
+        }
+    }
 }
 
 /// What comes before the values, which are in this machine's byte order.
 pub fn header(shape: &Shape, dtype: DType, metadata: &Metadata, notes: &mut Vec<Note>) -> Result<Vec<u8>> {
-    let Some(&(code, ..)) = TYPES.iter().find(|known| (known.1, known.2) == (dtype, shape.channels())) else {
-        refuse!(Unsupported, "NIfTI has channels only as RGB or RGBA of uint8: write npy or TIFF")
+    let letters = letters(shape, dtype, metadata);
+    let samples = if letters.last.is_some() { 1 } else { shape.channels() };
+    let Some(&(code, ..)) = TYPES.iter().find(|known| (known.1, known.2) == (dtype, samples)) else {
+        refuse!(Unsupported, "NIfTI has no type for {dtype}")
     };
-    let sides = shape.size().map(|side| i16::try_from(side).unwrap_or(0));
+    require!(
+        letters.last != Some('c') || !letters.outer.contains('c'),
+        Unsupported,
+        "NIfTI cannot hold channels of colour pictures: write npy or TIFF"
+    );
+    let ([columns, rows, _], [slices, times, channels]) =
+        (shape.size(), ['z', 't', 'c'].map(|letter| letters.length(shape, letter)));
+    let sides = [columns, rows, slices, times, channels].map(|side| i16::try_from(side).unwrap_or(0));
     require!(
         !sides.contains(&0),
         Unsupported,
@@ -47,30 +69,50 @@ pub fn header(shape: &Shape, dtype: DType, metadata: &Metadata, notes: &mut Vec<
                 .into(),
         ));
     }
-    let Placement { affine: sform, qform: own_qform, units } = placement(metadata);
+    let Placement { affine: sform, qform: own_qform, units, .. } = placement(metadata);
     let qform = own_qform.unwrap_or(sform);
-    let (handedness, quaternion) = decompose(&qform);
+    let (handedness, quaternion) = qform.decompose();
     if quaternion.is_none() && !qform.matrix.abs_diff_eq(sform.matrix, 1e-3) {
         notes.push(Note(
             "the result is sheared, which a qform cannot express, so only its sform is kept".into(),
         ));
     }
+    if quaternion.is_none() && sform.decompose().1.is_none() {
+        notes.push(Note(
+            "the result's axes are not at right angles in the world, so ITK, and with it SimpleITK and ANTs, will not open the \
+             file. Give --like to resample onto an upright grid, or make the voxels cubes with --spacing before a rotation"
+                .into(),
+        ));
+    }
     let (qform, qform_code) = if quaternion.is_some() { (qform, qform.code) } else { (sform, 0) };
-    let (spacing, quaternion) = (qform.spacing(), quaternion.unwrap_or(DVec4::W));
+    let (spacing, quaternion) = (qform.spacing(), quaternion.map_or(DVec4::W, DVec4::from));
 
     let length = NIFTI_1.length + EXTENDER;
     let mut bytes = vec![0; length];
     let mut put = |offset: usize, field: &[u8]| bytes[offset..offset + field.len()].copy_from_slice(field);
     let floats =
         |values: &[f64]| values.iter().flat_map(|&value| (value as f32).to_ne_bytes()).collect::<Vec<_>>();
-    let rank = shape.axes().len().min(3) as i16;
+    let rank = if channels > 1 {
+        5
+    } else if times > 1 {
+        4
+    } else {
+        shape.axes().len().min(3) as i16
+    };
+    let (interval, time_unit) = if times > 1 { timing(metadata) } else { (1.0, units & TIME_BITS) };
+    if channels > 1 {
+        put(
+            NIFTI_1.intent_code,
+            &if metadata.has_ras_vectors { DISPLACEMENTS } else { VECTORS }.to_ne_bytes(),
+        );
+    }
     put(0, &(NIFTI_1.length as i32).to_ne_bytes());
-    put(NIFTI_1.dim, bytemuck::bytes_of(&[rank, sides[0], sides[1], sides[2], 1, 1, 1, 1]));
-    put(NIFTI_1.datatype, bytemuck::bytes_of(&[code, (8 * dtype.size() * shape.channels()) as i16]));
-    put(NIFTI_1.pixdim, &floats(&[handedness, spacing.x, spacing.y, spacing.z, 1.0, 1.0, 1.0, 1.0]));
+    put(NIFTI_1.dim, bytemuck::bytes_of(&[rank, sides[0], sides[1], sides[2], sides[3], sides[4], 1, 1]));
+    put(NIFTI_1.datatype, bytemuck::bytes_of(&[code, (8 * dtype.size() * samples) as i16]));
+    put(NIFTI_1.pixdim, &floats(&[handedness, spacing.x, spacing.y, spacing.z, interval, 1.0, 1.0, 1.0]));
     put(NIFTI_1.vox_offset, &floats(&[length as f64]));
     put(NIFTI_1.scl_slope, &floats(&[1.0, 0.0]));
-    put(NIFTI_1.xyzt_units, &[units]);
+    put(NIFTI_1.xyzt_units, &[units & !TIME_BITS | time_unit]);
     put(NIFTI_1.qform_code, bytemuck::bytes_of(&[qform_code, sform.code]));
     let rotation = (quaternion * quaternion.w.signum()).truncate().to_array();
     let origin = qform.matrix.w_axis.truncate().to_array();

@@ -1,21 +1,39 @@
 //! Which planes and channels a file's pages are, according to its description.
 
+use std::cmp::Reverse;
+
 use anyhow::{Result, ensure};
 
 use super::description::Description;
+use crate::axes::AxisLetters;
 use crate::error::{Note, require};
 
 /// The most channels of a pixel.
 pub const MAX_CHANNELS: usize = 4;
 
 pub struct Axes {
-    pub planes: usize,
-    /// The channels that have a page each.
+    /// The lengths of the axes before the rows. Those of the length 1 are left out.
+    pub outer: Vec<usize>,
+    /// The channels that have a page each, and that are read as the last axis.
     pub channels: usize,
-    pub is_time_series: bool,
-    channel_is_fastest: bool,
-    /// The page of each channel of each plane, if the description lists those.
+    pub letters: AxisLetters,
+    /// The axes of the pages, slowest first.
+    pub page_axes: String,
+    /// The page of each channel of each plane, unless they are in that order.
     listed: Vec<usize>,
+}
+
+/// The letter and the length of each axis of the pages, slowest first. The letter is `?` if the file does not say.
+type Claim = Vec<(char, usize)>;
+
+/// The pages that a claim speaks of.
+fn count(claim: &[(char, usize)]) -> usize {
+    claim.iter().fold(1, |all, axis| all.saturating_mul(axis.1))
+}
+
+/// The pages from one index of an axis to the next.
+fn stride(claim: &Claim, letter: char) -> usize {
+    claim.iter().position(|axis| axis.0 == letter).map_or(0, |axis| count(&claim[axis + 1..]))
 }
 
 /// The pages that a file has.
@@ -32,69 +50,81 @@ pub struct Pages {
 }
 
 /// OME's `TiffData` elements, each of which gives a run of pages to the planes from one on.
-fn listed_pages(
-    description: &Description,
-    channels: usize,
-    pages: usize,
-    channel_is_fastest: bool,
-) -> Result<Vec<usize>> {
-    let (runs, planes) = (description.elements("TiffData"), pages / channels);
-    let mut listed = vec![usize::MAX; if runs.is_empty() { 0 } else { pages }];
+fn listed_pages(description: &Description, claim: &Claim) -> Result<Vec<usize>> {
+    let (runs, pages) = (description.elements("TiffData"), count(claim));
+    if runs.is_empty() {
+        return Ok((0..pages).collect());
+    }
+    let mut listed = vec![usize::MAX; pages];
     for run in runs {
-        let [page, z, time, channel] =
-            ["IFD", "FirstZ", "FirstT", "FirstC"].map(|key| run.get(key).unwrap_or(0).min(pages));
+        let number = |key: &str| run.get(key).unwrap_or(0).min(pages);
         let count = run
             .get("PlaneCount")
             .or(run.get("NumPlanes"))
             .unwrap_or(if run.get::<usize>("IFD").is_some() { 1 } else { pages });
-        let first =
-            if channel_is_fastest { (z + time) * channels + channel } else { channel * planes + z + time };
-        for (index, page) in (first..pages).zip(page..pages).take(count) {
-            listed[if channel_is_fastest { index } else { index % planes * channels + index / planes }] =
-                page;
+        let axes = [('z', "FirstZ"), ('t', "FirstT"), ('c', "FirstC")];
+        let first = axes.iter().fold(0, |first: usize, &(letter, key)| {
+            first.saturating_add(number(key).saturating_mul(stride(claim, letter)))
+        });
+        for (index, page) in (first..pages).zip(number("IFD")..pages).take(count) {
+            listed[index] = page;
         }
     }
     ensure!(!listed.contains(&usize::MAX), "its OME description gives no page to some of its planes");
     Ok(listed)
 }
 
+/// The axes that tifffile records, without those of a page.
+fn shaped_claim(json: &serde_json::Value, stored: &Pages) -> Claim {
+    let lengths: Vec<usize> = serde_json::from_value(json["shape"].clone()).unwrap_or_default();
+    let letters = json["axes"]
+        .as_str()
+        .filter(|letters| letters.len() == lengths.len())
+        .unwrap_or("")
+        .to_ascii_lowercase();
+    let mut claim: Claim =
+        letters.chars().chain(std::iter::repeat('?')).zip(lengths).filter(|axis| axis.1 > 1).collect();
+    claim.truncate(claim.len().saturating_sub(stored.page_axes));
+    if !claim.iter().all(|axis| "tzc".contains(axis.0) && letters.matches(axis.0).count() == 1) {
+        claim.iter_mut().for_each(|axis| axis.0 = '?');
+    }
+    claim
+}
+
 impl Axes {
     pub fn new(description: &Description, stored: &Pages, notes: &mut Vec<Note>) -> Result<Self> {
-        let counts = |keys: [&str; 3]| keys.map(|key| description.get(key).unwrap_or(1));
-        let (mut pages, mut channel_is_fastest) = (stored.directories.saturating_mul(stored.depth), true);
-        let mut claimed = [1, pages, 1];
-        match description {
+        let length = |key: &str| description.get(key).unwrap_or(1);
+        let mut pages = stored.directories.saturating_mul(stored.depth);
+        let mut claim = match description {
             Description::ImageJ(_) => {
                 pages = pages.max(description.get("images").unwrap_or(0));
-                claimed = counts(["channels", "slices", "frames"]);
+                vec![('t', length("frames")), ('z', length("slices")), ('c', length("channels"))]
             }
             Description::Ome(text) => {
                 let series = text.matches("Image ID=").count().max(text.matches("<Image ").count());
                 require!(
                     series < 2 || pages == 1,
                     Unsupported,
-                    "it has a fourth dimension ({series} OME series): save one of them"
+                    "it has {series} OME series: save one of them"
                 );
-                claimed = counts(["SizeC", "SizeZ", "SizeT"]);
-                claimed[0] = (claimed[0] / stored.samples).max(1);
-                // With one of Z and T absent, C is the faster unless the other one comes before it.
                 let order: String = description.get("DimensionOrder").unwrap_or_default();
-                channel_is_fastest = order.find('C') < order.find(if claimed[1] > 1 { 'Z' } else { 'T' });
+                let mut claim = vec![
+                    ('c', (length("SizeC") / stored.samples).max(1)),
+                    ('t', length("SizeT")),
+                    ('z', length("SizeZ")),
+                ];
+                claim.sort_by_key(|axis| Reverse(order.find(axis.0.to_ascii_uppercase())));
+                claim
             }
             Description::Shaped(json) => {
-                let axes: Vec<usize> = serde_json::from_value(json["shape"].clone()).unwrap_or_default();
-                let axes: Vec<_> = axes.into_iter().filter(|&length| length > 1).collect();
-                let outer = &axes[..axes.len().saturating_sub(stored.page_axes)];
-                if let [outer @ .., inner] = outer {
-                    claimed =
-                        [1, *inner, outer.iter().fold(1, |all: usize, &length| all.saturating_mul(length))];
-                }
+                let claim = shaped_claim(json, stored);
                 if json["truncated"] == true {
-                    pages = pages.max(claimed[1].saturating_mul(claimed[2]));
+                    pages = pages.max(count(&claim));
                 }
+                claim
             }
-            Description::Other => {}
-        }
+            Description::Other => Vec::new(),
+        };
         if pages > stored.directories {
             let directories = stored.directories;
             ensure!(
@@ -109,44 +139,57 @@ impl Axes {
         }
 
         // A description that does not fit the pages belongs to another file, or to a set of files.
-        let described = claimed.iter().fold(1, |all: usize, &count| all.saturating_mul(count));
+        let described = count(&claim);
         if described > pages {
             notes.push(Note(format!(
                 "the TIFF's description speaks of {described} pages, and the file has {pages}"
             )));
         }
-        let [channels, slices, frames] = if described == pages { claimed } else { [1, pages, 1] };
-        require!(
-            slices == 1 || frames == 1,
-            Unsupported,
-            "it has a fourth dimension ({frames} stacks of {slices} slices): save one of them"
-        );
-        let listed = if described == pages {
-            listed_pages(description, channels, pages, channel_is_fastest)?
-        } else {
-            Vec::new()
-        };
-        let is_time_series = frames > 1 && !matches!(description, Description::Shaped(_));
-        if channels > MAX_CHANNELS || stored.samples > 1 {
-            require!(
-                channels == 1 || channels == pages,
-                Unsupported,
-                "it has a fourth dimension ({channels} channels of a stack): save one of them"
-            );
-            if channels > 1 {
-                notes.push(Note(format!(
-                    "the TIFF calls its {pages} pages channels; they are taken for slices"
-                )));
-            }
-            return Ok(Self { planes: pages, channels: 1, is_time_series, channel_is_fastest, listed });
+        if described != pages {
+            claim = vec![('?', pages)];
         }
-        Ok(Self { planes: slices * frames, channels, is_time_series, channel_is_fastest, listed })
+        claim.retain(|axis| axis.1 > 1);
+        let mut axes = Self {
+            outer: Vec::new(),
+            channels: 1,
+            letters: AxisLetters::default(),
+            page_axes: String::new(),
+            listed: Vec::new(),
+        };
+        if claim.iter().any(|axis| axis.0 == '?') {
+            axes.outer = claim.iter().map(|axis| axis.1).collect();
+            return Ok(axes);
+        }
+        axes.page_axes = claim.iter().map(|axis| axis.0).collect();
+        // tifffile's own files hold an array, which keeps its order. A hyperstack is read in ImageJ's.
+        let mut wanted = claim.clone();
+        if !matches!(description, Description::Shaped(_)) {
+            wanted.sort_by_key(|axis| "tzc".find(axis.0));
+            if matches!(description, Description::Ome(_)) && pages <= stored.directories {
+                let listed = listed_pages(description, &claim)?;
+                let place = |index: usize| -> usize {
+                    wanted
+                        .iter()
+                        .map(|&(letter, length)| {
+                            index / stride(&wanted, letter) % length * stride(&claim, letter)
+                        })
+                        .sum()
+                };
+                axes.listed = (0..pages).map(|index| listed[place(index)]).collect();
+            }
+            if let Some(&('c', channels)) =
+                wanted.last().filter(|axis| axis.1 <= MAX_CHANNELS && stored.samples == 1)
+            {
+                (axes.channels, axes.letters.last) = (channels, Some('c'));
+                wanted.pop();
+            }
+        }
+        (axes.letters.outer, axes.outer) = wanted.into_iter().unzip();
+        Ok(axes)
     }
 
     pub fn page(&self, plane: usize, channel: usize) -> usize {
-        if let Some(&page) = self.listed.get(plane * self.channels + channel) {
-            return page;
-        }
-        if self.channel_is_fastest { plane * self.channels + channel } else { channel * self.planes + plane }
+        let index = plane * self.channels + channel;
+        self.listed.get(index).copied().unwrap_or(index)
     }
 }

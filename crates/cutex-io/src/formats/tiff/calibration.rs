@@ -24,8 +24,6 @@ pub fn metadata(page: &Directory, description: &Description, axes: &Axes) -> Res
         _ => None,
     };
     let hyperstack = hyperstack.map(|(frame_interval, time_unit)| Hyperstack {
-        is_time_series: axes.is_time_series,
-        has_channel_pages: axes.channels > 1,
         frame_interval,
         time_unit,
         mode: word("mode"),
@@ -38,7 +36,14 @@ pub fn metadata(page: &Directory, description: &Description, axes: &Axes) -> Res
     let orientation =
         page.number(tags::ORIENTATION)?.filter(|value| (2..=8).contains(value)).map(|value| value as u16);
     let spacing = spacing(page, description)?.if_meaningful();
-    Ok(Metadata { spacing, hyperstack, alpha, orientation, ..Metadata::default() })
+    Ok(Metadata {
+        spacing,
+        letters: axes.letters.clone(),
+        hyperstack,
+        alpha,
+        orientation,
+        ..Metadata::default()
+    })
 }
 
 fn spacing(page: &Directory, description: &Description) -> Result<Spacing> {

@@ -57,8 +57,8 @@ pub fn open(bytes: Bytes) -> Result<Input> {
         is_contiguous: first.is_contiguous(),
     };
     let axes = Axes::new(&description, &stored, &mut notes)?;
-    let spatial = [axes.planes, first.rows, first.columns];
-    let shape = Shape::new(&spatial[usize::from(axes.planes == 1)..], first.channels * axes.channels);
+    let shape =
+        Shape::new(&[&axes.outer[..], &[first.rows, first.columns]].concat(), first.channels * axes.channels);
     let plausible =
         if first.is_direct() { bytes.length } else { (bytes.length * MAX_RATIO).max(ALWAYS_PLAUSIBLE) };
     ensure!(
@@ -73,9 +73,15 @@ pub fn open(bytes: Bytes) -> Result<Input> {
     let may_be_frames =
         axes.channels > 1 || (first.is_planar && matches!(description, Description::Shaped(_)));
     let channels = if may_be_frames { Channels::MayBeFrames } else { Channels::Declared };
-    let dtype = first.dtype;
-    let mut input =
-        Input { chunking, metadata, notes, channels, ..Input::new(shape, dtype, Stack { pages, axes }) };
+    let (dtype, page_axes) = (first.dtype, axes.page_axes.clone());
+    let mut input = Input {
+        chunking,
+        metadata,
+        notes,
+        channels,
+        page_axes,
+        ..Input::new(shape, dtype, Stack { pages, axes })
+    };
     if input.metadata.orientation.is_some() {
         input.note("some viewers turn this TIFF by its Orientation tag; cutex takes it as it is stored");
     }

@@ -10,12 +10,8 @@ use tiff::tags::Tag;
 
 use crate::metadata::{Metadata, Unit};
 
-/// Whether each channel gets a page of its own, as in ImageJ's hyperstacks. The pages then go plane by plane.
-pub fn has_channel_pages(metadata: &Metadata) -> bool {
-    metadata.hyperstack.as_ref().is_some_and(|stack| stack.has_channel_pages)
-}
-
 /// What comes before the values, which are in this machine's byte order. It is BigTIFF only where it must be.
+/// The pages are in ImageJ's order: time points, then slices, then channels.
 pub fn header(shape: &Shape, dtype: DType, metadata: &Metadata) -> Result<Vec<u8>> {
     let start = directories::<TiffKindBig>(shape, dtype, metadata, 0)?.len().next_multiple_of(16);
     let is_big = start as u64 + shape.bytes(dtype)? > u32::MAX.into();
@@ -26,9 +22,10 @@ pub fn header(shape: &Shape, dtype: DType, metadata: &Metadata) -> Result<Vec<u8
 }
 
 /// The description from which ImageJ takes the axes, the unit and the spacing of the slices.
-fn imagej_description(planes: usize, channels: usize, metadata: &Metadata) -> Result<String> {
+fn imagej_description(shape: &Shape, pages: usize, metadata: &Metadata) -> Result<String> {
     let stack = metadata.hyperstack.clone().unwrap_or_default();
-    let mut text = format!("ImageJ=1.11a\nimages={}\n", planes * channels);
+    let mut text = format!("ImageJ=1.11a\nimages={pages}\n");
+    let [channels, slices, frames] = ['c', 'z', 't'].map(|letter| metadata.letters.length(shape, letter));
     if channels > 1 {
         writeln!(
             text,
@@ -36,8 +33,11 @@ fn imagej_description(planes: usize, channels: usize, metadata: &Metadata) -> Re
             stack.mode.as_deref().unwrap_or("composite")
         )?;
     }
-    if planes > 1 {
-        writeln!(text, "{}={planes}", if stack.is_time_series { "frames" } else { "slices" })?;
+    for (key, count) in [("slices", slices), ("frames", frames)].into_iter().filter(|&(_, count)| count > 1) {
+        writeln!(text, "{key}={count}")?;
+    }
+    if channels == 1 && slices > 1 && frames > 1 {
+        writeln!(text, "hyperstack=true")?;
     }
     if let Some(spacing) = metadata.spacing.filter(|spacing| spacing.unit != Some(Unit::Inch)) {
         spacing.unit.map_or(Ok(()), |unit| writeln!(text, "unit={}", unit.symbol()))?;
@@ -64,7 +64,7 @@ fn resolution(step: f64) -> Rational {
 fn directories<K: TiffKind>(shape: &Shape, dtype: DType, metadata: &Metadata, start: u64) -> Result<Vec<u8>> {
     let [columns, rows, planes] = shape.size();
     let (channels, samples) =
-        if has_channel_pages(metadata) { (shape.channels(), 1) } else { (1, shape.channels()) };
+        if metadata.letters.last.is_some() { (shape.channels(), 1) } else { (1, shape.channels()) };
     let page_bytes = (rows * columns * samples * dtype.size()) as u64;
     let format: u16 = if dtype.is_float() { 3 } else { 1 + u16::from(dtype.is_signed()) };
     let step = metadata.spacing.map_or([1.0; 3], |spacing| spacing.step);
@@ -73,7 +73,9 @@ fn directories<K: TiffKind>(shape: &Shape, dtype: DType, metadata: &Metadata, st
         Some(Unit::Centimetre) => 3,
         _ => 1,
     };
-    let is_described = metadata.hyperstack.is_some() || (metadata.spacing.is_some() && unit != 2);
+    let is_hyperstack = metadata.hyperstack.is_some()
+        || ['c', 't'].iter().any(|&letter| metadata.letters.length(shape, letter) > 1);
+    let is_described = is_hyperstack || (metadata.spacing.is_some() && unit != 2);
 
     let mut bytes = Cursor::new(Vec::new());
     let mut encoder = TiffEncoder::<_, K>::new_generic(&mut bytes)?;
@@ -98,8 +100,10 @@ fn directories<K: TiffKind>(shape: &Shape, dtype: DType, metadata: &Metadata, st
             directory.write_tag(Tag::Orientation, orientation)?;
         }
         if page == 0 && is_described {
-            directory
-                .write_tag(Tag::ImageDescription, &imagej_description(planes, channels, metadata)?[..])?;
+            directory.write_tag(
+                Tag::ImageDescription,
+                &imagej_description(shape, planes * channels, metadata)?[..],
+            )?;
         }
         directory.write_tag(Tag::StripOffsets, K::convert_offset(start + page * page_bytes)?)?;
         directory.write_tag(Tag::StripByteCounts, K::convert_offset(page_bytes)?)?;

@@ -7,7 +7,7 @@ use std::f64::consts::{PI, TAU};
 use rayon::prelude::*;
 
 use super::views::{
-    Mismatch, best_center, clean_bands, not_found, smoothed, sorted, sums, without_background,
+    Mismatch, best_center, clean_bands, not_found, rank, smoothed, sorted, sums, without_background,
 };
 use crate::Result;
 
@@ -55,15 +55,16 @@ impl Sinogram<'_> {
         if count < MIN_PAIRS { f64::INFINITY } else { mismatch.cost(energy * count as f64) }
     }
 
-    fn search(&self, is_full_turn: bool) -> Option<f64> {
+    /// `whole` is this sinogram with its background.
+    fn search(&self, whole: &Self, is_full_turn: bool) -> Option<f64> {
         let (columns, values) = (self.rows[0].len(), self.rows.iter().flatten());
         // This is the energy of the whole detector, for each pair that is compared.
         let energy =
             values.map(|value| value * value).sum::<f64>() / (columns * self.rows.len()) as f64 * 100.0;
         let (sums, step) = (sums(columns, is_full_turn), (2 * columns).div_ceil(COARSE_SUMS));
         let coarse: Vec<_> = sums.clone().step_by(step).collect();
-        let costs =
-            coarse.par_iter().map(|&sum| (self.cost(sum, columns.div_ceil(COARSE_COLUMNS), energy), sum));
+        let cost = |of: &Self, sum: usize| of.cost(sum, columns.div_ceil(COARSE_COLUMNS), energy);
+        let costs = coarse.par_iter().map(|&sum| (rank(cost(self, sum), cost(whole, sum)), sum));
         let (_, best) = costs.filter(|(cost, _)| cost.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0))?;
         let near = best.saturating_sub(2 * step).max(sums.start)..sums.end.min(best + 2 * step + 1);
         best_center(
@@ -102,8 +103,9 @@ pub fn find_fan_center(
     let positions: Vec<_> = (0..=TABLE_STEPS * count).map(position).collect();
     let values: Vec<_> = clean_bands(&views, [columns, 1], view)?.into_iter().map(f64::from).collect();
     let rows: Vec<_> = values.chunks(columns).map(smoothed).collect();
-    let search =
-        |rows| Sinogram { rows, angles: &angles, positions: &positions, distance }.search(span > 1.9 * PI);
-    let center = search(rows.iter().map(|row| without_background(row)).collect()).or_else(|| search(rows));
+    let details = rows.iter().map(|row| without_background(row)).collect();
+    let [detail, whole] =
+        [details, rows].map(|rows| Sinogram { rows, angles: &angles, positions: &positions, distance });
+    let center = [&detail, &whole].into_iter().find_map(|sinogram| sinogram.search(&whole, span > 1.9 * PI));
     center.ok_or_else(|| not_found("the rays that are measured twice do not match about any column"))
 }

@@ -5,7 +5,8 @@ use std::f64::consts::PI;
 use rayon::prelude::*;
 
 use super::views::{
-    Mismatch, STRIPE_VIEWS, best_center, clean_bands, not_found, smoothed, sorted, sums, without_background,
+    Mismatch, STRIPE_VIEWS, best_center, clean_bands, not_found, rank, smoothed, sorted, sums,
+    without_background,
 };
 use crate::Error;
 
@@ -76,7 +77,7 @@ fn blend(order: &[(usize, f64)], angle: f64) -> ([usize; 2], f64) {
 /// Matches the profiles' detail. A smooth object has none above the noise, and then the whole profiles are matched.
 fn search(pairs: &[(Vec<f64>, Vec<f64>)], is_full_turn: bool) -> Option<f64> {
     let sums = sums(pairs[0].0.len(), is_full_turn);
-    let attempt = |pairs: &[(Vec<f64>, Vec<f64>)]| {
+    let costs = |pairs: &[(Vec<f64>, Vec<f64>)]| {
         let energy = pairs.iter().flat_map(|(a, b)| a.iter().chain(b)).map(|value| value * value).sum();
         let cost = |sum: usize| {
             let mut mismatch = Mismatch::default();
@@ -86,8 +87,14 @@ fn search(pairs: &[(Vec<f64>, Vec<f64>)], is_full_turn: bool) -> Option<f64> {
             }
             mismatch.cost(energy)
         };
-        best_center(sums.start, &sums.clone().into_par_iter().map(cost).collect::<Vec<_>>())
+        sums.clone().into_par_iter().map(cost).collect::<Vec<_>>()
     };
     let details: Vec<_> = pairs.iter().map(|(a, b)| (without_background(a), without_background(b))).collect();
-    attempt(&details).or_else(|| attempt(pairs))
+    let (detail, whole) = (costs(&details), costs(pairs));
+    let ranked = |trial: usize| rank(detail[trial], whole[trial]);
+    let best = (0..detail.len())
+        .filter(|&trial| detail[trial].is_finite())
+        .min_by(|&a, &b| ranked(a).total_cmp(&ranked(b)));
+    let near = best.map_or(0..0, |best| best.saturating_sub(2)..detail.len().min(best + 3));
+    best_center(sums.start + near.start, &detail[near]).or_else(|| best_center(sums.start, &whole))
 }

@@ -110,6 +110,12 @@ pub fn best_center(first_sum: usize, costs: &[f64]) -> Option<f64> {
     Some(((first_sum + best) as f64 + if shift.abs() <= 1.0 { shift } else { 0.0 }) / 2.0)
 }
 
+/// Ranks a trial by the mismatches of its detail and of its whole profiles. The detail of an object's edge is its own mirror
+/// image, but there the whole profiles slope in opposite ways, and their mismatch rises above that of noise.
+pub fn rank(detail: f64, whole: f64) -> f64 {
+    detail + MAX_MISMATCH * (whole - 1.0).max(0.0)
+}
+
 /// Compares pairs of values that should be equal.
 #[derive(Default)]
 pub struct Mismatch {

@@ -5,6 +5,8 @@ const NORMAL_DEVIATIONS: f32 = 1.48;
 /// A column is dead if its roughness differs by this factor from the median of so many columns around it.
 const DEAD_FACTOR: f32 = 3.0;
 const DEAD_COLUMNS: usize = 31;
+/// This is below the noise of any measured line integral. Without it, a simulated scan's sharp edges would count as dead.
+const MIN_ROUGHNESS: f32 = 1e-4;
 /// A step is a stripe's edge if it exceeds so many standard deviations of all steps, and so many times its scatter.
 const EDGE_DEVIATIONS: f32 = 4.0;
 const EDGE_SCATTERS: f32 = 1.5;
@@ -43,7 +45,7 @@ fn median_filter(values: &[f32], width: usize) -> Vec<f32> {
 pub fn live_neighbours(roughness: &[f32]) -> Vec<[u32; 2]> {
     let usual = median_filter(roughness, DEAD_COLUMNS);
     let is_dead = |column: usize| {
-        let ratio = roughness[column] / usual[column];
+        let ratio = (roughness[column] + MIN_ROUGHNESS) / (usual[column] + MIN_ROUGHNESS);
         ratio.is_finite() && !(1.0 / DEAD_FACTOR..=DEAD_FACTOR).contains(&ratio)
     };
     let live: Vec<_> = (0..roughness.len() as u32).filter(|&column| !is_dead(column as usize)).collect();

@@ -1,11 +1,11 @@
 //! The transform of a warp whose rank is known only at run time.
 
-use super::note::Note;
-use super::resources::Observer;
-use super::stream::{check_plain, read_vec};
 use crate::Result;
 use crate::data::ArraySource;
 use crate::error::{ensure, invalid};
+use crate::jobs::note::Note;
+use crate::jobs::resources::Observer;
+use crate::jobs::stream::{check_plain, read_vec};
 use crate::resample::{Affine3d, Perspective};
 
 /// Inverting an affine matrix leaves a few units in the last place in its last row.

@@ -1,0 +1,140 @@
+//! Filters an input onto a coarser grid before an affine map shrinks it.
+
+use cutex::{Buffer, Element, Out, Slice};
+use cutex_kernels::resample::antialias::{DecimateKernelType, Decimation, decimate};
+use cutex_kernels::resample::pixel;
+
+use super::{Affine, Mode, Options, Order, Pixel, Space};
+use crate::error::{ensure, invalid};
+use crate::{Result, Weights};
+
+/// An axis is shrunk if the output's pixels lie further apart along it than this. The margin is for rounding.
+const MIN_SHRINK: f64 = 1.0 + 1e-6;
+
+/// The coarser grid along one axis of the input. Its sample `i` is at `start + step * i`.
+#[derive(Clone, Copy)]
+pub struct Axis {
+    start: f64,
+    step: f64,
+    radius: f64,
+    length: usize,
+}
+
+/// The distance between the output's pixels along each axis of the input.
+fn spacings<D: Space>(affine: &Affine<D>, output: [usize; 3]) -> [f64; 3] {
+    let square = |row: [f64; 4], axis: usize| if output[axis] > 1 { row[axis] * row[axis] } else { 0.0 };
+    affine.matrix.map(|row| (0..3).map(|axis| square(row, axis)).sum::<f64>().sqrt())
+}
+
+/// Whether antialiasing would filter any axis.
+pub fn shrinks<D: Space>(affine: &Affine<D>, output: [usize; 3]) -> bool {
+    spacings(affine, output).iter().any(|&spacing| spacing > MIN_SHRINK)
+}
+
+impl Axis {
+    /// The grid for a row of the matrix. The row is changed to lead to that grid.
+    fn new(row: &mut [f64; 4], spacing: f64, length: usize, output: [usize; 3], options: &Options) -> Self {
+        if spacing <= MIN_SHRINK {
+            return Self { start: 0.0, step: 1.0, radius: 1.0, length };
+        }
+        let last = length as f64 - 1.0;
+        // If the axis follows one of the output's, the filter can give the output's own samples. The triangle then interpolates
+        // too, which would blur a slightly shrunk cubic spline.
+        let followed: Vec<_> = (0..3).filter(|&axis| row[axis] != 0.0 && output[axis] > 1).collect();
+        let rim = if matches!(options.mode, Mode::Constant | Mode::GridConstant) { 1e-9 } else { 0.499 };
+        if let [axis] = followed[..]
+            && (options.order == Order::Linear || spacing >= 2.0)
+            && [0, output[axis] - 1]
+                .iter()
+                .all(|&end| (-rim..=last + rim).contains(&(row[3] + row[axis] * end as f64)))
+        {
+            let grid = Self { start: row[3], step: row[axis], radius: spacing, length: output[axis] };
+            *row = std::array::from_fn(|column| f64::from(column == axis));
+            return grid;
+        }
+        // The grid is twice as fine as the output's, and ends where the mode takes the image to end.
+        let margin =
+            if matches!(options.mode, Mode::Constant | Mode::Nearest | Mode::Mirror) { 0.0 } else { 0.5 };
+        let span = last + 2.0 * margin;
+        let steps = (span / (spacing / 2.0).max(1.0)).ceil();
+        let step = if steps > 0.0 { span / steps } else { 1.0 };
+        let start = margin * (step - 1.0);
+        // A sample on the far edge must not round to a place past it.
+        let scale = (1.0 - 4.0 * f64::EPSILON) / step;
+        row[3] -= start;
+        *row = row.map(|entry| entry * scale);
+        Self { start, step, radius: spacing, length: (steps + 1.0 - 2.0 * margin) as usize }
+    }
+}
+
+/// [`warp`](super::warp) with antialiasing. `affine` is absent for any other kind of transform.
+pub fn warp<D: Space, P: Pixel<D>>(
+    input: &Buffer<D, P>,
+    affine: Option<Affine<D>>,
+    options: &Options,
+    output: &mut Buffer<D, P>,
+) -> Result<Weights> {
+    let mut affine = affine.ok_or_else(|| invalid!(Argument, "antialiasing takes an affine transform"))?;
+    ensure!(
+        options.order != Order::Nearest,
+        Argument,
+        "antialiasing blends pixels, and order 0 must not: use order 1 or 3"
+    );
+    let (options, from, to) = (options.antialias(false), D::pad(input.size(), 1), D::pad(output.size(), 1));
+    if !shrinks(&affine, to) {
+        return super::warp(input, &affine, &options, output);
+    }
+    let spacings = spacings(&affine, to);
+    let axes =
+        [0, 1, 2].map(|axis| Axis::new(&mut affine.matrix[axis], spacings[axis], from[axis], to, &options));
+    let size = axes.map(|axis| axis.length);
+    if size == to && affine == Affine::rotation(0.0, output.size(), output.size()) {
+        P::decimate(input, axes, output)?;
+        return Ok(Weights::Exact);
+    }
+    let mut coarse = Buffer::for_overwrite(input.device(), D::trim(size))?;
+    P::decimate(input, axes, &mut coarse)?;
+    super::warp(&coarse, &affine, &options, output)
+}
+
+/// Filters each axis in turn, from the slowest. The values stay `f32` between the passes.
+pub fn decimate_axes<D: Space, P: Element, C: pixel::Pixel<Floats = f32>>(
+    input: &Buffer<D, P>,
+    axes: [Axis; 3],
+    output: &mut Buffer<D, P>,
+) -> Result<()>
+where
+    (D, C, f32): DecimateKernelType,
+    (D, f32, f32): DecimateKernelType,
+    (D, f32, C): DecimateKernelType,
+{
+    let (device, channels) = (input.device(), size_of::<P>() / size_of::<C>());
+    let filter = |axis: usize| {
+        let Axis { start, step, radius, .. } = axes[axis];
+        let stride = if axis == 0 { channels as u32 } else { 1 };
+        Decimation {
+            start,
+            step,
+            radius: radius as f32,
+            slope: radius.recip() as f32,
+            axis: axis as u32,
+            stride,
+        }
+    };
+    let mut size = D::pad(input.size(), 1);
+    size[0] *= channels;
+    let mut next = |axis: usize| {
+        size[axis] = axes[axis].length;
+        Buffer::<D, f32>::for_overwrite(device, D::trim(size))
+    };
+    let (first, mut floats): (Slice<D, C>, _) = (input.slice_as()?, next(D::AXES - 1)?);
+    decimate::<D, C, f32, _>(device, floats.size(), filter(D::AXES - 1), first, floats.out())?;
+    if D::AXES == 3 {
+        let mut rows = next(1)?;
+        decimate::<D, f32, f32, _>(device, rows.size(), filter(1), floats.slice(), rows.out())?;
+        floats = rows;
+    }
+    size[0] = axes[0].length * channels;
+    let last: Out<D, C> = output.out_as()?;
+    Ok(decimate::<D, f32, C, _>(device, D::trim(size), filter(0), floats.slice(), last)?)
+}
