@@ -72,6 +72,7 @@ fn open(label: &str) -> cutex::Result<Device> {
 fn main() {
     let files = [
         algorithms::TESTS,
+        antialias::TESTS,
         blocks::TESTS,
         checking::TESTS,
         cleaning::TESTS,
@@ -92,6 +93,7 @@ fn main() {
         pool::TESTS,
         porting::TESTS,
         recorded::TESTS,
+        rgb::TESTS,
         shared_arrays::TESTS,
         slabs::TESTS,
         stress::TESTS,
