@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from typing import Any
 
 import cupy
 import numpy as np
@@ -50,8 +51,8 @@ def rings(clean: Array, out: Array) -> None:
 
 def phase(clean: Array, out: Array) -> None:
     transmission = cupy.exp(-clean)
-    settings = {"energy": ENERGY, "propagation": PROPAGATION, "pixel": PIXEL}
-    ours = partial(tomo.paganin, clean, DELTA_BETA, out=out, **settings)  # type: ignore[arg-type]
+    settings: dict[str, Any] = {"energy": ENERGY, "propagation": PROPAGATION, "pixel": PIXEL}
+    ours = partial(tomo.paganin, clean, DELTA_BETA, out=out, **settings)
     times = race([ours, partial(paganin_filter, transmission)], 3, 1)
     report(
         "Paganin's filter", times, 3, f"{check('Paganin', out, paganin_filter(transmission), 0.02):.1%} apart"
@@ -76,10 +77,10 @@ def zingers(clean: Array, out: Array) -> None:
 def growth(clean: Array) -> None:
     heading("Rows", "Every stage on, s", "With 1 GB, s", "Difference")
     counts = (FLAT * cupy.exp(-clean[::2])).astype("uint16").get()
-    stages = {"zingers": True, "bin": 2, "rings": True, "pad": "edge", "flat": FLAT, "pixel": PIXEL}
-    job = partial(
+    stages: dict[str, Any] = {"zingers": True, "bin": 2, "rings": True, "pad": "edge", "flat": FLAT, "pixel": PIXEL}
+    job: Any = partial(
         tomo.reconstruct, angles="0:180", paganin=DELTA_BETA, energy=ENERGY, propagation=PROPAGATION, **stages
-    )  # type: ignore[arg-type]
+    )
     job(counts)
     for copies in (2, 4, 8):
         scan, times, volumes = np.tile(counts, (1, copies, 1)), [], []
@@ -87,7 +88,7 @@ def growth(clean: Array) -> None:
             start = time.perf_counter()
             volumes.append(job(scan, memory=memory))
             times.append(f"{time.perf_counter() - start:.2f}")
-        row(f"{copies * ROWS}", *times, f"{check('slabs', *map(cupy.asarray, volumes), 1e-3):.0e}")  # type: ignore[call-arg]
+        row(f"{copies * ROWS}", *times, f"{check('slabs', cupy.asarray(volumes[0]), cupy.asarray(volumes[1]), 1e-3):.0e}")
 
 
 if not cupywrapper.cupy_run:

@@ -139,10 +139,10 @@ pub fn half_back<T: Turns, const IS_TILTED: bool>(
         }));
     }
     // The addresses are recomputed here, so that they hold no registers during the loop.
-    unroll!(k in RUN => unroll!(turn in 4 => if turn < T::COUNT {
-        if let Some(index) = voxel_index(k, turn, opaque_zero(layout.layers)) {
-            // SAFETY: as above.
-            unsafe { volume.write(index, sums[k][turn]) };
-        }
+    unroll!(k in RUN => unroll!(turn in 4 => if turn < T::COUNT
+        && let Some(index) = voxel_index(k, turn, opaque_zero(layout.layers))
+    {
+        // SAFETY: as above.
+        unsafe { volume.write(index, sums[k][turn]) };
     }));
 }

@@ -82,7 +82,7 @@ pub fn find_fan_center(
     view: &mut dyn FnMut(usize) -> Result<Vec<f32>>,
 ) -> Result<f64> {
     let order = sorted(degrees, columns)?;
-    let count = order.len().min(MAX_VIEWS).max(2);
+    let count = order.len().clamp(2, MAX_VIEWS);
     let taken = (0..count).map(|n| order[n * (order.len() - 1) / (count - 1)]);
     let (views, mut angles): (Vec<_>, Vec<_>) = taken.map(|(view, angle)| (view, angle - order[0].1)).unzip();
     let span = angles[count - 1];

@@ -10,6 +10,9 @@ use rayon::prelude::*;
 
 use crate::Result;
 
+/// Fills a table of a size.
+type Launch<'a> = &'a dyn Fn([usize; 3], Out<D3, f32>) -> cutex::Result<()>;
+
 /// Some values for each pixel of a detector, as `[column, row, bin]`. A profile is a table with one bin.
 pub struct Table(Buffer3d<f32>);
 
@@ -47,11 +50,7 @@ impl Table {
     }
 
     /// A table with so many bins that a launch fills.
-    fn derive(
-        &self,
-        bins: usize,
-        launch: &dyn Fn([usize; 3], Out<D3, f32>) -> cutex::Result<()>,
-    ) -> Result<Self> {
+    fn derive(&self, bins: usize, launch: Launch) -> Result<Self> {
         let size = [self.size()[0], self.size()[1], bins];
         let mut result = Self::new(self.device(), size)?;
         launch(size, result.out())?;
