@@ -77,7 +77,14 @@ def zingers(clean: Array, out: Array) -> None:
 def growth(clean: Array) -> None:
     heading("Rows", "Every stage on, s", "With 1 GB, s", "Difference")
     counts = (FLAT * cupy.exp(-clean[::2])).astype("uint16").get()
-    stages: dict[str, Any] = {"zingers": True, "bin": 2, "rings": True, "pad": "edge", "flat": FLAT, "pixel": PIXEL}
+    stages: dict[str, Any] = {
+        "zingers": True,
+        "bin": 2,
+        "rings": True,
+        "pad": "edge",
+        "flat": FLAT,
+        "pixel": PIXEL,
+    }
     job: Any = partial(
         tomo.reconstruct, angles="0:180", paganin=DELTA_BETA, energy=ENERGY, propagation=PROPAGATION, **stages
     )
@@ -88,7 +95,11 @@ def growth(clean: Array) -> None:
             start = time.perf_counter()
             volumes.append(job(scan, memory=memory))
             times.append(f"{time.perf_counter() - start:.2f}")
-        row(f"{copies * ROWS}", *times, f"{check('slabs', cupy.asarray(volumes[0]), cupy.asarray(volumes[1]), 1e-3):.0e}")
+        row(
+            f"{copies * ROWS}",
+            *times,
+            f"{check('slabs', cupy.asarray(volumes[0]), cupy.asarray(volumes[1]), 1e-3):.0e}",
+        )
 
 
 if not cupywrapper.cupy_run:

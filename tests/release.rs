@@ -6,14 +6,29 @@ use cutex_device::{AtomicInteger, Atomics, D1, Element, Shared};
 use cutex_ops::tomo::{Cgls, Filter, Part, Projector, Sirt, Slabs};
 use cutex_ops::{Error, Result};
 
+/// The solvers are named with one lifetime, and no other parameter.
 pub struct Solvers<'a>(pub Cgls<'a>, pub Sirt<'a>);
 
-pub fn extremes<T: AtomicInteger + Element>(atomics: Atomics<D1, T>, shared: Shared<T, 4>, value: T) -> [T; 4] {
-    [atomics.fetch_max(0u32, value), atomics.fetch_min(0u32, value), shared.fetch_max(0u32, value), shared.fetch_min(0u32, value)]
+/// The old bound on the type is enough.
+pub fn extremes<T: AtomicInteger + Element>(
+    atomics: Atomics<D1, T>,
+    shared: Shared<T, 4>,
+    value: T,
+) -> [T; 4] {
+    [
+        atomics.fetch_max(0u32, value),
+        atomics.fetch_min(0u32, value),
+        shared.fetch_max(0u32, value),
+        shared.fetch_min(0u32, value),
+    ]
 }
 
 /// The projector is behind a pointer, so that a generic parameter in its place would not be inferred.
-pub fn solve(projector: &mut Box<Projector>, scan: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<f64> {
+pub fn solve(
+    projector: &mut Box<Projector>,
+    scan: &Buffer3d<f32>,
+    volume: &mut Buffer3d<f32>,
+) -> Result<f64> {
     Sirt::new(projector, scan)?.non_negative(true).step(volume)?;
     let read = |part: &Part, values: &mut [f32]| {
         let Part { planes, rows, .. } = part.clone();

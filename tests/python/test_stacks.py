@@ -37,6 +37,7 @@ def test_carried_axes_reach_every_format(cutex, rng, axes):
         assert file.series[0].axes.lower() == "".join(axis for axis in "tzcyx" if axis in axes)
         assert_allclose(file.asarray(), ordered(expected, axes, "tzcyx"), atol=1e-5)
     assert_allclose(nibabel.load("o.nii").get_fdata().squeeze(), ordered(expected, axes, "xyztc"), atol=1e-5)
+    assert_allclose(cutex.array("warp o.h5 --zoom 1.5 --exact"), zoomed(expected, axes), atol=1e-5)
     again = cutex.array("warp o.nii --zoom 1.5 --exact").shape
     assert all(LENGTHS[axis] in again for axis in axes if axis in "tc")
 
@@ -95,6 +96,8 @@ def test_wrong_axes_are_refused(cutex):
         ("yxtc", "must be yx"),
     ]:
         cutex.refuses(f"warp in.npy --zoom 2 --axes {axes}", part)
+    for line in ["reconstruct in.npy --angles 0:180", "project in.npy --angles 0:180"]:
+        cutex.refuses(line, "5 x 6 x 7 x 8")
     assert "one TIFF" in cutex("warp in.npy --zoom 1 --axes tzyx -o a.png", status=1)
 
 
@@ -156,7 +159,7 @@ def test_deskewing_keeps_the_calibration(cutex):
         "in.tif", stack.astype("f4"), imagej=True, resolution=(1 / 0.104,) * 2, metadata=metadata
     )
     np.savetxt("deskew.txt", [[1, 0, 0], [0, 1, 0], [-3.26, 0, 1]])
-    cutex("warp in.tif --matrix deskew.txt --fit --order 3 -o out.tif")
+    cutex("warp in.tif --matrix deskew.txt --fit --order 3 --antialias -o out.tif")
     with tifffile.TiffFile("out.tif") as file:
         result = file.asarray()
         assert (result.shape, file.imagej_metadata["unit"]) == ((9, 12, 67), "um")

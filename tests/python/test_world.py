@@ -228,3 +228,32 @@ def test_mistakes_name_their_cause(cutex, pair):
         cutex.refuses(f"warp in.nii.gz {flags}", *parts, status=status)
     cutex.refuses("warp bare.npy --spacing 1", "does not record")
     assert "ref.nii" in cutex("warp in.nii.gz --like ref.nii -o ref.nii", status=1)
+
+
+def test_a_file_without_a_place_passes_that_on(cutex, rng):
+    np.save("in.npy", rng.random((5, 6, 7), "f4"))
+    cutex("warp in.npy --zoom 1 -o in.nii")
+    assert "note" not in cutex("warp in.nii --like in.nii -o out.nii")
+    assert sitk.ReadImage("out.nii").GetDirection() == sitk.ReadImage("in.nii").GetDirection()
+    assert "NiBabel assumes" in cutex("warp in.nii --zoom 2 -o out.nii")
+
+
+def test_a_single_slice_keeps_its_calibration_and_its_intent(cutex):
+    image = save("in.nii", np.ones((10, 8, 1), "f4"), [2, 2, 3])
+    image.header.set_intent("t test", (12,))
+    nibabel.save(image, "in.nii.gz")
+    cutex("warp in.nii.gz --zoom 2 -o out.nii")
+    header = nibabel.load("out.nii").header
+    assert_allclose(header.get_zooms(), [2 * 9 / 19, 2 * 7 / 15, 3], rtol=1e-6)
+    assert header.get_intent()[:2] == ("t test", (12,))
+    save("far.nii", np.ones((3, 3, 3), "f4"), [1, 1, 1], shift=(500, 0, 0))
+    assert "no voxel of far.nii" in cutex("warp in.nii --like far.nii -o out.nii")
+
+
+def test_a_tiff_that_itk_saved(cutex, rng):
+    image = sitk.GetImageFromArray(rng.random((20, 24), "f4"))
+    image.SetSpacing((0.5, 0.25))
+    sitk.WriteImage(image, "in.tif")
+    sitk.WriteTransform(transform := sitk.Euler2DTransform((5, 2), 0.3, (1, 0.3)), "t.tfm")
+    assert "in mm" in cutex("warp in.tif --like in.tif --transform t.tfm --exact -o out.npy")
+    assert_allclose(np.load("out.npy"), sitk.GetArrayFromImage(sitk.Resample(image, transform)), atol=1e-4)

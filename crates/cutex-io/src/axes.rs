@@ -2,7 +2,7 @@
 
 use cutex_data::Shape;
 
-use crate::error::{Result, reading, require};
+use crate::error::{Result, reading, refuse, require};
 use crate::input::{Channels, Input};
 
 /// The letters of the axes besides the rows and the columns.
@@ -15,6 +15,14 @@ pub(crate) struct AxisLetters {
 }
 
 impl AxisLetters {
+    /// Reads `yx`, with any of `t`, `z` and `c` before it, and at most one of `t` and `c` after it.
+    pub fn parse(letters: &str) -> Option<Self> {
+        let (outer, last) = letters.split_once("yx")?;
+        let is_valid = |letter: char| "tzc".contains(letter) && letters.matches(letter).count() == 1;
+        (last.len() <= 1 && last != "z" && outer.chars().chain(last.chars()).all(is_valid))
+            .then(|| Self { outer: outer.into(), last: last.chars().next() })
+    }
+
     /// The axes of a shape before its rows. Unless it has as many as there are letters, a single one is `z`.
     pub fn outer_of(&self, shape: &Shape) -> Option<&str> {
         match shape.axes().len().saturating_sub(2) {
@@ -95,20 +103,15 @@ impl Input {
     pub fn with_axes(mut self, letters: &str) -> Result<Self> {
         let (path, letters) = (self.path.clone(), letters.trim().to_ascii_lowercase());
         reading(&path, || {
-            let (outer, last) = letters.split_once("yx").unwrap_or(("?", ""));
-            let others = format!("{outer}{last}");
-            require!(
-                last.len() <= 1
-                    && last != "z"
-                    && others
-                        .chars()
-                        .all(|letter| "tzc".contains(letter) && others.matches(letter).count() == 1),
-                InvalidArgument,
-                "the axes '{letters}' must be yx, with any of t, z and c before it, or one of t and c after it. Of three axes in space, the slowest is z"
-            );
+            let Some(AxisLetters { mut outer, mut last }) = AxisLetters::parse(&letters) else {
+                refuse!(
+                    InvalidArgument,
+                    "the axes '{letters}' must be yx, with any of t, z and c before it, or one of t and c after it. Of three \
+                     axes in space, the slowest is z"
+                )
+            };
             let (rank, has_channels) =
                 (self.shape.axes().len(), self.shape.to_vec().len() > self.shape.axes().len());
-            let (mut outer, mut last) = (outer.to_owned(), last.chars().next());
             let own = &self.metadata.letters;
             let known: String = own.outer.chars().chain(own.last).collect();
             let splits = self.channels == Channels::MayBeFrames

@@ -13,8 +13,8 @@ pub struct Metadata {
     /// Whether resampling has made a placement untrue.
     pub(crate) has_lost_placement: bool,
     pub(crate) letters: AxisLetters,
-    /// Whether NIfTI's intent says that the channels are displacements along its own axes, and not ITK's.
-    pub(crate) has_ras_vectors: bool,
+    /// NIfTI's code for what the values mean, and its parameters, such as a statistic's degrees of freedom.
+    pub(crate) intent: (i16, [f64; 3]),
     pub(crate) hyperstack: Option<Hyperstack>,
     pub(crate) alpha: Alpha,
     /// The value of TIFF's `Orientation` tag, unless it is upright.
@@ -170,7 +170,7 @@ impl Metadata {
     /// `[x, y, z, 1]`. Any other transform is `None`, and keeps the spacing but leaves the position unknown.
     #[must_use]
     pub fn resampled(&self, affine: Option<[[f64; 4]; 3]>) -> Self {
-        let map = affine.map(from_rows).filter(|map| map.determinant() != 0.0);
+        let map = affine.map(repeat_single_planes).map(from_rows).filter(|map| map.determinant() != 0.0);
         let scale = |spacing: Spacing, map: DMat4| {
             let (step, diagonal) =
                 (DVec3::from(spacing.step), DVec3::new(map.x_axis.x, map.y_axis.y, map.z_axis.z));
@@ -201,6 +201,14 @@ impl Metadata {
     #[must_use]
     pub fn like(&self, reference: &Self) -> Self {
         let Self { spacing, placement, has_lost_placement, .. } = *reference;
+        // A reference without a place in the world passes that on, so that every reader assumes the same for both.
+        let placement = placement.map(|placement| Placement {
+            affine: Affine {
+                code: if placement.is_assumed { 0 } else { placement.affine.code },
+                ..placement.affine
+            },
+            ..placement
+        });
         Self { spacing, placement, has_lost_placement, degrees: None, ..self.clone() }
     }
 
@@ -208,6 +216,16 @@ impl Metadata {
     pub fn affine(&self) -> Option<[[f64; 4]; 3]> {
         self.placement.map(|placement| rows(placement.affine.matrix))
     }
+}
+
+/// A zoom of an axis of length 1 has the factor 0, and repeats the plane. The copies are taken to lie one step apart.
+fn repeat_single_planes(mut affine: [[f64; 4]; 3]) -> [[f64; 4]; 3] {
+    for axis in 0..3 {
+        if affine[axis] == [0.0; 4] && affine.iter().all(|row| row[axis] == 0.0) {
+            affine[axis][axis] = 1.0;
+        }
+    }
+    affine
 }
 
 /// The units of length in NIfTI, whose codes are 1, 2 and 3.

@@ -20,7 +20,7 @@ pub struct Placement {
     pub qform: Option<Affine>,
     /// NIfTI's `xyzt_units`.
     pub units: u8,
-    /// Whether the file has neither form, so that the affine is only what NiBabel assumes.
+    /// Whether the file has neither form, so that the affine is only what NiBabel assumes, or follows from that.
     pub is_assumed: bool,
 }
 
@@ -52,6 +52,6 @@ impl Placement {
     /// The placement of a resampled volume. `map` leads from its voxels to the original's.
     pub fn after(self, map: DMat4) -> Self {
         let compose = |affine: Affine| Affine { matrix: affine.matrix * map, ..affine };
-        Self { affine: compose(self.affine), qform: self.qform.map(compose), is_assumed: false, ..self }
+        Self { affine: compose(self.affine), qform: self.qform.map(compose), ..self }
     }
 }

@@ -43,7 +43,12 @@ impl Plan {
         let is_spatial = |letter: char| "zyx".contains(letter);
         let lengths = || axes.chars().zip(input.shape().axes().iter().copied());
         let from: Vec<_> = lengths().filter(|axis| is_spatial(axis.0)).map(|axis| axis.1).collect();
-        let reference = request.like.clone().map(|reference| reference.infer_channels(from.len()));
+        let reference = request.like.clone().map(|reference| {
+            // A reference of the input's kind needs the same letters.
+            let named = request.axes.as_ref().and_then(|letters| reference.clone().with_axes(letters).ok());
+            let inferred = reference.infer_channels(from.len());
+            named.filter(|_| inferred.spatial_axes().len() != from.len()).unwrap_or(inferred)
+        });
         let (mapping, to) = match (&request.map, &reference) {
             (Some(map), _) => by_map(map, &input, from.len())?,
             (None, Some(reference)) if request.matrix.is_none() => by_world(request, &input, reference)?,
@@ -52,6 +57,9 @@ impl Plan {
                 by_indices(request, &input, &from, shape, observer)?
             }
         };
+        if let Some(reference) = &reference {
+            notes.extend(reference_notes(request, &input, reference, &mapping));
+        }
         let metadata = match (&reference, &mapping) {
             (Some(reference), _) => {
                 let (name, own) = (reference.name(), reference.spatial_axes());
@@ -112,7 +120,7 @@ fn name_axes(request: &Request, input: Input, notes: &mut Vec<String>) -> Result
         Some(letters) => input.with_axes(letters)?,
         None => input.infer_channels(if request.is_for_volume() { 3 } else { 2 }),
     };
-    let (name, shape) = (input.name(), input.shape());
+    let (name, shape) = (input.name(), input.shape().clone());
     ensure!(!shape.axes().is_empty(), "{name} is a single number, not an image");
     let Some(axes) = input.axes() else {
         bail!(
@@ -120,7 +128,9 @@ fn name_axes(request: &Request, input: Input, notes: &mut Vec<String>) -> Result
         )
     };
     if request.axes.is_none() && request.is_for_volume() && axes.len() == 3 && axes != "zyx" {
-        let kind = if axes == "tyx" { "time points" } else { "channels" };
+        // Time points stay time points in the output, at their new interval.
+        let (kind, input) =
+            if axes == "tyx" { ("time points", input) } else { ("channels", input.with_axes("zyx")?) };
         notes
             .push(format!("the {kind} of {name} are taken for slices, because the transform has three axes"));
         return Ok((input, "zyx".into()));
@@ -152,6 +162,32 @@ fn by_world(request: &Request, input: &Input, reference: &Input) -> Result<(Mapp
         other => bail!("cannot apply {other:?}"),
     };
     Ok((mapping, reference.spatial_axes()))
+}
+
+/// What may surprise in a warp onto a reference.
+fn reference_notes(request: &Request, input: &Input, reference: &Input, mapping: &Mapping) -> Vec<String> {
+    let (name, mut notes) = (input.name(), Vec::new());
+    if !request.transforms.is_empty() && input.metadata().affine().is_none() {
+        let unit = match input.metadata().spacing().map(|spacing| spacing.unit) {
+            None => "pixels",
+            Some(Some(Unit::Inch)) => "mm, from its dots per inch",
+            Some(unit) => unit.map_or("the unit of its spacing", Unit::symbol),
+        };
+        notes.push(format!("{name} is not NIfTI, so check that the transform counts as cutex does: in {unit}, from the first pixel"));
+    }
+    if let Mapping::Matrix(WarpTransform::Affine(affine)) = mapping {
+        let [from, to] = [input, reference].map(|array| Shape::new(&array.spatial_axes(), 1).size());
+        let misses = |(row, length): ([f64; 4], usize)| {
+            let reach = |pick: fn(f64, f64) -> f64| {
+                row[3] + (0..3).map(|axis| pick(row[axis] * (to[axis] - 1) as f64, 0.0)).sum::<f64>()
+            };
+            reach(f64::max) < -0.5 || reach(f64::min) > length as f64 - 0.5
+        };
+        if affine.matrix().into_iter().zip(from).take(input.spatial_axes().len()).any(misses) {
+            notes.push(format!("no voxel of {} lies within {name}", reference.name()));
+        }
+    }
+    notes
 }
 
 /// One number for each axis, slowest first, from one for all or from as many.

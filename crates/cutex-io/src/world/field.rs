@@ -5,6 +5,7 @@ use glam::{DMat4, DVec3};
 
 use super::grid::{Convention, Grid, RAS_TO_LPS};
 use crate::error::require;
+use crate::formats::nifti::DISPLACEMENTS;
 use crate::input::Input;
 use crate::metadata::Unit;
 
@@ -33,7 +34,7 @@ impl Field {
             InvalidArgument,
             "some of its displacements are not finite"
         );
-        let signs = if input.metadata.has_ras_vectors { RAS_TO_LPS } else { DVec3::ONE };
+        let signs = if input.metadata.intent.0 == DISPLACEMENTS { RAS_TO_LPS } else { DVec3::ONE };
         Ok(Self { values, size: grid.size(), to_index: grid.to_world.inverse(), signs })
     }
 

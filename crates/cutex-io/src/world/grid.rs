@@ -62,7 +62,12 @@ impl Grid {
             input.shape
         );
         let spacing = input.metadata.spacing.filter(|spacing| spacing.unit != Some(Unit::Inch));
+        let printed = input.metadata.spacing.filter(|_| convention == Convention::Itk && spacing.is_none());
         let own = match input.metadata.placement {
+            // ITK stores a TIFF's millimetres as dots per inch.
+            None if let Some([x, y, _]) = printed.and_then(|printed| printed.in_unit(Unit::Millimetre)) => {
+                DMat4::from_scale(DVec3::new(x, y, 1.0))
+            }
             Some(placement) => to_world(placement, input.shape.size()[0], convention),
             None => DMat4::from_scale(spacing.map_or(DVec3::ONE, |spacing| spacing.step.into())),
         };

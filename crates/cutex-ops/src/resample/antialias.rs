@@ -3,6 +3,7 @@
 use cutex::{Buffer, Element, Out, Slice};
 use cutex_kernels::resample::antialias::{DecimateKernelType, Decimation, decimate};
 use cutex_kernels::resample::pixel;
+use glam::DVec3;
 
 use super::{Affine, Mode, Options, Order, Pixel, Space};
 use crate::error::{ensure, invalid};
@@ -21,14 +22,17 @@ pub struct Axis {
 }
 
 /// The distance between the output's pixels along each axis of the input.
-fn spacings<D: Space>(affine: &Affine<D>, output: [usize; 3]) -> [f64; 3] {
-    let square = |row: [f64; 4], axis: usize| if output[axis] > 1 { row[axis] * row[axis] } else { 0.0 };
-    affine.matrix.map(|row| (0..3).map(|axis| square(row, axis)).sum::<f64>().sqrt())
+fn spacings<D: Space>(affine: &Affine<D>) -> [f64; 3] {
+    let rows = affine.matrix.map(|[x, y, z, _]| DVec3::new(x, y, z));
+    let diagonal = DVec3::new(rows[0].x, rows[1].y, rows[2].z);
+    // A shear slides rows past each other, and leaves their pixels as close as they were.
+    let is_shear = (diagonal.element_product() / rows[0].dot(rows[1].cross(rows[2])) - 1.0).abs() < 1e-12;
+    if is_shear { diagonal.abs().to_array() } else { rows.map(DVec3::length) }
 }
 
 /// Whether antialiasing would filter any axis.
-pub fn shrinks<D: Space>(affine: &Affine<D>, output: [usize; 3]) -> bool {
-    spacings(affine, output).iter().any(|&spacing| spacing > MIN_SHRINK)
+pub fn shrinks<D: Space>(affine: &Affine<D>) -> bool {
+    spacings(affine).iter().any(|&spacing| spacing > MIN_SHRINK)
 }
 
 impl Axis {
@@ -81,10 +85,10 @@ pub fn warp<D: Space, P: Pixel<D>>(
         "antialiasing blends pixels, and order 0 must not: use order 1 or 3"
     );
     let (options, from, to) = (options.antialias(false), D::pad(input.size(), 1), D::pad(output.size(), 1));
-    if !shrinks(&affine, to) {
+    if !shrinks(&affine) {
         return super::warp(input, &affine, &options, output);
     }
-    let spacings = spacings(&affine, to);
+    let spacings = spacings(&affine);
     let axes =
         [0, 1, 2].map(|axis| Axis::new(&mut affine.matrix[axis], spacings[axis], from[axis], to, &options));
     let size = axes.map(|axis| axis.length);

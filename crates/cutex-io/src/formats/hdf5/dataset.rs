@@ -15,6 +15,7 @@ use super::filters;
 use super::node::Node;
 use super::region::{ReadRegion, Region};
 use super::virtual_dataset::{Grid, Mapping, Virtual};
+use crate::axes::AxisLetters;
 use crate::error::{refuse, require};
 use crate::formats::raw::NATIVE;
 use crate::input::{Channels, Input, Store};
@@ -148,26 +149,28 @@ fn mappings(node: &Node, dataset: &H5Dataset, nesting: usize, files: &mut Vec<Pa
     Ok((mappings, chunk))
 }
 
-/// The dataset as an array. Axes of length 1 are dropped until it has at most three, not counting a last one of
-/// channels.
+/// The dataset as an array. Unless it names its axes, those of length 1 are dropped until it has at most three, not counting
+/// a last one of channels.
 pub fn open(node: &Node) -> Result<Input> {
     let mut files = Vec::new();
     let Opened { reader, axes, dtype, chunk } = open_reader(node, 0, &mut files)?;
     let (name, stored) = (&node.name, Shape::new(&axes, 1));
     stored.bytes(dtype)?;
-    let has_channels = node.string("axes").ends_with(":c") && axes.len() > 1;
+    // A time series or a stack of channels names its axes with single letters.
+    let names = node.string("axes").replace(':', "");
+    let letters = AxisLetters::parse(&names).filter(|_| names.len() == axes.len());
+    let has_channels = axes.len() > 1
+        && (node.string("axes").ends_with(":c")
+            || letters.as_ref().is_some_and(|letters| letters.last.is_some()));
     let mut kept: Vec<_> = (0..axes.len() - usize::from(has_channels)).collect();
-    while let Some(unit) = kept.iter().position(|&axis| axes[axis] == 1).filter(|_| kept.len() > 3) {
+    while let Some(unit) =
+        kept.iter().position(|&axis| axes[axis] == 1).filter(|_| kept.len() > 3 && letters.is_none())
+    {
         kept.remove(unit);
     }
-    let channels =
-        if has_channels || (kept.len() == 4 && axes[axes.len() - 1] <= 4) { axes[axes.len() - 1] } else { 1 };
-    kept.truncate(kept.len() - usize::from(channels > 1 && !has_channels));
-    require!(
-        kept.len() <= 3 && channels <= 4,
-        Unsupported,
-        "its {name} has a fourth dimension: its shape is {stored}"
-    );
+    let is_colour = !has_channels && letters.is_none() && kept.len() == 4 && axes[axes.len() - 1] <= 4;
+    let channels = if has_channels || is_colour { axes[axes.len() - 1] } else { 1 };
+    kept.truncate(kept.len() - usize::from(is_colour));
     let shape = Shape::new(&kept.iter().map(|&axis| axes[axis]).collect::<Vec<_>>(), channels);
 
     // A dataset that claims more than its file holds has no last value.
@@ -182,6 +185,8 @@ pub fn open(node: &Node) -> Result<Input> {
     let chunking =
         chunk.map(|chunk| Chunking::new(from_end(&chunk, spatial + 2), from_end(&chunk, spatial + 1)));
     let mut input = Input::new(shape, dtype, Regions { reader, axes, kept });
+    input.metadata.letters = letters.unwrap_or_default();
+    input.metadata.letters.last.take_if(|&mut last| last == 'c' && matches!(channels, 3 | 4));
     input.metadata.spacing = spacing(node).and_then(Spacing::if_meaningful);
     Ok(Input { chunking, files, is_in_container: true, channels: Channels::Declared, ..input })
 }
@@ -206,10 +211,22 @@ struct Regions {
 impl Store for Regions {
     fn read(&self, _: &Shape, part: &Part, out: &mut [u8]) -> Result<()> {
         let mut region: Region = self.axes.iter().map(|&length| 0..length).collect();
-        for (&axis, range) in self.kept.iter().rev().skip(1).zip([&part.rows, &part.planes]) {
-            region[axis] = range.clone();
+        let (outer, plane) = self.kept.split_at(self.kept.len().saturating_sub(2));
+        if let [rows, _] = *plane {
+            region[rows] = part.rows.clone();
         }
-        self.reader.read(&region, out)
+        // With several axes before the rows, only single planes are sure to be boxes.
+        let run = if outer.len() > 1 { 1 } else { part.planes.len() };
+        for (mut plane, out) in
+            part.planes.clone().step_by(run).zip(out.chunks_mut(out.len() / part.planes.len() * run))
+        {
+            for &axis in outer.iter().rev() {
+                let start = plane % self.axes[axis];
+                (region[axis], plane) = (start..start + run, plane / self.axes[axis]);
+            }
+            self.reader.read(&region, out)?;
+        }
+        Ok(())
     }
 }
 

@@ -88,16 +88,6 @@ impl Layout for Exchange {
         if let Some(order) = axis_order(&self.data, input.shape.axes().len().max(1))? {
             input = input.transposed(&order);
         }
-        // A time series or a stack of channels names its axes with single letters.
-        let letters = axis_names(&self.data).concat().to_lowercase();
-        if letters.len() == input.shape.axes().len() && letters.contains(['t', 'c']) {
-            input = input
-                .clone()
-                .with_axes(&letters)
-                .ok()
-                .filter(|named| named.shape.to_vec() == input.shape.to_vec())
-                .unwrap_or(input);
-        }
         let resolution = || {
             RESOLUTIONS
                 .iter()

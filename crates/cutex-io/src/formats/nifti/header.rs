@@ -36,6 +36,7 @@ pub struct Layout {
     pub length: usize,
     pub magic: usize,
     pub intent_code: usize,
+    pub intent_p1: usize,
     pub datatype: usize,
     pub dim: usize,
     pub pixdim: usize,
@@ -54,13 +55,13 @@ pub struct Layout {
 
 #[rustfmt::skip]
 pub const NIFTI_1: Layout = Layout {
-    length: 348, magic: 344, intent_code: 68, datatype: 70, dim: 40, pixdim: 76, vox_offset: 108, scl_slope: 112, xyzt_units: 123,
-    qform_code: 252, quatern_b: 256, dim_bytes: 2, code_bytes: 2, float_bytes: 4,
+    length: 348, magic: 344, datatype: 70, dim: 40, pixdim: 76, vox_offset: 108, scl_slope: 112, xyzt_units: 123,
+    intent_code: 68, intent_p1: 56, qform_code: 252, quatern_b: 256, dim_bytes: 2, code_bytes: 2, float_bytes: 4,
 };
 #[rustfmt::skip]
 const NIFTI_2: Layout = Layout {
-    length: 540, magic: 4, intent_code: 504, datatype: 12, dim: 16, pixdim: 104, vox_offset: 168, scl_slope: 176, xyzt_units: 500,
-    qform_code: 344, quatern_b: 352, dim_bytes: 8, code_bytes: 4, float_bytes: 8,
+    length: 540, magic: 4, datatype: 12, dim: 16, pixdim: 104, vox_offset: 168, scl_slope: 176, xyzt_units: 500,
+    intent_code: 504, intent_p1: 80, qform_code: 344, quatern_b: 352, dim_bytes: 8, code_bytes: 4, float_bytes: 8,
 };
 pub const MAX_HEADER: u64 = NIFTI_2.length as u64;
 /// The bytes after the header that say whether it has extensions.
@@ -79,7 +80,7 @@ pub struct Header {
     pub intercept: f64,
     pub placement: Placement,
     pub outer_axes: String,
-    pub intent: i16,
+    pub intent: (i16, [f64; 3]),
     /// The time from one volume to the next.
     pub interval: f64,
 }
@@ -214,7 +215,7 @@ impl Header {
         let [slope, intercept] = fields.floats(layout.scl_slope);
         let placement = fields.placement(size);
         let (intent, interval) = (
-            fields.integer(layout.intent_code, layout.code_bytes) as i16,
+            (fields.integer(layout.intent_code, layout.code_bytes) as i16, fields.floats(layout.intent_p1)),
             fields.floats::<5>(layout.pixdim)[4],
         );
         Ok(Self {

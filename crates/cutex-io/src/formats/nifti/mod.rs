@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use cutex_data::DType;
 use flate2::bufread::MultiGzDecoder;
-pub use header::is_header;
+pub use header::{DISPLACEMENTS, is_header};
 pub use write::{header, letters};
 
-use self::header::{DISPLACEMENTS, Header, MAX_HEADER, TIME_BITS, TIME_UNITS};
+use self::header::{Header, MAX_HEADER, TIME_BITS, TIME_UNITS};
 use super::raw::Raw;
 use crate::bytes::Bytes;
 use crate::error::{refuse, require};
@@ -114,7 +114,7 @@ pub fn open(path: &Path, mut bytes: Bytes) -> Result<Input> {
             mode: None,
         });
     }
-    (input.metadata.letters.outer, input.metadata.has_ras_vectors) = (outer_axes, intent == DISPLACEMENTS);
+    (input.metadata.letters.outer, input.metadata.intent) = (outer_axes, intent);
     input.files.extend(other);
     Ok(input)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use cutex_data::{DType, Shape};
 use glam::{DMat4, DVec3, DVec4};
 
-use super::header::{DISPLACEMENTS, EXTENDER, NIFTI_1, TIME_BITS, TIME_UNITS, TYPES, VECTORS};
+use super::header::{EXTENDER, NIFTI_1, TIME_BITS, TIME_UNITS, TYPES, VECTORS};
 use crate::axes::AxisLetters;
 use crate::error::{Note, refuse, require};
 use crate::metadata::{Hyperstack, Metadata, Spacing, Unit, nifti_units};
@@ -69,7 +69,10 @@ pub fn header(shape: &Shape, dtype: DType, metadata: &Metadata, notes: &mut Vec<
                 .into(),
         ));
     }
-    let Placement { affine: sform, qform: own_qform, units, .. } = placement(metadata);
+    let Placement { affine: sform, qform: own_qform, units, is_assumed } = placement(metadata);
+    if is_assumed && sform.code != 0 {
+        notes.push(Note("the input has no place in the world, so the result has the one that NiBabel assumes, which is not ITK's".into()));
+    }
     let qform = own_qform.unwrap_or(sform);
     let (handedness, quaternion) = qform.decompose();
     if quaternion.is_none() && !qform.matrix.abs_diff_eq(sform.matrix, 1e-3) {
@@ -100,12 +103,10 @@ pub fn header(shape: &Shape, dtype: DType, metadata: &Metadata, notes: &mut Vec<
         shape.axes().len().min(3) as i16
     };
     let (interval, time_unit) = if times > 1 { timing(metadata) } else { (1.0, units & TIME_BITS) };
-    if channels > 1 {
-        put(
-            NIFTI_1.intent_code,
-            &if metadata.has_ras_vectors { DISPLACEMENTS } else { VECTORS }.to_ne_bytes(),
-        );
-    }
+    // ITK opens a fifth dimension only if it has an intent.
+    let (intent, parameters) = metadata.intent;
+    put(NIFTI_1.intent_code, &if intent == 0 && channels > 1 { VECTORS } else { intent }.to_ne_bytes());
+    put(NIFTI_1.intent_p1, &floats(&parameters));
     put(0, &(NIFTI_1.length as i32).to_ne_bytes());
     put(NIFTI_1.dim, bytemuck::bytes_of(&[rank, sides[0], sides[1], sides[2], sides[3], sides[4], 1, 1]));
     put(NIFTI_1.datatype, bytemuck::bytes_of(&[code, (8 * dtype.size() * samples) as i16]));

@@ -82,6 +82,10 @@ pub fn open(bytes: Bytes) -> Result<Input> {
         page_axes,
         ..Input::new(shape, dtype, Stack { pages, axes })
     };
+    let lacks = |key: &str| description.get::<f64>(key).is_none();
+    if input.metadata.letters.outer.contains('z') && !lacks("PhysicalSizeX") && lacks("PhysicalSizeZ") {
+        input.note("the OME description has no spacing for the slices, so it is taken to be 1");
+    }
     if input.metadata.orientation.is_some() {
         input.note("some viewers turn this TIFF by its Orientation tag; cutex takes it as it is stored");
     }

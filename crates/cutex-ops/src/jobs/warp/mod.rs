@@ -66,7 +66,7 @@ pub fn warp_stack(
     check(&name, &inputs.item, transform, &outputs.item)?;
     let (rank, size) = (inputs.item.axes().len(), outputs.item.size());
     let is_filtered =
-        options.antialias && !matches!(transform, WarpTransform::Affine(affine) if !shrinks(affine, size));
+        options.antialias && !matches!(transform, WarpTransform::Affine(affine) if !shrinks(affine));
     let on_device = OnDevice::new(&resources.device, transform, rank, size)?;
     let options = &if on_device.is_whole && !is_filtered {
         options.order(Order::Nearest).antialias(false)

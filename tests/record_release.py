@@ -1,0 +1,50 @@
+"""Records what the first release's command does, into data/release.npz. Usage: record_release.py PROGRAM"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+CONE = "--beam cone --source-distance 60 --detector-distance 30 --angles 0:360"
+# The last word of each line is its output, which later lines may read.
+COMMANDS = [
+    "phantom --size 12 -o head.npy",
+    "warp head.npy --zoom 1.5 --order 3 -o head.nii.gz",
+    "warp head.nii.gz --rotate 20 --shape 9,14,15 --mode reflect -o turned.nii",
+    "warp turned.nii --matrix shear.txt --exact --cval -2.5 -o sheared.tif",
+    "warp sheared.tif --zoom 0.7 --order 0 -o preview.png",
+    "warp preview.png --rotate -100 --order 3 --mode grid-wrap --exact -o preview.tif",
+    "warp photo.npy --matrix perspective.txt --mode nearest -o photo.png",
+    "warp photo.png --map map.npy --mode grid-constant --cval 40 -o mapped.tif",
+    "warp labels.npy --rotate 45 --order 0 -o labels.nii",
+    "sample photo.npy points.txt --address mirror --normalized -o samples.npy",
+    "project head.npy --angles 0:180 --views 24 --detector 12,20 -o parallel.tif",
+    "reconstruct parallel.tif --angles 0:180 --center 9.4 --filter hann --slices 3:7 -o fbp.npy",
+    "reconstruct parallel.tif --angles 0:180 --method sirt --iterations 5 --non-negative --size 12 -o sirt.nii",
+    f"project head.npy {CONE} --views 25 --detector 24,24 -o cone.npy",
+    f"reconstruct cone.npy {CONE} --method fdk --size 12 --exact -o fdk.tif",
+    "project head.npy --beam fan --source-distance 60 --detector-distance 0 --angles 0:360 --views 20 -o fan.npy",
+    "reconstruct fan.npy --beam fan --source-distance 60 --detector-distance 0 --angles 0:360 --method cgls --iterations 3 -o cgls.npy",
+]
+
+
+def main(program):
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        np.save(folder / "photo.npy", rng.integers(0, 256, (11, 13, 3), "u1"))
+        np.save(folder / "labels.npy", rng.integers(0, 2**31, (9, 8), "i4"))
+        np.save(folder / "map.npy", rng.uniform(-2, 14, (2, 6, 7)))
+        np.savetxt(folder / "shear.txt", [[1, 0, 0, 0.5], [0, 1, 0.2, 0], [0.1, 0, 1, -1]])
+        np.savetxt(folder / "perspective.txt", [[1, 0.1, 0], [0, 1, 1], [0.01, 0.02, 1]])
+        np.savetxt(folder / "points.txt", rng.uniform(-1, 2, (20, 3)))
+        for line in COMMANDS:
+            subprocess.run([program, "--device", "cpu", *line.split()], cwd=folder, check=True)
+        files = {path.name: np.fromfile(path, "u1") for path in folder.iterdir()}
+    np.savez_compressed(Path(__file__).parent / "data/release.npz", commands=COMMANDS, **files)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
