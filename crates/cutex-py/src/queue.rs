@@ -1,6 +1,7 @@
 //! A device with one stream, on which calls are ordered.
 
 use std::mem::ManuallyDrop;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -127,9 +128,10 @@ impl Queue {
             return threads::run(py, Some(device), |_| work());
         }
         py.detach(|| {
-            let result = work();
+            // Kernels that were queued before a panic still use the arrays.
+            let result = catch_unwind(AssertUnwindSafe(work));
             self.keep(arrays);
-            result
+            result.unwrap_or_else(|panic| resume_unwind(panic))
         })
     }
 

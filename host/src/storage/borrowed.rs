@@ -24,7 +24,7 @@ impl<D: Rank, T: Element> Buffer<D, T> {
     /// # Safety
     ///
     /// `address` is on this device (on the CPU, a pointer), and every byte from there to the last element is
-    /// initialized, may be written, and stays allocated until `owner` is dropped.
+    /// initialized, may be written if the buffer is, and stays allocated until `owner` is dropped.
     ///
     /// All else that reaches those bytes does so as [`from_raw`](Self::from_raw) requires. That holds for queued work
     /// even after the buffer is dropped.

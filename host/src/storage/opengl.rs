@@ -93,11 +93,11 @@ impl<K: GlKind, T: Storable> GlTexture<K, T> {
     }
 
     fn unmap(&mut self) -> Result<()> {
-        match self.mapped.take() {
-            // SAFETY: as in `map`. Every handle borrowed the array, which is now gone.
-            Some(_) => unsafe { cuda_queue(&self.device)?.unmap_gl(self.resource.cast()) },
-            None => Ok(()),
+        if self.mapped.take().is_none() {
+            return Ok(());
         }
+        // SAFETY: as in `map`. Every handle borrowed the array, which is now gone.
+        unsafe { cuda_queue(&self.device)?.unmap_gl(self.resource.cast()) }
     }
 }
 

@@ -1,15 +1,33 @@
 //! The low-pass filter before shrinking. It is a triangle, which filters and decimates one axis at a time.
+//!
+//! A thread takes a run of elements that share their weights, which leaves the kernels bound by memory.
 
 use cutex_device::math::{fma, to_i32};
-use cutex_device::{D2, D3, KernelArg, Out, Slice, Thread, f16, kernel};
+use cutex_device::{D2, D3, KernelArg, Out, Slice, Tile, f16, kernel};
 
 use super::edge::floor;
-use super::mapping::Layout;
+use super::mapping::{Layout, RUN};
 use super::pixel::Pixel;
 use crate::tools::{unroll, xyz};
 
-/// The loads that a thread has in flight.
-const BATCH: u32 = 8;
+/// The taps whose loads are in flight together.
+const BATCH: u32 = 4;
+
+/// The tiles whose runs lie along x and along y.
+pub trait Runs: Layout {
+    const ALONG_X: Self::Of<u32>;
+    const ALONG_Y: Self::Of<u32>;
+}
+
+impl Runs for D2 {
+    const ALONG_X: [u32; 2] = [RUN, 1];
+    const ALONG_Y: [u32; 2] = [1, RUN];
+}
+
+impl Runs for D3 {
+    const ALONG_X: [u32; 3] = [RUN, 1, 1];
+    const ALONG_Y: [u32; 3] = [1, RUN, 1];
+}
 
 /// The filter of one axis. The output's sample `i` is centred on the input's `start + step * i`.
 #[derive(Clone, Copy, KernelArg)]
@@ -20,71 +38,83 @@ pub struct Decimation {
     /// The triangle's half width, which is at least 1, and its inverse.
     pub radius: f32,
     pub slope: f32,
-    pub axis: u32,
-    /// The elements from one sample to the next. Along x that is the number of channels, and otherwise it is 1.
-    pub stride: u32,
 }
 
-/// The part of the triangle that lies outside the image is left out, and the rest is scaled to a sum of 1.
-#[kernel(block = D::BLOCK, for (D, I, O) in [
-    (D2, f32, f32), (D2, u8, f32), (D2, u16, f32), (D2, i16, f32), (D2, f16, f32),
-    (D2, f32, u8), (D2, f32, u16), (D2, f32, i16), (D2, f32, f16),
-    (D3, f32, f32), (D3, u8, f32), (D3, u16, f32), (D3, i16, f32), (D3, f16, f32),
-    (D3, f32, u8), (D3, f32, u16), (D3, f32, i16), (D3, f32, f16),
-])]
-pub fn decimate<D: Layout, I: Pixel<Floats = f32>, O: Pixel<Floats = f32>>(
-    at: Thread<D>,
-    filter: Decimation,
-    input: Slice<D, I>,
-    out: Out<D, O>,
-) {
-    let (position, size) = (D::pad(at.position(), 0), D::pad(input.size(), 1));
-    let pick = |[x, y, z]: [u32; 3]| {
-        if filter.axis == 0 {
-            x
-        } else if filter.axis == 1 {
-            y
-        } else {
-            z
+impl Decimation {
+    /// One sample of each of a run's lines, which have this length. `read` takes a line and an index below the length. The
+    /// part of the triangle that lies outside is left out, and the rest is scaled to a sum of 1.
+    #[inline(always)]
+    fn apply(self, sample: u32, length: u32, read: impl Fn(usize, u32) -> f32) -> [f32; RUN as usize] {
+        assert!(length.wrapping_sub(1) < 1 << 30);
+        let centre = (self.start + self.step * f64::from(sample)).max(-0.5).min(f64::from(length) - 0.5);
+        let cell = floor(centre);
+        let fraction = (centre - f64::from(cell)) as f32;
+        let mut first = cell.saturating_sub(to_i32(self.radius - fraction)).max(0);
+        let last = cell.saturating_add(to_i32(self.radius + fraction)).min(length as i32 - 1);
+        let (mut sums, mut total) = ([0.0; RUN as usize], 0.0);
+        while first <= last {
+            let mut values = [[0.0; RUN as usize]; BATCH as usize];
+            unroll!(tap in BATCH => unroll!(line in RUN => values[tap][line] = read(line, (first + tap as i32).min(last) as u32)));
+            unroll!(tap in BATCH => {
+                let weight = fma(-((first + tap as i32 - cell) as f32 - fraction).abs(), self.slope, 1.0);
+                // A tap without weight is skipped, so that a NaN there does not spread.
+                if (weight > 0.0) & (first + tap as i32 <= last) {
+                    unroll!(line in RUN => sums[line] = fma(values[tap][line], weight, sums[line]));
+                    total += weight;
+                }
+            });
+            first += BATCH as i32;
+        }
+        let scale = 1.0 / total;
+        unroll!(line in RUN => sums[line] *= scale);
+        sums
+    }
+}
+
+/// The offset of an element in a run along an axis.
+#[inline(always)]
+fn offset<D: Runs>(axis: usize, line: usize) -> D::Of<u32> {
+    D::trim(xyz(|own| if own == axis { line as u32 } else { 0 }))
+}
+
+macro_rules! for_channels {
+    ($($c:ty),*) => {
+        /// Filters along y, or along z.
+        #[kernel(block = D::BLOCK, tile = D::ALONG_X, for (D, C) in [$((D2, $c), (D3, $c)),*])]
+        pub fn decimate_columns<D: Runs, C: Pixel<Floats = f32>>(
+            tile: Tile<D>, (filter, is_along_z): (Decimation, bool), input: Slice<D, C>, out: Out<D, f32>,
+        ) {
+            let ([columns, rows, planes], [_, y, z]) = (D::pad(input.size(), 1), D::pad(tile.position(offset::<D>(0, 0)), 0));
+            assert!((columns > 0) & (rows > 0) & (planes > 0));
+            let is_along_z = D::AXES == 3 && is_along_z;
+            let (sample, length) = if is_along_z { (z, planes) } else { (y, rows) };
+            let sums = filter.apply(sample, length, #[inline(always)] |line, index| {
+                let x = D::pad(tile.position(offset::<D>(0, line)), 0)[0].min(columns - 1);
+                let (y, z) = if is_along_z { (y.min(rows - 1), index) } else { (index, z.min(planes - 1)) };
+                // SAFETY: the index is below its axis's length, and the other two are limited to theirs.
+                unsafe { D::read::<C, 1>(input, [x, y, z])[0] }.widen()
+            });
+            unroll!(line in RUN => if let Some(at) = tile.at(offset::<D>(0, line)) {
+                out.set(at, sums[line]);
+            });
+        }
+
+        /// Filters along x, where so many channels are interleaved.
+        #[kernel(block = D::BLOCK, tile = D::ALONG_Y, for (D, C) in [$((D2, $c), (D3, $c)),*])]
+        pub fn decimate_rows<D: Runs, C: Pixel<Floats = f32>>(
+            tile: Tile<D>, (filter, channels): (Decimation, u32), input: Slice<D, f32>, out: Out<D, C>,
+        ) {
+            let ([columns, rows, planes], [x, _, z]) = (D::pad(input.size(), 1), D::pad(tile.position(offset::<D>(1, 0)), 0));
+            assert!((channels > 0) & (rows > 0) & (planes > 0));
+            let sums = filter.apply(x / channels, columns / channels, #[inline(always)] |line, index| {
+                let y = D::pad(tile.position(offset::<D>(1, line)), 0)[1].min(rows - 1);
+                // SAFETY: the index is below the row's whole pixels, and the other two are limited to their axes.
+                unsafe { D::read::<f32, 1>(input, [index * channels + x % channels, y, z.min(planes - 1)])[0] }
+            });
+            unroll!(line in RUN => if let Some(at) = tile.at(offset::<D>(1, line)) {
+                out.set(at, C::narrow(sums[line], 1.0));
+            });
         }
     };
-    let (mut sample, mut channel, mut length) = (pick(position), 0, pick(size));
-    if filter.stride > 1 {
-        (sample, channel, length) = (sample / filter.stride, sample % filter.stride, length / filter.stride);
-    }
-    let is_within = xyz(|axis| axis as u32 == filter.axis || position[axis] < size[axis]);
-    assert!(
-        is_within[0]
-            & is_within[1]
-            & is_within[2]
-            & (length > 0)
-            & (length <= 1 << 30)
-            & (filter.stride > 0)
-            & (filter.axis < D::AXES as u32)
-    );
-
-    let centre = (filter.start + filter.step * f64::from(sample)).max(-0.5).min(f64::from(length) - 0.5);
-    let (cell, last) = (floor(centre), length as i32 - 1);
-    let fraction = (centre - f64::from(cell)) as f32;
-    let mut first = cell.saturating_sub(to_i32(filter.radius - fraction)).max(0);
-    let end = cell.saturating_add(to_i32(filter.radius + fraction)).min(last);
-    let (mut sum, mut total) = (0.0, 0.0);
-    while first <= end {
-        let mut values = [0.0; BATCH as usize];
-        unroll!(n in BATCH => {
-            let index = (first + n as i32).min(end) as u32 * filter.stride + channel;
-            // SAFETY: the sample is from 0 to `last`, and the other axes were checked above.
-            let [value] = unsafe { D::read(input, xyz(|axis| if axis as u32 == filter.axis { index } else { position[axis] })) };
-            values[n] = value.widen();
-        });
-        let offset = (first - cell) as f32 - fraction;
-        unroll!(n in BATCH => {
-            let weight = fma(-(offset + n as f32).abs(), filter.slope, 1.0);
-            if (weight > 0.0) & (first + n as i32 <= end) {
-                (sum, total) = (fma(values[n], weight, sum), total + weight);
-            }
-        });
-        first += BATCH as i32;
-    }
-    out.set(at, O::narrow(sum / total, 1.0));
 }
+for_channels!(u8, u16, i16, f16, f32);

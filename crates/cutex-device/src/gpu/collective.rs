@@ -118,10 +118,15 @@ pub fn multiply_matrices<const N: usize>(
     if ballot(cursor, a, |_| true).0 != u32::MAX {
         return;
     }
+    // Lanes in two copies of the vote meet there too, but they do not go on together.
+    let active: u32;
+    // SAFETY: it only reads the warp's state.
+    unsafe { asm!("activemask.b32 {};", out(reg32) active, options(nomem, nostack)) };
+    assert!(active == u32::MAX, "the lanes of a warp have parted ways before a matrix product");
     repeat!(n in N => {
         let [[p, q], [r, s]] = sums.0[n];
         let [mut p, mut q, mut r, mut s] = [p.to_bits(), q.to_bits(), r.to_bits(), s.to_bits()];
-        // SAFETY: it only computes, and all 32 lanes have just met in the vote.
+        // SAFETY: it only computes, and all 32 lanes run it together.
         unsafe {
             asm!(
                 "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{0}, {1}, {2}, {3}}};",

@@ -1,7 +1,9 @@
 //! Filters an input onto a coarser grid before an affine map shrinks it.
 
-use cutex::{Buffer, Element, Out, Slice};
-use cutex_kernels::resample::antialias::{DecimateKernelType, Decimation, decimate};
+use cutex::{Buffer, Element};
+use cutex_kernels::resample::antialias::{
+    DecimateColumnsKernelType, DecimateRowsKernelType, Decimation, Runs, decimate_columns, decimate_rows,
+};
 use cutex_kernels::resample::pixel;
 use glam::DVec3;
 
@@ -102,43 +104,42 @@ pub fn warp<D: Space, P: Pixel<D>>(
 }
 
 /// Filters each axis in turn, from the slowest. The values stay `f32` between the passes.
-pub fn decimate_axes<D: Space, P: Element, C: pixel::Pixel<Floats = f32>>(
+pub fn decimate_axes<D: Space + Runs, P: Element, C: pixel::Pixel<Floats = f32>>(
     input: &Buffer<D, P>,
     axes: [Axis; 3],
     output: &mut Buffer<D, P>,
 ) -> Result<()>
 where
-    (D, C, f32): DecimateKernelType,
-    (D, f32, f32): DecimateKernelType,
-    (D, f32, C): DecimateKernelType,
+    (D, C): DecimateColumnsKernelType + DecimateRowsKernelType,
+    (D, f32): DecimateColumnsKernelType,
 {
     let (device, channels) = (input.device(), size_of::<P>() / size_of::<C>());
-    let filter = |axis: usize| {
-        let Axis { start, step, radius, .. } = axes[axis];
-        let stride = if axis == 0 { channels as u32 } else { 1 };
-        Decimation {
-            start,
-            step,
-            radius: radius as f32,
-            slope: radius.recip() as f32,
-            axis: axis as u32,
-            stride,
-        }
-    };
+    let [along_x, along_y, along_z] = axes.map(|Axis { start, step, radius, .. }| Decimation {
+        start,
+        step,
+        radius: radius as f32,
+        slope: radius.recip() as f32,
+    });
     let mut size = D::pad(input.size(), 1);
     size[0] *= channels;
     let mut next = |axis: usize| {
         size[axis] = axes[axis].length;
         Buffer::<D, f32>::for_overwrite(device, D::trim(size))
     };
-    let (first, mut floats): (Slice<D, C>, _) = (input.slice_as()?, next(D::AXES - 1)?);
-    decimate::<D, C, f32, _>(device, floats.size(), filter(D::AXES - 1), first, floats.out())?;
+    let (mut floats, slowest) =
+        (next(D::AXES - 1)?, if D::AXES == 3 { (along_z, true) } else { (along_y, false) });
+    decimate_columns::<D, C, _>(device, floats.size(), slowest, input.slice_as()?, floats.out())?;
     if D::AXES == 3 {
         let mut rows = next(1)?;
-        decimate::<D, f32, f32, _>(device, rows.size(), filter(1), floats.slice(), rows.out())?;
+        decimate_columns::<D, f32, _>(device, rows.size(), (along_y, false), floats.slice(), rows.out())?;
         floats = rows;
     }
     size[0] = axes[0].length * channels;
-    let last: Out<D, C> = output.out_as()?;
-    Ok(decimate::<D, f32, C, _>(device, D::trim(size), filter(0), floats.slice(), last)?)
+    Ok(decimate_rows::<D, C, _>(
+        device,
+        D::trim(size),
+        (along_x, channels as u32),
+        floats.slice(),
+        output.out_as()?,
+    )?)
 }

@@ -93,7 +93,9 @@ class CuPy(Library):
 
     def queue(self, gpu: int) -> _native.Queue:
         stream = self.cupy.cuda.get_current_stream(gpu)
-        return _devices.stream_queue(gpu, stream.ptr, stream)
+        # An external stream does not own its handle, so holding it would keep nothing alive.
+        is_external = isinstance(stream, getattr(self.cupy.cuda, "ExternalStream", ()))
+        return _devices.stream_queue(gpu, stream.ptr, None if is_external else stream)
 
     def export_own(self, array: Any, queue: _native.Queue) -> _native.Array:
         return _native.Array.from_capsule(array.__dlpack__(stream=-1))
