@@ -118,7 +118,7 @@ tests! {
             encoder.set_color(color);
             encoder.set_depth(depth);
             encoder.write_header()?.write_image_data(&bytes)?;
-            shell.run("warp in.png --rotate 180 -o out.png", 0, &["40 x 129", if color == Rgb { "exact weights" } else { "hardware weights" }]);
+            shell.run("warp in.png --rotate 180 -o out.png", 0, &["40 x 129", "exact weights"]);
             let mut reader = png::Decoder::new(std::io::Cursor::new(fs::read(shell.path("out.png"))?)).read_info()?;
             let mut turned = vec![0; bytes.len()];
             reader.next_frame(&mut turned)?;

@@ -101,7 +101,7 @@ tests! {
     }
 
     fn half_weights_are_near_exact_ones_at_any_magnitude(device) {
-        for (name, geometry) in scans(20, if quick() { 12 } else { 40 })? {
+        for (name, geometry) in scans(20, 40)? {
             let grid = Grid::new([21, 18, 20], 1.0)?;
             for scale in if quick() { &[1.0][..] } else { &[1.0, 1e-6, 1e6, 1e-25, 1e25] } {
                 assert_near_exact(device, name, (&geometry, &grid), *scale);

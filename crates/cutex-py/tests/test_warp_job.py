@@ -41,7 +41,15 @@ def test_labels_matrices_and_mistakes():
 
 
 @pytest.mark.parametrize(
-    ("shape", "factors"), [((64, 48), (4, 4)), ((12, 30, 20), (2, 3, 1)), ((64, 48, 3), (8, 2, 1))]
+    ("shape", "factors"),
+    [
+        ((64, 48), (4, 4)),
+        ((36, 700), (4, 4)),
+        ((20, 600, 3), (2, 3, 1)),
+        ((8, 640), (2, 64)),
+        ((12, 30, 20), (2, 3, 1)),
+        ((64, 48, 3), (8, 2, 1)),
+    ],
 )
 def test_an_antialiased_zoom_is_a_triangle_filter(shape, factors):
     expected = array = np.random.default_rng(2).random(shape, "f4")

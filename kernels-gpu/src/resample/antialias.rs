@@ -3,15 +3,18 @@
 //! A thread takes a run of elements that share their weights, which leaves the kernels bound by memory.
 
 use cutex_device::math::{fma, to_i32};
-use cutex_device::{D2, D3, KernelArg, Out, Slice, Tile, f16, kernel};
+use cutex_device::{Block3d, D2, D3, KernelArg, Out, Scatter, Shared, Slice, Tile, f16, kernel};
 
 use super::edge::floor;
 use super::mapping::{Layout, RUN};
 use super::pixel::Pixel;
-use crate::tools::{unroll, xyz};
+use crate::tools::{Axes, unroll, xyz};
 
 /// The taps whose loads are in flight together.
 const BATCH: u32 = 4;
+
+/// The elements of a row that a block of `decimate_image` filters along y. It has as many threads.
+pub const SPAN: u32 = 32 * RUN;
 
 /// The tiles whose runs lie along x and along y.
 pub trait Runs: Layout {
@@ -41,12 +44,17 @@ pub struct Decimation {
 }
 
 impl Decimation {
+    #[inline(always)]
+    fn centre(self, sample: u32, length: u32) -> f64 {
+        (self.start + self.step * f64::from(sample)).max(-0.5).min(f64::from(length) - 0.5)
+    }
+
     /// One sample of each of a run's lines, which have this length. `read` takes a line and an index below the length. The
     /// part of the triangle that lies outside is left out, and the rest is scaled to a sum of 1.
     #[inline(always)]
     fn apply(self, sample: u32, length: u32, read: impl Fn(usize, u32) -> f32) -> [f32; RUN as usize] {
         assert!(length.wrapping_sub(1) < 1 << 30);
-        let centre = (self.start + self.step * f64::from(sample)).max(-0.5).min(f64::from(length) - 0.5);
+        let centre = self.centre(sample, length);
         let cell = floor(centre);
         let fraction = (centre - f64::from(cell)) as f32;
         let mut first = cell.saturating_sub(to_i32(self.radius - fraction)).max(0);
@@ -96,6 +104,45 @@ macro_rules! for_channels {
             });
             unroll!(line in RUN => if let Some(at) = tile.at(offset::<D>(0, line)) {
                 out.set(at, sums[line]);
+            });
+        }
+
+        /// Filters both axes of an image, through shared memory. A block makes `RUN` rows of `pixels` pixels, whose taps lie
+        /// within `SPAN` elements.
+        #[kernel(block = [SPAN, 1, 1], min_blocks = 3, for C in [$($c),*])]
+        pub fn decimate_image<C: Pixel<Floats = f32>>(
+            mut block: Block3d,
+            #[shared] filtered: Shared<f32, { (RUN * SPAN) as usize }>,
+            (along_x, along_y): (Decimation, Decimation),
+            [channels, pixels]: [u32; 2],
+            input: Slice<D2, C>,
+            out: Scatter<D2, C>,
+        ) {
+            let ([columns, rows], [across, down, deep]) = (input.size(), block.index());
+            assert!((channels > 0) & (columns > 0) & (deep == 0) & (u64::from(across + 1) * u64::from(pixels) * u64::from(channels) < 1 << 32));
+            let (width, first) = (columns / channels, across * pixels);
+            let lowest = along_x.centre(first, width).min(along_x.centre(first + pixels - 1, width));
+            let left = floor((lowest - f64::from(along_x.radius)).max(0.0)) as u32 * channels;
+            block.each(#[inline(always)] |thread| {
+                let (row, lane) = (thread.number() / 32, thread.number() % 32);
+                let sums = along_y.apply(down * RUN + row, rows, #[inline(always)] |line, index| {
+                    // SAFETY: the index is below the rows, and the column is limited to the last one.
+                    unsafe { <D2 as Axes>::read::<C, 1>(input, [(left + lane + 32 * line as u32).min(columns - 1), index, 0])[0] }.widen()
+                });
+                unroll!(line in RUN => filtered.write(row * SPAN + lane + 32 * line as u32, sums[line]));
+            });
+            block.each(#[inline(always)] |thread| {
+                let (own, [length, height]) = (thread.number(), out.size());
+                let x = first * channels + own;
+                if (own < pixels * channels) & (x < length) {
+                    let sums = along_x.apply(first + own / channels, width, #[inline(always)] |line, index| {
+                        filtered.read(line as u32 * SPAN + (index * channels + own % channels).wrapping_sub(left) % SPAN)
+                    });
+                    unroll!(line in RUN => if down * RUN + (line as u32) < height {
+                        // SAFETY: each block has its own rows and pixels, and each of its threads its own element of those.
+                        unsafe { out.write([x, down * RUN + line as u32], C::narrow(sums[line], 1.0)) };
+                    });
+                }
             });
         }
 

@@ -114,15 +114,16 @@ pub fn multiply_matrices<const N: usize>(
     sums: &mut Slots<[[[f32; 2]; 2]; N]>,
 ) {
     keep_convergent(cursor);
-    // The instruction is undefined if a lane has exited. That lane has then panicked, so the result is never used.
-    if ballot(cursor, a, |_| true).0 != u32::MAX {
-        return;
-    }
-    // Lanes in two copies of the vote meet there too, but they do not go on together.
+    let voters = ballot(cursor, a, |_| true).0;
     let active: u32;
     // SAFETY: it only reads the warp's state.
     unsafe { asm!("activemask.b32 {};", out(reg32) active, options(nomem, nostack)) };
-    assert!(active == u32::MAX, "the lanes of a warp have parted ways before a matrix product");
+    // The instruction is undefined without all lanes. One that has exited has panicked, so the result is never used. Lanes in
+    // two copies of the vote meet there too, but they do not go on together.
+    if voters & active != u32::MAX {
+        assert!(voters != u32::MAX, "the lanes of a warp have parted ways before a matrix product");
+        return;
+    }
     repeat!(n in N => {
         let [[p, q], [r, s]] = sums.0[n];
         let [mut p, mut q, mut r, mut s] = [p.to_bits(), q.to_bits(), r.to_bits(), s.to_bits()];

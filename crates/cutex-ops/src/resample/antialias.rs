@@ -1,9 +1,11 @@
 //! Filters an input onto a coarser grid before an affine map shrinks it.
 
-use cutex::{Buffer, Element};
+use cutex::{Buffer, Buffer2d, Element};
 use cutex_kernels::resample::antialias::{
-    DecimateColumnsKernelType, DecimateRowsKernelType, Decimation, Runs, decimate_columns, decimate_rows,
+    DecimateColumnsKernelType, DecimateImageKernelType, DecimateRowsKernelType, Decimation, Runs, SPAN,
+    decimate_columns, decimate_image, decimate_rows,
 };
+use cutex_kernels::resample::mapping::RUN;
 use cutex_kernels::resample::pixel;
 use glam::DVec3;
 
@@ -13,6 +15,9 @@ use crate::{Result, Weights};
 
 /// An axis is shrunk if the output's pixels lie further apart along it than this. The margin is for rounding.
 const MIN_SHRINK: f64 = 1.0 + 1e-6;
+
+/// With fewer pixels than this in each row of a block, two passes are faster than one.
+const MIN_BLOCK_PIXELS: u32 = 8;
 
 /// The coarser grid along one axis of the input. Its sample `i` is at `start + step * i`.
 #[derive(Clone, Copy)]
@@ -38,6 +43,15 @@ pub fn shrinks<D: Space>(affine: &Affine<D>) -> bool {
 }
 
 impl Axis {
+    fn filter(self) -> Decimation {
+        Decimation {
+            start: self.start,
+            step: self.step,
+            radius: self.radius as f32,
+            slope: self.radius.recip() as f32,
+        }
+    }
+
     /// The grid for a row of the matrix. The row is changed to lead to that grid.
     fn new(row: &mut [f64; 4], spacing: f64, length: usize, output: [usize; 3], options: &Options) -> Self {
         if spacing <= MIN_SHRINK {
@@ -103,6 +117,32 @@ pub fn warp<D: Space, P: Pixel<D>>(
     super::warp(&coarse, &affine, &options, output)
 }
 
+/// Filters an image in one pass, unless the filter is too wide for that. The bits are those of [`decimate_axes`].
+pub fn decimate_at_once<P: Element, C: pixel::Pixel<Floats = f32> + DecimateImageKernelType>(
+    input: &Buffer2d<P>,
+    [along_x, along_y, _]: [Axis; 3],
+    output: &mut Buffer2d<P>,
+) -> Result<bool> {
+    let (channels, [width, height]) = ((size_of::<P>() / size_of::<C>()) as u32, output.size());
+    // Rounding the first and the last tap takes up to three more pixels.
+    let room = f64::from(SPAN / channels) - 2.0 * along_x.radius - 3.0;
+    let pixels = (room / along_x.step.abs().max(1.0)) as u32;
+    let blocks = [width.div_ceil(pixels.max(1) as usize), height.div_ceil(RUN as usize)];
+    if pixels < MIN_BLOCK_PIXELS || blocks[0] > 1 << 20 || blocks[1] > 65_535 {
+        return Ok(false);
+    }
+    let (extent, filters) = ([blocks[0] * SPAN as usize, blocks[1], 1], (along_x.filter(), along_y.filter()));
+    decimate_image::<C, _>(
+        input.device(),
+        extent,
+        filters,
+        [channels, pixels],
+        input.slice_as()?,
+        output.scatter_as()?,
+    )?;
+    Ok(true)
+}
+
 /// Filters each axis in turn, from the slowest. The values stay `f32` between the passes.
 pub fn decimate_axes<D: Space + Runs, P: Element, C: pixel::Pixel<Floats = f32>>(
     input: &Buffer<D, P>,
@@ -114,12 +154,7 @@ where
     (D, f32): DecimateColumnsKernelType,
 {
     let (device, channels) = (input.device(), size_of::<P>() / size_of::<C>());
-    let [along_x, along_y, along_z] = axes.map(|Axis { start, step, radius, .. }| Decimation {
-        start,
-        step,
-        radius: radius as f32,
-        slope: radius.recip() as f32,
-    });
+    let [along_x, along_y, along_z] = axes.map(Axis::filter);
     let mut size = D::pad(input.size(), 1);
     size[0] *= channels;
     let mut next = |axis: usize| {

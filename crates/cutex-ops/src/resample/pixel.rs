@@ -4,7 +4,7 @@ use cutex::{Array3d, Buffer, Buffer2d, Buffer3d, D2, D3, Device, Element, f16};
 use cutex_kernels::resample::mapping::Mapping;
 use cutex_kernels::resample::pixel;
 
-use super::antialias::{Axis, decimate_axes};
+use super::antialias::{Axis, decimate_at_once, decimate_axes};
 use super::cubic::Coefficients;
 use super::rgb::Padded;
 use super::source::{Source, filter_image, load, suits_textures};
@@ -56,6 +56,9 @@ macro_rules! pixel {
             }
 
             fn decimate(input: &Buffer2d<Self>, axes: [Axis; 3], output: &mut Buffer2d<Self>) -> Result<()> {
+                if decimate_at_once::<Self, <Self as pixel::Pixel>::Channel>(input, axes, output)? {
+                    return Ok(());
+                }
                 decimate_axes::<D2, Self, <Self as pixel::Pixel>::Channel>(input, axes, output)
             }
 
