@@ -48,8 +48,8 @@ def circular_views(
         "center": None if center is None else float(center),
         "pixel": float(pixel),
         "distances": [float(distance) for distance in distances],
-        "center_row": None if center_row is None else float(center_row),
-        "roll": float(roll),
+        **({} if center_row is None else {"center_row": float(center_row)}),
+        **({"roll": float(roll)} if roll else {}),
     }
 
 
@@ -63,8 +63,12 @@ def vector_views(beam: str, vectors: Any) -> dict[str, Any]:
 def trajectory(views: Mapping[str, Any]) -> _native.Trajectory:
     if "vectors" in views:
         return _native.Trajectory.from_vectors(views["beam"], views["vectors"])
-    keys = "beam", "degrees", "center", "pixel", "distances", "center_row", "roll"
-    return _native.Trajectory.circular(*(views[key] for key in keys))
+    beam, degrees, center, pixel, distances = (
+        views[key] for key in ("beam", "degrees", "center", "pixel", "distances")
+    )
+    return _native.Trajectory.circular(
+        beam, degrees, center, pixel, distances, views.get("center_row"), views.get("roll", 0.0)
+    )
 
 
 class Geometry:
