@@ -36,7 +36,9 @@ def test_the_signatures_are_scipys(name):
         inspect.signature(getattr(module, name)).parameters for module in (ndimage, scipy.ndimage)
     )
     own = [
-        (key, value.default, value.kind) for key, value in ours.items() if key not in ("weights", "device")
+        (key, value.default, value.kind)
+        for key, value in ours.items()
+        if key not in ("weights", "device", "antialias")
     ]
     assert own == [(key, value.default, value.kind) for key, value in theirs.items()]
 
