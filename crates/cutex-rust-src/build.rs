@@ -1,4 +1,4 @@
-//! Fails a build that is going to need `rust-src` and lacks it.
+//! Fails the build early if it will need `rust-src` and that component is missing.
 //!
 //! Cargo starts with the jobs that most others depend on. A kernel crate's own build script is therefore among the last
 //! to run, and this one is among the first.

@@ -1,4 +1,5 @@
-//! Builds the kernels as any rust-cuda project does. The two options keep `cutex_device::math` to the CPU's bits.
+//! Builds the kernels as any rust-cuda project does. The two options keep `cutex_device::math` bit-identical to the
+//! CPU.
 
 use std::path::Path;
 

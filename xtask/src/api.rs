@@ -1,4 +1,4 @@
-//! `cargo xtask api`: the listings in `api/` of all that a release promises.
+//! `cargo xtask api`: maintains the listings in `api/` of the public API that a release must keep.
 
 use std::fmt::Write;
 use std::fs;
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use crate::shell::{Run, cargo_with_ptx, metadata, root, unstable_cargo, unstable_target};
 use crate::test::{FEATURES, PACKAGES};
 
-/// The last three show only what the others export of theirs.
+/// The crates that have a listing. The last three are internal: they list only the items that the others re-export.
 const LIBRARIES: [&str; 9] = [
     "cutex",
     "cutex-build",
@@ -20,11 +20,12 @@ const LIBRARIES: [&str; 9] = [
     "cutex-macros",
     "cutex-model",
 ];
-/// Impls that are no promise: they are unstable, or follow from private fields that may change. Nor is a layout one.
+/// Impls that are left out of the listings, because they are unstable or follow from private fields that may change.
+/// `#[repr]` layouts are not part of the stable API either.
 const UNPROMISED: [&str; 5] =
     ["::Freeze for", "::Unpin for", "::UnsafeUnpin for", "UnwindSafe for", "::StructuralPartialEq for"];
 
-/// Renews the libraries' listings, and has the command's test renew that of its flags.
+/// Regenerates the libraries' listings, and runs the CLI's test that regenerates the listing of its flags.
 pub fn renew() -> Result<()> {
     for (package, listing) in listings()? {
         fs::write(root().join(format!("api/{package}.txt")), listing)?;
@@ -39,7 +40,7 @@ pub fn check() -> Result<()> {
         let file = format!("api/{package}.txt");
         let committed = fs::read_to_string(root().join(&file)).unwrap_or_default();
         for (sign, lines, others) in [('-', &committed, &listing), ('+', &listing, &committed)] {
-            // Methods of different impls may read alike, so each line is counted.
+            // Methods of different impls may produce identical lines, so duplicates are counted.
             let mut others: Vec<_> = others.lines().collect();
             for line in lines.lines() {
                 match others.iter().position(|other| *other == line) {

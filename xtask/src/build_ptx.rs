@@ -38,7 +38,8 @@ pub fn run(check: bool, compiler: Compiler) -> Result<()> {
     Ok(())
 }
 
-/// Fails on a global reference, and on what ptxas rejects for the oldest or the measured architecture.
+/// Fails if the module has a global texture or surface reference, or if ptxas rejects it for the oldest supported
+/// architecture (sm_75) or the benchmarked one (sm_90).
 fn verify(module: &Path) -> Result<()> {
     let text = fs::read_to_string(module).with_context(|| format!("cannot read {}", module.display()))?;
     if let Some(line) = global_reference(&text) {

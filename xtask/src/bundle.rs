@@ -1,4 +1,4 @@
-//! Folders under `dist` that run on a GPU machine without Rust.
+//! Bundles: folders under `dist` with programs that run on a GPU machine without a Rust toolchain.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ pub const PYTHON_MODULE: &str = "cutex_py";
 pub struct Bundle(pub PathBuf);
 
 impl Bundle {
-    /// An empty `dist/NAME`.
+    /// Creates an empty `dist/NAME`, replacing any existing one.
     pub fn new(name: &str) -> Result<Self> {
         let folder = root().join("dist").join(name);
         if folder.exists() {
@@ -26,14 +26,14 @@ impl Bundle {
         Ok(Self(folder))
     }
 
-    /// Copies a file in, under `name`. A relative path starts at the repository's root.
+    /// Copies a file into the bundle as `name`. A relative `file` is relative to the repository's root.
     pub fn add(&self, file: impl AsRef<Path>, name: &str) -> Result<()> {
         let file = root().join(file);
         fs::copy(&file, self.0.join(name)).with_context(|| format!("cannot copy {}", file.display()))?;
         Ok(())
     }
 
-    /// Copies in those files of a folder that have one of these extensions, into the folder `name`.
+    /// Copies the files in `folder` that have one of these extensions into the bundle's folder `name`.
     pub fn add_files(&self, folder: &str, name: &str, extensions: &[&str]) -> Result<()> {
         fs::create_dir_all(self.0.join(name))?;
         for entry in fs::read_dir(root().join(folder))? {
@@ -45,7 +45,7 @@ impl Bundle {
         Ok(())
     }
 
-    /// Makes a folder for `PYTHONPATH`, with the Python package around this native module.
+    /// Creates the folder `name` for `PYTHONPATH`, with the Python package and this native module in it.
     pub fn add_package(&self, module: PathBuf, name: &str) -> Result<()> {
         for package in ["cutex", "cutex/tomo"] {
             self.add_files(
@@ -62,7 +62,7 @@ impl Bundle {
     }
 }
 
-/// Builds targets of the workspace with one compiler's PTX, and gives the name and path of each program and shared library.
+/// Builds workspace targets with PTX from `compiler`, and returns the name and path of each program and shared library.
 pub fn build(profile_and_targets: &str, compiler: Compiler) -> Result<Vec<(String, PathBuf)>> {
     let mut cargo = cargo_with_ptx(&format!(
         "build {profile_and_targets} --all-features --message-format json-render-diagnostics"

@@ -29,14 +29,14 @@ pub fn kernel_crates() -> Result<Vec<PathBuf>> {
         .collect())
 }
 
-/// Builds each crate to `PACKAGE.ptx` in the folder that it returns.
+/// Builds each crate to `PACKAGE.ptx`, and returns the folder of those files.
 pub fn build(crates: &[impl AsRef<Path>]) -> Result<PathBuf> {
     let out = target().join("cuda-builder");
     fs::create_dir_all(&out)?;
     let everything = serde_json::from_str(&cargo("metadata --format-version 1").read()?)?;
     let libm = libm_with_instructions(&everything, &out)?.context("the workspace has no libm")?;
 
-    // The first step compiles no kernel, so its failure is the toolchain's.
+    // Building the builder compiles no kernel, so a failure here is a problem with the toolchain.
     rust_cuda_cargo(&out, "build")?.run().context(format!("cuda_builder does not build. {MISSING}"))?;
     let mut run = rust_cuda_cargo(&out, "run")?;
     run.args(["--quiet", "--"]).arg(&out).arg(libm).args(crates.iter().map(|folder| root().join(folder)));
@@ -44,12 +44,13 @@ pub fn build(crates: &[impl AsRef<Path>]) -> Result<PathBuf> {
     Ok(out)
 }
 
-/// A command of the Cargo that the user names, in the builder's folder. That toolchain is not this workspace's.
+/// A command that runs `RUST_CUDA_CARGO` in the builder's folder. That Cargo is from another toolchain than the
+/// workspace's.
 fn rust_cuda_cargo(out: &Path, subcommand: &str) -> Result<Command> {
     let program = PathBuf::from(
         env::var_os("RUST_CUDA_CARGO").context(format!("RUST_CUDA_CARGO is not set. {MISSING}"))?,
     );
-    // A bare name is looked for on PATH. Any other relative path starts where the user is, and not in the builder's folder.
+    // A bare name is looked up on PATH. Any other relative path is relative to the user's directory, not the builder's.
     let mut cargo =
         Command::new(if program.components().count() > 1 { path::absolute(program)? } else { program });
     for inherited in ["CARGO", "RUSTC", "RUSTUP_TOOLCHAIN", "RUSTUP_TOOLCHAIN_SOURCE"] {

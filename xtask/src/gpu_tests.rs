@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::Compiler;
 use crate::bundle::{Bundle, PYTHON_MODULE, build};
 
-/// The same packages as in `cargo xtask test`, so that Cargo picks the same features and builds nothing again.
+/// The same packages as in `cargo xtask test`, so that Cargo picks the same features and rebuilds nothing.
 pub const TARGETS: &str = "--workspace --exclude xtask --lib --bins --test devices";
 
 pub fn run(compiler: Compiler) -> Result<()> {
@@ -20,7 +20,7 @@ pub fn run(compiler: Compiler) -> Result<()> {
             bundle.add(path, name)
         }?;
     }
-    // These tests find the files that they read by their places in the repository.
+    // The Python tests locate their input files by repository path, so the bundle reproduces that layout.
     bundle.add_files("crates/cutex-py/tests", "source/crates/cutex-py/tests", &["py"])?;
     bundle.add_files("docs", "source/docs", &["md"])?;
     bundle.add_files("tests/data", "source/tests/data", &["npz"])?;

@@ -10,7 +10,8 @@ use crate::test::FEATURES;
 
 pub fn run() -> Result<()> {
     cargo("fmt --all --check").run()?;
-    // No package of the workspace holds these. `cargo xtask outside` runs clippy on the starter.
+    // These folders are in no workspace package, so `cargo fmt` skips them. `cargo xtask outside` runs clippy on the
+    // starter.
     let mut rustfmt = Command::new("rustfmt");
     for folder in [
         "crates/cutex-cli/starter",
@@ -27,7 +28,7 @@ pub fn run() -> Result<()> {
     rustfmt.args(["--check", "--edition", "2024"]).run()?;
     cargo_with_ptx(&format!("clippy --workspace --all-targets {FEATURES} -- --deny warnings"))?.run()?;
     cargo("clippy --package cutex-cli -- --deny warnings").run()?;
-    // The GPU's half of the device crate, and the kernels as the GPU's compiler sees them.
+    // Lint for the GPU target too, which covers the GPU-only code of `cutex-device` and of the kernels.
     unstable_cargo(
         "clippy --package cutex-kernels --target nvptx64-nvidia-cuda -Zbuild-std=core -- --deny warnings",
     )

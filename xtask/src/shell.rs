@@ -14,12 +14,12 @@ pub fn target() -> PathBuf {
     root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
-/// Where all commands build PTX, so that tests, clippy and rustdoc share the work.
+/// The folder in which all commands build PTX, so that tests, clippy and rustdoc share the work.
 pub fn ptx_build_dir() -> PathBuf {
     target().join("cutex-ptx")
 }
 
-/// Cargo in the repository, with words split at spaces.
+/// A Cargo command in the repository's root. `words` is split at whitespace into arguments.
 pub fn cargo(words: &str) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     command.current_dir(root()).args(words.split_whitespace());
@@ -36,7 +36,8 @@ pub fn cargo_with_ptx(words: &str) -> Result<Command> {
     Ok(command)
 }
 
-/// Where [`unstable_cargo`] works. Build scripts watch its variables, so in the usual folder all would be built again.
+/// The target folder of [`unstable_cargo`]. Build scripts rerun when `RUSTC_BOOTSTRAP` changes, so sharing the usual
+/// folder would rebuild everything.
 pub fn unstable_target() -> PathBuf {
     target().join("unstable")
 }
@@ -48,15 +49,15 @@ pub fn unstable_cargo(words: &str) -> Command {
     command
 }
 
-/// What Cargo knows of the workspace's own packages.
+/// The `cargo metadata` of the workspace's own packages.
 pub fn metadata() -> Result<serde_json::Value> {
     Ok(serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?)
 }
 
 pub trait Run {
-    /// Runs to the end, and fails if the program does.
+    /// Runs the program to completion, and returns an error if it fails.
     fn run(&mut self) -> Result<()>;
-    /// Likewise, and gives its standard output.
+    /// Does the same as `run`, and returns the program's standard output.
     fn read(&mut self) -> Result<String>;
 }
 

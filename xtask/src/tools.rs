@@ -1,4 +1,4 @@
-//! Finds the tools that Rust does not bring, and installs those that are missing under `target/tools`.
+//! Finds the tools that the Rust toolchain does not include, and installs missing ones under `target/tools`.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -8,7 +8,7 @@ use cutex_rust_src::find as find_rust_src;
 
 use crate::shell::{Run, target};
 
-/// A file of a conda-forge package, which is installed first if need be.
+/// Returns the path of a file in a conda-forge package, installing the package first if necessary.
 fn from_conda(package: &str, file: &str) -> Result<PathBuf> {
     let prefix = target().join("tools").join(package.replace('=', "-"));
     if !prefix.join(file).exists() {
@@ -29,7 +29,8 @@ fn from_conda(package: &str, file: &str) -> Result<PathBuf> {
     Ok(prefix.join(file))
 }
 
-/// Makes sure of the compiler's sources. Gives their folder if the compiler does not know of it.
+/// Installs `rust-src` if it is missing. Returns its folder if that is outside the sysroot and must be passed
+/// explicitly.
 pub fn provided_rust_src() -> Result<Option<PathBuf>> {
     const LIBRARY: &str = "lib/rustlib/src/rust/library";
     if find_rust_src().is_ok() {
@@ -52,7 +53,7 @@ pub fn rust_src() -> Result<PathBuf> {
     provided_rust_src()?.map_or_else(|| find_rust_src().map_err(anyhow::Error::msg), Ok)
 }
 
-/// NVIDIA's assembler, which checks a module without a GPU.
+/// Returns the path of `ptxas`, NVIDIA's assembler, which checks a module without a GPU.
 pub fn ptxas() -> Result<PathBuf> {
     let present = ["ptxas", "/usr/local/cuda/bin/ptxas"]
         .into_iter()

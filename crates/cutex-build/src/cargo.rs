@@ -1,6 +1,6 @@
 //! Runs Cargo for the GPU target, on a package that cutex generates.
 //!
-//! Cargo's folders are its own business. Every path here is either one that Cargo was given or one that it reported.
+//! Nothing here assumes a layout of Cargo's folders: every path was either passed to Cargo or reported by it.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -15,18 +15,18 @@ use crate::invocation::Invocation;
 
 pub const TARGET: &str = "nvptx64-nvidia-cuda";
 
-/// The flags of every crate for the GPU, `core` included.
+/// The rustc flags for every crate that is compiled for the GPU, `core` included.
 const FLAGS: [&str; 5] = [
     "-Ctarget-cpu=sm_75",
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
-    // Two kernels with one body must stay two entries.
+    // Two kernels with identical bodies must remain two PTX entries.
     "-Zmerge-functions=disabled",
-    // The host's build has judged these crates already, and Cargo now takes some of them for local ones.
+    // The host build has linted these crates already, and this build would lint some dependencies as local crates.
     "--cap-lints=warn",
 ];
 
-/// What an outer Cargo, clippy or rust-analyzer sets for the host's build.
+/// The variables that an outer Cargo, clippy or rust-analyzer sets for the host build. The GPU build removes them.
 const INHERITED: [&str; 7] = [
     "RUSTFLAGS",
     "RUSTC_WRAPPER",
@@ -34,14 +34,14 @@ const INHERITED: [&str; 7] = [
     "CLIPPY_ARGS",
     "CARGO_BUILD_TARGET",
     "CARGO_INCREMENTAL",
-    // A kernel crate among the build dependencies would wait for this build's lock.
+    // If this one were inherited, a kernel crate among the build dependencies would wait for this build's lock.
     "CUTEX_BUILD_DIR",
 ];
 
-/// A build script's variables describe the host, and would mislead the build scripts that this one starts.
+/// A build script's variables describe the host target, and would mislead the build scripts of the GPU build.
 const INHERITED_PREFIXES: [&str; 3] = ["CARGO_CFG_", "CARGO_FEATURE_", "DEP_"];
 
-/// Cargo with the user's configuration and flags, and with unstable options allowed.
+/// A Cargo command with the user's configuration and flags, and with unstable options allowed.
 pub fn command(invocation: &Invocation) -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
@@ -55,7 +55,7 @@ pub fn command(invocation: &Invocation) -> Command {
     cargo
 }
 
-/// The JSON that a query prints, or `None` if it fails.
+/// Runs a Cargo query and returns the JSON that it prints, or `None` if it fails.
 pub fn answer(query: &mut Command) -> Option<Value> {
     serde_json::from_slice(&query.output().ok()?.stdout).ok()
 }
@@ -66,7 +66,7 @@ pub struct Package<'a> {
     pub folder: PathBuf,
     pub crate_type: &'a str,
     pub source: &'a str,
-    /// Its dependencies and patches.
+    /// The manifest's dependency and patch tables.
     pub tables: Table,
 }
 
@@ -77,7 +77,7 @@ pub struct Artifact {
 }
 
 impl Package<'_> {
-    /// Writes the package, and gives a command that works on it in `target_dir`.
+    /// Writes the package to disk, and returns a Cargo command that runs `subcommand` on it in `target_dir`.
     fn command(
         &self,
         invocation: &Invocation,
@@ -89,8 +89,8 @@ impl Package<'_> {
         write(&self.folder.join("src/lib.rs"), self.source)?;
 
         let mut cargo = command(invocation);
-        // The user's settings would have this build wait for the outer one's lock on its folder, overwrite the user's
-        // lock file, list its inputs by relative paths, or fail on a warning.
+        // Override the user's settings that would make this build wait for the outer build's directory lock, overwrite
+        // the user's lock file, list its inputs by relative paths, or fail on a warning.
         for (key, value) in [
             ("build.build-dir", text(target_dir)),
             ("resolver.lockfile-path", text(&self.folder.join("Cargo.lock"))),
@@ -103,15 +103,16 @@ impl Package<'_> {
         Ok(cargo)
     }
 
-    /// Its dependencies for the GPU, as `cargo metadata` lists them. Where that fails, so will the build, with the reason.
+    /// Returns the package's `cargo metadata` for the GPU target. A failure of Cargo is ignored here, because the build
+    /// then fails too and prints the reason.
     pub fn metadata(&self, invocation: &Invocation, target_dir: &Path) -> Result<Value, Error> {
         let mut cargo = self.command(invocation, target_dir, "metadata")?;
         Ok(answer(cargo.args(["--format-version=1", "--filter-platform", TARGET])).unwrap_or_default())
     }
 
-    /// Builds it in `target_dir`. `flags` go to every crate for the GPU, and `own_flags` to this one alone.
+    /// Builds the package in `target_dir`. `flags` apply to every crate for the GPU, and `own_flags` only to this one.
     ///
-    /// It gives `None` if the build fails. The diagnostics go to standard error.
+    /// Returns `None` if the build fails. The diagnostics go to standard error.
     pub fn build(
         &self,
         invocation: &Invocation,
@@ -171,7 +172,7 @@ fn artifact(line: &str) -> Option<Artifact> {
     Some(Artifact { manifest: message["manifest_path"].as_str()?.into(), files })
 }
 
-/// A path, as a manifest or a flag holds it. Cargo itself takes only Unicode paths.
+/// Converts a path to text for a manifest or a flag. Nothing is lost, because Cargo accepts only Unicode paths.
 pub fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }

@@ -1,7 +1,7 @@
 //! Compiles a kernel crate to PTX with rustc's own back end.
 //!
-//! The crate becomes the one dependency of a generated static library, which has a copy of the project's lock file and
-//! patches. So the kernels get the dependencies that the host got, wherever the crate came from.
+//! The crate becomes the only dependency of a generated static library, which has a copy of the project's lock file and
+//! patches. The kernels therefore use the same dependency versions as the host, wherever the crate came from.
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -19,27 +19,27 @@ use crate::{libm, sysroot};
 
 /// One kernel crate to compile.
 pub struct Build<'a> {
-    /// The name of its package.
+    /// The name of the crate's package.
     pub name: &'a str,
-    /// The folder of its `Cargo.toml`.
+    /// The folder that contains the crate's `Cargo.toml`.
     pub folder: &'a Path,
-    /// Its features. The default ones are on only if they are listed.
+    /// The features to enable. Default features are enabled only if they are listed.
     pub features: &'a [&'a str],
-    /// The project that depends on it.
+    /// The project that depends on the crate.
     pub project: &'a Project,
     /// The command that builds that project.
     pub invocation: &'a Invocation,
-    /// Where the work is done. Kernel crates that share it share one build of `core`.
+    /// The folder for intermediate files. Kernel crates that share this folder share one build of `core`.
     pub build_dir: &'a Path,
     /// The `library` folder of the compiler's sources.
     pub rust_src: &'a Path,
 }
 
-/// A module, and what it came from.
+/// A compiled PTX module and the files that it was built from.
 pub struct Compiled {
-    /// The module.
+    /// The PTX text.
     pub ptx: String,
-    /// The files whose change outdates it.
+    /// The module must be rebuilt when any of these files changes.
     pub inputs: Vec<PathBuf>,
 }
 
@@ -59,9 +59,9 @@ impl Build<'_> {
             patch_libm(&mut package, &libm)?;
         }
 
-        // The unstable feature is switched on here, for this build alone, so that kernel crates name none.
+        // The unstable `abi_ptx` feature is enabled for this build alone, so that kernel crates need no `#![feature]`.
         let flags = ["--sysroot", &text(&sysroot), "-Zcrate-attr=feature(abi_ptx)"];
-        // rustc takes a comma as the end of the path. Cargo runs it in the package's folder.
+        // The path is relative, because rustc would cut it at any comma. Cargo runs rustc in the package's folder.
         let artifacts = package.build(self.invocation, &target_dir, &flags, &["--emit=asm=module.s"])?;
         let artifacts = artifacts.ok_or_else(|| {
             Error(format!(
@@ -78,7 +78,7 @@ impl Build<'_> {
         Ok(Compiled { ptx, inputs: self.inputs(&artifacts)? })
     }
 
-    /// Keeps other kernel crates out of the folder until the file is closed.
+    /// Locks the build folder against the builds of other kernel crates, until the returned file is closed.
     fn lock(&self) -> std::io::Result<File> {
         fs::create_dir_all(self.build_dir)?;
         let file = File::create(self.build_dir.join("lock"))?;
@@ -97,7 +97,7 @@ impl Build<'_> {
         };
         tables.extend(self.project.overrides()?);
 
-        // Cargo tells packages in one target folder apart by their names alone, if each is its workspace's root.
+        // Cargo distinguishes workspace roots that share a target folder only by name, so a hash makes the name unique.
         let mut hasher = DefaultHasher::new();
         (self.folder, self.features).hash(&mut hasher);
         let name = format!("{name}-module-{:x}", hasher.finish());
@@ -127,10 +127,10 @@ impl Build<'_> {
     }
 }
 
-/// The instructions that need a later version of PTX than sm_75 does, the latest first.
+/// The instructions that need a later PTX ISA version than sm_75 does, with that version, latest first.
 const VERSIONS: [(&str, f32); 2] = [("cvta.param", 7.7), ("mma.sync", 6.5)];
 
-/// LLVM does not look into inline PTX for its version.
+/// Raises the module's `.version` to what its instructions need. LLVM ignores inline PTX when it picks the version.
 fn with_needed_version(ptx: String) -> String {
     let version = ptx.lines().find_map(|line| line.strip_prefix(".version "));
     match (version, VERSIONS.iter().find(|(instruction, _)| ptx.contains(instruction))) {
@@ -141,7 +141,7 @@ fn with_needed_version(ptx: String) -> String {
     }
 }
 
-/// Puts a folder in the place of `libm` 0.2. The lock file is changed to match, so that Cargo has no cause to ask a registry.
+/// Patches `libm` 0.2 with the copy in `folder`. The lock file is edited to match, so Cargo need not query a registry.
 fn patch_libm(package: &mut Package<'_>, folder: &Path) -> Result<(), Error> {
     let patches = ["patch", "crates-io"].into_iter().try_fold(&mut package.tables, |table, key| {
         table.entry(key).or_insert(Table::new().into()).as_table_mut()
@@ -161,7 +161,7 @@ fn patch_libm(package: &mut Package<'_>, folder: &Path) -> Result<(), Error> {
     write(&file, lock.to_string())
 }
 
-/// The files in Cargo's Makefile rule, where a backslash protects a space.
+/// Parses the prerequisites from Cargo's dep-info file, a Makefile rule in which a backslash escapes a space.
 fn dependencies(rule: &str) -> Vec<PathBuf> {
     let files = rule.lines().next().and_then(|line| line.split_once(": ")).map_or("", |(_, files)| files);
     files

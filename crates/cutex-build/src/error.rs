@@ -1,8 +1,8 @@
-//! Why a module could not be built.
+//! The error of a failed PTX build.
 
 use std::fmt;
 
-/// A failure, in words for the person who ran Cargo.
+/// A failure, as a message for the person who ran Cargo.
 #[derive(Debug)]
 pub struct Error(pub(crate) String);
 
@@ -14,7 +14,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Says what was being done when something failed.
+/// Adds the failed operation to an error, as in "cannot read PATH: CAUSE".
 pub(crate) trait Doing<T> {
     fn doing(self, what: impl fmt::Display) -> Result<T, Error>;
 }

@@ -1,4 +1,4 @@
-//! Reading and writing, with the path in each error.
+//! File operations whose errors include the path.
 
 use std::fs;
 use std::path::Path;
@@ -13,7 +13,7 @@ pub fn parse(path: &Path) -> Result<toml::Table, Error> {
     read(path)?.parse().doing(format_args!("read {}", path.display()))
 }
 
-/// Leaves a file alone if it has these contents already, because Cargo builds again whatever was touched.
+/// Writes a file unless it has these contents already, because Cargo rebuilds whenever a modification time changes.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
     if fs::read(path).is_ok_and(|before| before == contents.as_ref()) {
         return Ok(());
@@ -22,7 +22,7 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
     folder.and_then(|()| fs::write(path, contents)).doing(format_args!("write {}", path.display()))
 }
 
-/// Unlike `fs::copy`, it does not pass on a read-only file's permissions.
+/// Copies a file's contents. Unlike `fs::copy`, this does not copy the permissions of a read-only file.
 pub fn copy(from: &Path, to: &Path) -> Result<(), Error> {
     write(to, fs::read(from).doing(format_args!("read {}", from.display()))?)
 }

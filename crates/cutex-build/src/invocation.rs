@@ -6,29 +6,30 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// The options that come before a subcommand, or that matter here, and take a value.
+/// The Cargo options that take a value, and that either may precede the subcommand or are used here.
 const WITH_VALUE: [&str; 7] = ["--manifest-path", "-m", "--path", "--config", "--color", "-C", "-Z"];
 
-/// What the build for the GPU takes over from the user's command.
+/// The parts of the user's Cargo command that the GPU build inherits.
 #[derive(Debug, Default, PartialEq)]
 pub struct Invocation {
     /// The working directory, from which Cargo finds its configuration.
     pub directory: PathBuf,
     /// The manifest that the command names, if it names one.
     pub manifest: Option<PathBuf>,
-    /// Whether it builds a package apart from the project in its working directory, as `cargo install` does.
+    /// Whether the command builds a package independently of the project in the working directory, as `cargo install`
+    /// does.
     pub is_detached: bool,
     /// The `--offline` and `--config` flags.
     pub flags: Vec<OsString>,
 }
 
 impl Invocation {
-    /// A plain command in this directory.
+    /// An invocation in `directory` with no flags.
     pub fn in_directory(directory: &Path) -> Self {
         Self { directory: directory.into(), ..Self::default() }
     }
 
-    /// The command that started this build script, where the system tells.
+    /// The Cargo command that started this build script, if the operating system exposes it.
     #[cfg(target_os = "linux")]
     pub(crate) fn of_parent() -> Option<Self> {
         use std::fs;
@@ -71,7 +72,7 @@ impl Invocation {
     }
 }
 
-/// Cargo refuses `--offline` if it is given twice.
+/// Adds `--offline` unless it is present, because Cargo rejects a repeated flag.
 fn offline(mut flags: Vec<OsString>) -> Vec<OsString> {
     if !flags.contains(&"--offline".into()) {
         flags.push("--offline".into());

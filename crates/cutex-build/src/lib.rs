@@ -8,17 +8,17 @@
 //! }
 //! ```
 //!
-//! and its `lib.rs` says `cutex_device::module!();`.
+//! and its `lib.rs` contains `cutex_device::module!();`.
 //!
 //! The build for the GPU runs Cargo again, with the project's lock file, patches and configuration. It sets
 //! `RUSTC_BOOTSTRAP=1` for that run alone, because rustc's support for GPU kernels is unstable.
 //!
 //! | Variable | Effect |
 //! |---|---|
-//! | `CUTEX_RUST_SRC` | The `library` folder of the compiler's sources, where rustup cannot add `rust-src` |
-//! | `CUTEX_PTX_DIR` | A folder with a `PACKAGE.ptx` for each kernel crate, to embed in place of compiling it. It is trusted to be of the same source: only its signatures are checked |
-//! | `CUTEX_PROJECT_DIR` | The project whose lock file and patches apply, where the build says that it cannot tell |
-//! | `CUTEX_BUILD_DIR` | Where the build for the GPU works, so that profiles or projects can share it |
+//! | `CUTEX_RUST_SRC` | The `library` folder of the compiler's sources, for when rustup cannot add `rust-src` |
+//! | `CUTEX_PTX_DIR` | A folder with a prebuilt `PACKAGE.ptx` for each kernel crate, which is embedded instead of compiling the crate. The PTX is trusted to come from the same source code: only the kernel signatures are checked |
+//! | `CUTEX_PROJECT_DIR` | The project whose lock file and patches apply, if the build cannot find it by itself |
+//! | `CUTEX_BUILD_DIR` | The folder for the GPU build's intermediate files, which profiles or projects can then share |
 
 #![allow(clippy::needless_doctest_main)]
 
@@ -35,7 +35,7 @@ mod tidy;
 
 pub use script::embed;
 
-/// For cutex's own `xtask`. It is no part of the stable interface.
+/// Internals for cutex's own `xtask`. They are not part of the stable interface.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::compile::{Build, Compiled};

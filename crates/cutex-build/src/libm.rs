@@ -1,8 +1,8 @@
-//! Gives the `libm` crate the GPU's instructions.
+//! Patches the `libm` crate to use the GPU's instructions.
 //!
-//! `no_std` crates such as `glam` get their square roots from `libm`, which computes them in software on a target that it
-//! does not know. So the build for the GPU has a copy of the project's own `libm` in which they are instructions. Only
-//! functions with exactly one right result are replaced, so kernels keep the CPU's bits.
+//! `no_std` crates such as `glam` get their square roots from `libm`, which computes them in software on a target that
+//! it does not know. The GPU build therefore uses a copy of the project's own `libm` in which such functions compile to
+//! instructions. Only functions with exactly one correct result are replaced, so kernels stay bit-identical to the CPU.
 
 use std::fmt::Write;
 use std::fs;
@@ -22,7 +22,8 @@ const EXACT: [(&str, &str, &[&str]); 5] = [
     ("fma", "mul_add", &["x", "y", "z"]),
 ];
 
-/// Writes the copy under `parent`, and gives its folder. `metadata` is that of `cargo metadata`, which may list no `libm`.
+/// Writes the patched copy under `parent`, and returns its folder. `metadata` is the output of `cargo metadata`.
+/// Returns `None` if it lists no `libm` 0.2.
 pub fn with_instructions(metadata: &Value, parent: &Path) -> Result<Option<PathBuf>, Error> {
     let is_wanted = |package: &&Value| {
         package["name"] == "libm"
@@ -36,7 +37,7 @@ pub fn with_instructions(metadata: &Value, parent: &Path) -> Result<Option<PathB
     let (folder, root) = (parent.join("libm"), original.join("src/lib.rs"));
     copy_folder(original, &folder, &root)?;
 
-    // The crate exports its functions by a glob, which these take precedence over.
+    // `libm` exports its functions through a glob import, so the definitions appended here shadow them.
     let mut source = format!("#![feature(core_float_math)]\n#![allow(warnings)]\n{}", read(&root)?);
     for (name, in_core, parameters) in EXACT {
         for (suffix, ty) in [("f", "f32"), ("", "f64")] {

@@ -12,9 +12,9 @@ use crate::invocation::Invocation;
 
 /// A workspace, or a package that stands alone.
 pub struct Project {
-    /// Its root `Cargo.toml`.
+    /// The root `Cargo.toml`.
     pub(crate) manifest: PathBuf,
-    /// Its `Cargo.lock`. A package that is being installed may have none.
+    /// The project's `Cargo.lock`. A package that is being installed may have none.
     pub(crate) lock: Option<PathBuf>,
 }
 
@@ -25,7 +25,7 @@ impl Project {
         Self { manifest: manifest.into(), lock }
     }
 
-    /// The project that is building the kernel crate `name`, whose manifest is `own`.
+    /// Finds the project that is building the kernel crate `name`. `own` is the kernel crate's manifest.
     pub(crate) fn building(name: &str, own: &Path, invocation: Option<&Invocation>) -> Result<Self, Error> {
         println!("cargo::rerun-if-env-changed=CUTEX_PROJECT_DIR");
         if let Some(folder) = env::var_os("CUTEX_PROJECT_DIR").filter(|folder| !folder.is_empty()) {
@@ -79,7 +79,7 @@ impl Project {
             "--format=json-value",
         ]);
         if let Some(path) = cargo::answer(&mut setting).as_ref().and_then(|value| value.as_str()) {
-            // A relative path starts at the folder whose configuration gives it.
+            // A relative path is relative to the folder whose configuration sets it, so try each ancestor.
             let mut candidates = invocation.directory.ancestors().map(|folder| folder.join(path));
             project.lock = candidates.find(|lock| lock.is_file()).or(project.lock);
         }

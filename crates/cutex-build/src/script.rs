@@ -1,4 +1,4 @@
-//! The build script's side: whether PTX is wanted, where it goes, and when to build it again.
+//! The build script's entry point, which decides whether PTX is needed, where it is written, and when it is rebuilt.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -9,13 +9,14 @@ use crate::files::{read, write};
 use crate::invocation::Invocation;
 use crate::project::Project;
 
-/// Builds the crate whose build script calls this to PTX, for `cutex_device::module!` to embed.
+/// Compiles the calling build script's crate to PTX, for `cutex_device::module!` to embed.
 ///
-/// It compiles only if the `cuda` feature of `cutex` is on somewhere in the build, and again only when the crate or
-/// a dependency changes. On failure it shows the compiler's diagnostics and fails the build.
+/// The crate is compiled only if the `cuda` feature of `cutex` is enabled somewhere in the build, and is recompiled
+/// only when it or a dependency changes. On failure, this function prints the compiler's diagnostics and fails the
+/// build.
 pub fn embed() {
     println!("cargo::rerun-if-changed=build.rs");
-    // This is the build for the GPU, which an outer run of the same script has started.
+    // This is the nested build for the GPU, started by an outer run of the same script. Do not recurse.
     if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "nvptx64") {
         return;
     }
@@ -36,7 +37,7 @@ pub fn embed() {
 fn module() -> Result<String, Error> {
     let wanted = env::var("DEP_CUTEX_DEVICE_PTX")
         .map_err(|_| Error("a kernel crate lists `cutex-device` under [dependencies]".into()))?;
-    // docs.rs has no way to compile it, and rustdoc does not read it.
+    // docs.rs cannot compile PTX, and rustdoc does not need it.
     if wanted != "true" || env::var_os("DOCS_RS").is_some() {
         return Ok(String::new());
     }

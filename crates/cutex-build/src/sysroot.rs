@@ -1,7 +1,8 @@
 //! Builds `core` for the GPU.
 //!
-//! The `core` that rustup ships for this target formats its panics, and so cannot be used. Cargo's `-Zbuild-std` would
-//! resolve all of the standard library's dependencies, which offline and vendored builds do not have. `core` has none.
+//! The `core` that rustup ships for this target formats panic messages, and so cannot be used. Cargo's `-Zbuild-std`
+//! would resolve all of the standard library's dependencies, which offline and vendored builds do not have. `core`
+//! alone has no dependencies.
 
 use std::path::{Path, PathBuf};
 
@@ -12,11 +13,12 @@ use crate::error::Error;
 use crate::files::copy;
 use crate::invocation::Invocation;
 
-/// rustc requires a crate of this name, and leaves it out of link-time optimization. None of its code could reach the PTX.
+/// The source of an empty `compiler_builtins`. rustc requires a crate of that name, but leaves it out of link-time
+/// optimization, so none of the real crate's code could end up in the PTX.
 const BUILTINS: &str = "#![feature(compiler_builtins, no_core)]\n\
                         #![compiler_builtins]\n#![no_core]\n\nextern crate core;\n";
 
-/// Gives the folder for rustc's `--sysroot`.
+/// Builds `core`, and returns the folder to pass to rustc's `--sysroot`.
 pub fn build(invocation: &Invocation, rust_src: &Path, build_dir: &Path) -> Result<PathBuf, Error> {
     let core = text(&rust_src.join("core"));
     let package = Package {
@@ -35,13 +37,14 @@ pub fn build(invocation: &Invocation, rust_src: &Path, build_dir: &Path) -> Resu
         ))
     })?;
 
-    // The name of `core`'s file changes with the compiler and the sources. As part of a flag, it outdates what was built.
+    // The sysroot is named after `core`'s file, whose name changes with the compiler and the sources. A new name
+    // changes the `--sysroot` flag, which makes Cargo rebuild the kernels.
     let files: Vec<_> = artifacts.iter().flat_map(|artifact| &artifact.files).collect();
     let sysroot =
         build_dir.join("sysroot").join(files.first().and_then(|file| file.file_stem()).unwrap_or_default());
     let libraries = sysroot.join("lib/rustlib").join(TARGET).join("lib");
     for file in files {
-        // rustc pairs a crate's files by their stems, and Cargo reports some with a hash and some without.
+        // rustc pairs a crate's files by their stems, but Cargo reports only some with a hash, so drop the hashes.
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let library = libraries.join(stem.split('-').next().unwrap_or_default());
         copy(file, &library.with_extension(file.extension().unwrap_or_default()))?;

@@ -1,4 +1,4 @@
-//! Makes a module's text the same on every machine, and looks for what cutex forbids.
+//! Makes a module's PTX text identical on every machine, and finds the global references that cutex forbids.
 
 /// The first line that declares or uses a global texture, sampler or surface reference.
 pub fn global_reference(ptx: &str) -> Option<&str> {
@@ -6,7 +6,8 @@ pub fn global_reference(ptx: &str) -> Option<&str> {
     ptx.lines().find(|line| declares(line.split("//").next().unwrap_or_default()))
 }
 
-/// Drops the compiler's own comments, and the hashes in names, which depend on where the sources lie.
+/// Removes the compiler's comments, and replaces mangled names, whose hashes depend on the source path, with numbered
+/// ones.
 pub fn tidy(ptx: &str) -> String {
     let mut names: Vec<&str> = Vec::new();
     let mut tidied = String::with_capacity(ptx.len());

@@ -13,14 +13,14 @@ pub struct Instances {
     list: Vec<TokenStream>,
 }
 
-/// A type or a constant for each of a kernel's generic parameters.
+/// The generic arguments of one instance: a type or a constant for each of the kernel's generic parameters.
 pub struct Choice {
-    /// Without the spaces, which differ from compiler to compiler.
+    /// The arguments as source text, with whitespace removed because it differs between compilers.
     pub spelling: String,
     pub arguments: Vec<TokenStream>,
 }
 
-/// One type or constant, or several in parentheses.
+/// Parses one type or constant, or several in parentheses.
 fn entry(input: ParseStream<'_>) -> Result<TokenStream> {
     if input.peek(syn::token::Paren) {
         Ok(input.parse::<TokenTree>()?.into())
@@ -49,7 +49,7 @@ pub fn names(generics: &Generics) -> Vec<&Ident> {
     names.collect()
 }
 
-/// With a single parameter, a tuple is one type.
+/// Splits an entry into `count` generic arguments. If `count` is 1, a tuple is a single type and is not split.
 fn members(entry: &TokenStream, count: usize) -> Option<Vec<TokenStream>> {
     if count == 1 {
         return Some(vec![entry.clone()]);
@@ -64,7 +64,7 @@ fn members(entry: &TokenStream, count: usize) -> Option<Vec<TokenStream>> {
 }
 
 impl Instances {
-    /// Checks the list against the kernel's parameters.
+    /// Checks the list against the kernel's generic parameters, and returns the arguments of each instance.
     pub fn choices(&self, generics: &Generics) -> Result<Vec<Choice>> {
         let names = names(generics);
         let named = members(&self.pattern, names.len()).filter(|named| !named.is_empty());
@@ -82,7 +82,7 @@ impl Instances {
     }
 }
 
-/// The type that implements a kernel's trait for these arguments, and the trait with its constants.
+/// Returns the `Type` and the `Trait<CONSTANTS>` of the `impl` that marks these generic arguments as listed.
 pub fn implementation(
     generics: &Generics,
     listed: &Ident,

@@ -1,4 +1,4 @@
-//! `#[kernel]`: the body, an instance of it for each listed type, and the function that launches it.
+//! Expands `#[kernel]` into the kernel's body, an instance for each listed type, and the host's launch function.
 
 use std::path::PathBuf;
 
@@ -19,7 +19,7 @@ struct Kernel<'a> {
     body: Ident,
     /// The type that describes and runs the kernel.
     instance: Ident,
-    /// The trait that the listed types implement, and that leads from a type to its instance.
+    /// The trait that each listed type implements. It maps the type to its instance of the kernel.
     listed: Ident,
 }
 
@@ -104,7 +104,7 @@ fn capitalized(word: &str) -> impl Iterator<Item = char> {
     word.chars().enumerate().map(|(i, c)| if i == 0 { c.to_ascii_uppercase() } else { c })
 }
 
-/// A choice of generic arguments, and its place in the kernel's list.
+/// The index and generic arguments of one instance in the `for` list, or `None` for a kernel that is not generic.
 type Listed<'a> = Option<(usize, &'a Choice)>;
 
 /// Nests items as `Cons(a, Cons(b, Nil))`: a value, a pattern or, with `generic`, a type.
@@ -124,11 +124,12 @@ impl Kernel<'_> {
         quote!(#[inline(always)] #[allow(non_snake_case)] #body)
     }
 
-    /// The PTX name: crate, file and function, so that modules may reuse a kernel's name. A listed type adds its place
-    /// and a digest of its spelling, so that older PTX cannot pass one instance off for another.
+    /// The name of the PTX entry. It includes the crate and the file, so that two modules may use one kernel name. A
+    /// generic instance appends its index and a hash of its arguments, so that stale PTX cannot match the wrong
+    /// instance.
     fn entry_name(&self, listed: Listed<'_>) -> String {
         let file = PathBuf::from(proc_macro::Span::call_site().file()).with_extension("");
-        // What comes before `src` depends on where the compiler was started.
+        // Drop the path up to `src`, because that part depends on the compiler's working directory.
         let parts: Vec<_> = file.iter().map(|part| part.to_string_lossy()).collect();
         let start =
             parts.iter().rposition(|part| part == "src").map_or(parts.len().saturating_sub(1), |src| src + 1);
@@ -159,7 +160,7 @@ impl Kernel<'_> {
         quote!(::cutex_device::__private::entry!(#name, #instance<#(#types),*> #constants);)
     }
 
-    /// The host's description of the kernel for one choice of types, and its place in its module's list.
+    /// Generates the host's static descriptor of one instance, and registers it in the module's list of kernels.
     fn registration(&self, listed: Listed<'_>) -> TokenStream {
         let types = listed.iter().flat_map(|(_, choice)| &choice.arguments);
         let (private, instance) = (quote!(::cutex_device::__private), &self.instance);
@@ -178,7 +179,7 @@ impl Kernel<'_> {
         }
     }
 
-    /// The type that describes and runs the kernel, with the kernel's own type parameters.
+    /// Generates the type that describes and runs the kernel. That type has the kernel's own generic parameters.
     fn instance(&self) -> TokenStream {
         let private = quote!(::cutex_device::__private);
         let role = elided(&self.signature.role);
@@ -221,7 +222,7 @@ impl Kernel<'_> {
         let min_blocks = self.options.min_blocks.clone().unwrap_or(parse_quote!(0));
         let quads = self.options.quads.clone().unwrap_or(parse_quote!(false));
         let instance = &self.instance;
-        // Only the library makes a cursor, and the launch function is as unsafe as the body.
+        // Only the library can construct a `Cursor`, and the launch function is `unsafe` whenever the body is.
         let call = quote! {
             #[inline(always)]
             |#cursor: &#private::Cursor<'_>, #pattern: &#arguments| {
@@ -258,7 +259,7 @@ impl Kernel<'_> {
         }
     }
 
-    /// The function that the host calls. It has the kernel's name, docs and visibility.
+    /// Generates the launch function that the host calls, which has the kernel's name, docs and visibility.
     fn launch(
         &self,
         items: &TokenStream,
@@ -301,7 +302,8 @@ impl Kernel<'_> {
                 #(#names: #types),*
             ) -> ::core::result::Result<(), CutexDevice::Error> #bounds {
                 #items
-                // It is never called, and proves that the arguments have the types and lifetimes that the body needs.
+                // This closure is never called. It makes rustc check the arguments' types and lifetimes against the
+                // body.
                 #[allow(unused_unsafe)]
                 let _ = || unsafe { #body::<#(#generic),*>(#conjured, #(#values),*) };
                 unsafe { ::cutex_device::__private::launch::<#as_role::Rank, _, _>(#device, #kernel, #extent, #arguments) }

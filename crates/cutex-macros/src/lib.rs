@@ -8,7 +8,7 @@ mod signature;
 
 use proc_macro::TokenStream;
 
-// Docs here would be appended to those of the re-export.
+// The macros have no doc comments, because rustdoc would append them to the docs of the re-exports.
 #[allow(missing_docs)]
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {

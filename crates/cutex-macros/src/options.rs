@@ -1,4 +1,4 @@
-//! What stands between the parentheses of `#[kernel(..)]`.
+//! Parses the options of `#[kernel(..)]`.
 
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, Ident, Result, Token};

@@ -1,4 +1,4 @@
-//! Reads a kernel's parameters, and refuses what a kernel cannot be.
+//! Parses a kernel's signature, and rejects functions that cannot be kernels.
 
 use quote::format_ident;
 use syn::spanned::Spanned;
@@ -8,14 +8,15 @@ use syn::{Error, FnArg, Ident, Lifetime, Pat, Result, ReturnType, Type};
 pub struct Parameter {
     pub name: Ident,
     pub ty: Type,
-    /// Marked `#[shared]`: the block gets it, and the host does not pass it.
+    /// Whether the parameter is marked `#[shared]`. Each block then has it in shared memory, and the host does not pass
+    /// it.
     pub shared: bool,
-    /// Marked `#[constant]`: `ty` is a reference to this type, and the launch passes the value.
+    /// For a parameter marked `#[constant]`, the type that `ty` refers to. The launch passes it by value.
     pub constant: Option<Type>,
 }
 
 impl Parameter {
-    /// The type that the device gets.
+    /// The type as it is passed to the device.
     pub fn stored(&self) -> Type {
         elided(self.constant.as_ref().unwrap_or(&self.ty))
     }
@@ -28,7 +29,7 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// Takes the `#[shared]` and `#[constant]` marks off `function` as it reads them.
+    /// Parses the signature, and removes the `#[shared]` and `#[constant]` attributes from `function`.
     pub fn read(function: &mut syn::Signature) -> Result<Self> {
         if let ReturnType::Type(_, ty) = &function.output {
             return Err(Error::new(
@@ -77,7 +78,7 @@ impl Signature {
     }
 }
 
-/// The type with its named lifetimes left to inference, for use outside the function that declares them.
+/// Replaces the type's named lifetimes with `'_`, so that it can be used outside the function that declares them.
 pub fn elided(ty: &Type) -> Type {
     struct Elide;
     impl VisitMut for Elide {

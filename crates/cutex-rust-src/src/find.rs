@@ -1,10 +1,10 @@
-//! The search, which the build script shares.
+//! The search for `rust-src`. Both the library and its build script include this file.
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The `library` folder of the compiler's sources. The error gives the remedy.
+/// Returns the `library` folder of the compiler's sources. The error says how to install or locate them.
 pub fn find() -> Result<PathBuf, String> {
     let has_core = |folder: &Path| folder.join("core/Cargo.toml").is_file();
     if let Some(folder) = env::var_os("CUTEX_RUST_SRC").filter(|folder| !folder.is_empty()) {

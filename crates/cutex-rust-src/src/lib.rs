@@ -1,4 +1,4 @@
-//! Finds the sources of Rust's `core`, for `cutex-build`. It is no part of cutex's stable interface.
+//! Finds the sources of Rust's `core`, for `cutex-build`. This crate is not part of cutex's stable interface.
 
 mod find;
 

@@ -1,7 +1,7 @@
 //! Usage: `cutex-cuda-builder OUT LIBM CRATE..` writes `OUT/PACKAGE.ptx` for each kernel crate's folder.
 //!
-//! Each is linked with `cuda_std`, through a crate that this writes under `OUT`. So no crate of the workspace
-//! depends on rust-cuda. `LIBM` is the folder of a `libm` crate that has the GPU's instructions.
+//! Each kernel crate is linked with `cuda_std` through a wrapper crate that is generated under `OUT`, so no crate of
+//! the workspace depends on rust-cuda. `LIBM` is the folder of a `libm` crate patched to use the GPU's instructions.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         CudaBuilder::new(link_crate(&out, name, &folder, &libm)?)
             .arch(NvvmArch::Compute75)
             .generate_line_info(false)
-            // Both would make the GPU's arithmetic differ from the CPU's.
+            // Either option, if enabled, would make the GPU's arithmetic differ from the CPU's.
             .fma_contraction(false)
             .override_libm(false)
             .copy_to(out.join(format!("{name}.ptx")))
@@ -43,7 +43,7 @@ fn link_crate(out: &Path, name: &str, kernels: &Path, libm: &Path) -> std::io::R
          [patch.crates-io]\nlibm.path = \"{libm}\"\n\n[workspace]\n"
     );
     for (file, text) in [("Cargo.toml", manifest.as_str()), ("src/lib.rs", LIBRARY)] {
-        // An untouched file spares Cargo the link.
+        // Leave an unchanged file alone, so that Cargo does not link again.
         if fs::read_to_string(folder.join(file)).ok().as_deref() != Some(text) {
             fs::write(folder.join(file), text)?;
         }

@@ -1,4 +1,4 @@
-//! A host on plain cust. cutex only makes the texture, in cust's context and over cust's buffer.
+//! A host program that uses plain cust. cutex only creates the texture, in cust's context and over cust's buffer.
 
 use std::error::Error;
 
@@ -17,9 +17,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (input, output) = (DeviceBuffer::from_slice(&ramp)?, DeviceBuffer::<f32>::zeroed(ramp.len())?);
     cust::context::CurrentContext::synchronize()?;
 
-    // SAFETY: the stream is of this context, and both are declared earlier, so they are dropped later.
+    // SAFETY: the stream belongs to this context, and both are declared before `device`, so they outlive it.
     let device = unsafe { cutex::Device::from_raw(context.as_raw().cast(), stream.as_inner().cast()) }?;
-    // SAFETY: `input` has these rows, is dropped later, and is not written again.
+    // SAFETY: `input` has this size and pitch, outlives `image`, and is not written again.
     let image = unsafe {
         Buffer2d::<f32>::from_raw(&device, input.as_device_ptr().as_raw(), [WIDTH, HEIGHT], [4, 4 * WIDTH])
     }?;

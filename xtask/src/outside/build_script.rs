@@ -1,4 +1,4 @@
-//! When the starter's kernels are built again, and what a failure says.
+//! Checks when the starter's kernels are rebuilt, and what a failed build reports.
 
 use std::fs;
 
@@ -8,13 +8,13 @@ use super::Outside;
 use crate::shell::Run;
 
 impl Outside {
-    /// Builds with the `cuda` feature, and gives whether that worked and what Cargo said.
+    /// Builds with the `cuda` feature, and returns whether that succeeded and Cargo's standard error.
     fn build(&self) -> Result<(bool, String)> {
         let output = self.cargo("build --features cuda")?.output()?;
         Ok((output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned()))
     }
 
-    /// A missing `rust-src` is reported before cutex or the bulk of its dependencies is compiled.
+    /// Checks that a missing `rust-src` is reported before cutex or the bulk of its dependencies is compiled.
     fn check_missing_sources(&self) -> Result<()> {
         let (mut build, fresh) = (self.cargo("build --features cuda --jobs 1")?, tempfile::tempdir()?);
         let output =
@@ -28,7 +28,7 @@ impl Outside {
         Ok(())
     }
 
-    /// The PTX follows the kernel's sources and dependencies, and nothing else.
+    /// Checks that the PTX is rebuilt when the kernels' sources or dependencies change, and only then.
     pub(super) fn check_build_script(&self) -> Result<()> {
         let embeds = |text: &str| -> Result<bool> {
             Ok(String::from_utf8_lossy(&fs::read(self.target.join("debug/starter"))?).contains(text))

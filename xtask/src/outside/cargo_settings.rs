@@ -1,4 +1,5 @@
-//! Kernels under the settings that have broken their build: Cargo's new layout, a fixed build folder, and vendoring.
+//! Builds kernels under unusual Cargo settings: the new build-directory layout, a fixed `build.build-dir`, and
+//! vendoring.
 
 use std::fs;
 use std::path::Path;
@@ -17,7 +18,7 @@ const PATCHED: &str = "777888999";
 const KERNEL: &str = "#![no_std]\nuse cutex_device::*;\nmodule!();\n#[kernel]\n\
                       pub fn mark(at: Thread1d, out: Out1d<u32>) { out.set(at, cutex_probe_helper::NUMBER); }\n";
 
-/// Writes a package. The empty list of checksums lets it stand in a folder of vendored crates.
+/// Writes a package. Its empty `.cargo-checksum.json` makes it valid in a folder of vendored crates.
 fn write_package(
     folder: &Path,
     [name, version]: [&str; 2],
@@ -41,7 +42,8 @@ fn write_helper(folder: &Path, version: &str, number: &str) -> Result<()> {
 }
 
 impl Outside {
-    /// A program prints the PTX of a vendored kernel crate. It has no network, and no registry in Cargo's home.
+    /// Builds and runs a program that prints the PTX of a vendored kernel crate, offline and with an empty
+    /// `CARGO_HOME`.
     pub(super) fn check_cargo_settings(&self) -> Result<()> {
         let app =
             Self { folder: self.folder.join("app"), target: self.folder.join("app-target"), toolchain: None };
@@ -99,7 +101,7 @@ impl Outside {
         let said = String::from_utf8_lossy(&output.stderr);
         ensure!(said.contains("Cargo.lock lists cutex-probe-kernels"), "a wrong project was taken:\n{said}");
 
-        // This is the only layout from Cargo 1.100 on.
+        // Test Cargo's new build-directory layout, which is the only one from Cargo 1.100 on.
         let mut run = offline("run")?;
         run.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
         ensure!(run.read()?.contains(PATCHED), "the kernels did not build in Cargo's new layout");

@@ -34,7 +34,8 @@ impl Outside {
         python
     }
 
-    /// It builds as the command was built before, so that Cargo reuses their common dependencies.
+    /// A pip command that builds with the same settings as the earlier build of the CLI, so that Cargo reuses their
+    /// common dependencies.
     fn pip(&self, environment: &str, words: &str) -> Command {
         let mut pip = self.python(environment);
         pip.args(["-m", "pip", "--quiet", "--disable-pip-version-check", "--no-cache-dir"])
