@@ -1,4 +1,5 @@
-//! cust links `libcuda`. Where no toolkit has one, this supplies an empty one: cutex opens the driver at run time.
+//! cust links against `libcuda`. If no CUDA toolkit provides that library, this script supplies an empty stub, which is
+//! enough because cutex loads the driver at run time.
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-env-changed=CUDA_LIBRARY_PATH");

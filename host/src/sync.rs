@@ -1,15 +1,15 @@
-//! Locks, and things that are shared for as long as someone uses them.
+//! A locking helper, and a registry of shared values.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::Result;
 
-/// No code in this crate leaves its data half changed when it panics, so poisoning is ignored.
+/// Locks a mutex and ignores poisoning, because no code in this crate leaves data inconsistent when it panics.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// One value for each key, which lives until its last user drops it.
+/// A map from keys to shared values. Each value lives until its last user drops it.
 pub struct Registry<T>(Mutex<Vec<(usize, Weak<T>)>>);
 
 impl<T> Registry<T> {

@@ -1,4 +1,4 @@
-//! For cutex's own tests of ordering. It is no part of the stable interface.
+//! Support for cutex's own tests of synchronization. This module is not part of the stable interface.
 
 use crate::backend::deferred::{self, IGNORES_WAITS};
 use crate::{Device, Result};
@@ -16,7 +16,8 @@ pub unsafe fn deferred_cpu() -> Result<Device> {
 ///
 /// # Safety
 ///
-/// All host memory that `step` hands to the device lives until the queue is next waited for, and is not borrowed then.
+/// All host memory that `step` passes to the device stays allocated until the queue is next synchronized, and is not
+/// borrowed at that time.
 pub unsafe fn without_waits<T>(step: impl FnOnce() -> T) -> T {
     IGNORES_WAITS.set(true);
     let outcome = step();

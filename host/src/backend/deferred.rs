@@ -1,7 +1,7 @@
 //! A CPU device for cutex's tests, which runs queued work only when something waits for it.
 //!
-//! That is the latest that a GPU could run it, so a missing wait gives a wrong result every time. New memory and freed
-//! memory are filled with [`POISON`], and nothing is really freed until the context ends.
+//! That is as late as a GPU could run the work, so a missing synchronization produces a wrong result every time. New
+//! memory and freed memory are filled with [`POISON`], and nothing is really freed until the context is dropped.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -20,9 +20,9 @@ use super::{
 use crate::sync::lock;
 use crate::{Error, Result};
 
-/// As part of a float, it makes a NaN.
+/// A float that consists of this byte is a NaN.
 const POISON: u8 = 0xff;
-/// Small enough that tests fill the cache of arrays.
+/// The limit is small enough that tests can fill the array cache.
 const REUSE_LIMIT: u64 = 1 << 20;
 
 thread_local! {
@@ -32,7 +32,7 @@ thread_local! {
 
 #[derive(Default)]
 struct Deferred {
-    /// It is held while work runs, so that one thread's wait does not pass another's.
+    /// This lock is held while work runs, so that one thread's wait cannot return while another runs earlier work.
     running: Mutex<()>,
     panics: Mutex<Vec<Error>>,
     freed: Mutex<Vec<Allocation>>,
@@ -60,7 +60,7 @@ pub fn open() -> Opened {
 
 /// # Safety
 ///
-/// The allocation is live, and no reference to it is.
+/// The allocation is live, and no Rust reference points into it.
 unsafe fn poison(allocation: Allocation) {
     if let Allocation::Linear { base, bytes } = allocation {
         // SAFETY: as the caller promises.
@@ -102,7 +102,7 @@ impl Context for Deferred {
     }
 
     unsafe fn destroy_object(&self, object: u64, _is_texture: bool) {
-        // SAFETY: an object is the address of a descriptor, which nothing is using at the moment.
+        // SAFETY: an object is the address of a `Descriptor`, which nothing is using at the moment.
         unsafe { &mut *(object as *mut Descriptor) }.forget_texels();
         lock(&self.destroyed).push(object);
     }
@@ -114,7 +114,7 @@ impl Context for Deferred {
 
 impl Drop for Deferred {
     fn drop(&mut self) {
-        // SAFETY: each was given up once, and no queue is left to use it.
+        // SAFETY: each allocation and object was recorded once, and no queue is left to use it.
         unsafe {
             lock(&self.freed).drain(..).for_each(|allocation| Cpu.free(allocation));
             lock(&self.destroyed).drain(..).for_each(|object| Cpu.destroy_object(object, true));
@@ -152,7 +152,7 @@ impl Queue for DeferredQueue {
 
     unsafe fn free_pooled(&self, base: u64, bytes: usize) {
         let context = self.context.clone();
-        // SAFETY: as the caller promises, the work that uses it has run by then.
+        // SAFETY: the caller promises that all work that uses the memory is ordered before this free.
         let _ = self.push(move || unsafe { context.free(Allocation::Linear { base, bytes }) });
     }
 
@@ -186,7 +186,7 @@ impl Queue for DeferredQueue {
             if let Err(panic) = unsafe { launch::run(&submission, grid, false, &false.into()) } {
                 let mut panics = lock(&context.panics);
                 panics.push(panic);
-                // SAFETY: the word is aligned, and is only reached atomically.
+                // SAFETY: the report word is aligned, and is only accessed atomically.
                 unsafe { AtomicU32::from_ptr(report as _) }.store(panics.len() as u32, Relaxed);
             }
         })
@@ -207,7 +207,7 @@ impl Queue for DeferredQueue {
 }
 
 impl DeferredEvent {
-    /// Runs the queue up to this event, and no further.
+    /// Runs the queue's pending work up to this event, and no further.
     fn reach(&self) {
         while self.reached.get().is_none() {
             let Some(work) = lock(&self.queue.pending).pop_front() else { return };

@@ -1,6 +1,7 @@
-//! What a device must be able to do. Everything is validated before it gets here.
+//! The interface that every backend implements. All arguments are validated before they get here.
 //!
-//! A [`Context`] has what the queues of one processor share: memory, objects and modules. A [`Queue`] runs work in order.
+//! A [`Context`] owns what the queues of one GPU or CPU share: memory, texture and surface objects, and modules. A
+//! [`Queue`] runs work in order, as a CUDA stream does.
 
 pub mod cpu;
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
@@ -26,18 +27,18 @@ pub struct Description {
     pub cuda_context: Option<usize>,
 }
 
-/// Where a box of texels starts.
+/// The location at which a rectangular region of texels starts.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub enum Place {
-    /// Addressable memory, with the bytes from row to row and from plane to plane.
+    /// Linear memory. `pitch` is the row pitch and the plane pitch, in bytes.
     Linear { address: u64, pitch: [usize; 2], on_host: bool },
-    /// A CUDA array. The origin counts x in bytes.
+    /// A CUDA array. The x component of `origin` is in bytes.
     Array { handle: u64, shape: Shape, origin: [usize; 3] },
 }
 
 impl Place {
-    /// The address and the pitches of a buffer, or of anything on the CPU device.
+    /// Returns the address and the pitches of a buffer, or of any storage on the CPU device. Panics for a CUDA array.
     #[inline]
     pub fn linear(self) -> (u64, [usize; 2]) {
         match self {
@@ -46,7 +47,7 @@ impl Place {
         }
     }
 
-    /// Moves by some bytes, rows and planes.
+    /// Returns the location that is `x` bytes, `y` rows and `z` planes further on.
     pub fn offset(self, [x, y, z]: [usize; 3]) -> Self {
         match self {
             Self::Linear { address, pitch, on_host } => {
@@ -66,7 +67,7 @@ pub struct Level {
     pub size: [usize; 3],
 }
 
-/// What a backend must be told to free.
+/// An allocation, with what its backend needs in order to free it.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub enum Allocation {
@@ -74,7 +75,7 @@ pub enum Allocation {
         base: u64,
         bytes: usize,
     },
-    /// Linear memory from a pool, which a queue frees in the order of its work.
+    /// Linear memory from a memory pool, which is freed in stream order.
     Pooled {
         base: u64,
         bytes: usize,
@@ -84,12 +85,12 @@ pub enum Allocation {
     Mipmap(u64),
 }
 
-/// An array or a mipmap to be made.
+/// The description of an array or a mipmap to allocate.
 #[derive(Clone, PartialEq)]
 pub struct ArraySpec {
     pub shape: Shape,
     pub format: Format,
-    /// With a compression, `format` is that of the decoded texels.
+    /// If this is set, `format` is the format of the decoded texels.
     pub compression: Option<Compression>,
     pub mipmapped: bool,
     pub surface: bool,
@@ -97,10 +98,10 @@ pub struct ArraySpec {
     pub sizes: Vec<[usize; 3]>,
 }
 
-/// Storage that an object is made for.
+/// The storage behind a texture or surface object.
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub struct Resource<'a> {
-    /// The driver's handle, if it is a mipmap on a GPU.
+    /// The `CUmipmappedArray`, if the storage is a mipmap on a GPU.
     pub mipmap: Option<u64>,
     pub levels: &'a [Level],
     pub shape: Shape,
@@ -113,133 +114,136 @@ pub type Fallible<T> = Result<Option<T>>;
 pub trait Context: Any + Send + Sync {
     fn describe(&self) -> Description;
 
-    /// Zeroed host memory, which kernels and copies reach by the same address.
+    /// Allocates zeroed pinned memory, which kernels and copies can access at its host address.
     fn allocate_pinned(&self, bytes: usize) -> Fallible<(Allocation, u64)>;
 
-    /// An array or a mipmap, with the place of each level. Its texels are initialized, but unspecified.
+    /// Allocates an array or a mipmap, and returns each level's location. The texels are initialized, but unspecified.
     fn allocate_array(&self, spec: &ArraySpec) -> Fallible<(Allocation, Vec<Place>)>;
 
-    /// It may wait for all work of the context.
+    /// Frees an allocation. This may synchronize the whole context.
     ///
     /// # Safety
     ///
-    /// This context made the allocation, no work uses it, and nothing will.
+    /// This context made the allocation, and no pending or future work uses it.
     unsafe fn free(&self, allocation: Allocation);
 
-    /// The bytes that are neither in use nor in the pool.
+    /// The number of bytes that are neither in use nor reserved by the pool.
     fn free_memory(&self) -> Result<u64>;
 
-    /// The most bytes of dropped storage that are worth keeping for reuse.
+    /// The maximum number of bytes of dropped storage to keep for reuse.
     fn reuse_limit(&self) -> u64 {
         0
     }
 
-    /// The bytes that the pool keeps, and that no storage uses.
+    /// The number of bytes that the pool has reserved and that no storage uses.
     fn pooled_memory(&self) -> Result<u64> {
         Ok(0)
     }
 
-    /// Waits for the frees that are queued, and gives the pool's unused memory back.
+    /// Waits for the queued frees, and returns the pool's unused memory to the driver.
     fn trim_pool(&self) -> Result<()> {
         Ok(())
     }
 
-    /// A texture with a sampler, or a surface without one.
+    /// Creates a texture object if there is a sampler, and otherwise a surface object.
     ///
     /// # Safety
     ///
-    /// The resource is live in this context, has texels of this size, and outlives the object's use.
+    /// The resource is live in this context, its texels have the size of `resource.format`, and it outlives every use
+    /// of the object.
     unsafe fn create_object(&self, resource: &Resource<'_>, sampler: Option<&SamplerState>) -> Result<u64>;
 
     /// # Safety
     ///
-    /// This context made the object as this kind, no work uses it, and nothing will.
+    /// This context created the object, `is_texture` matches its kind, and no pending or future work uses it.
     unsafe fn destroy_object(&self, object: u64, is_texture: bool);
 
-    /// Readies all of a module's kernels. On the CPU they are linked into the program.
+    /// Loads all of a module's kernels. The CPU has nothing to load, because they are linked into the program.
     fn load(&self, _module: &'static Module) -> Result<()> {
         Ok(())
     }
 
-    /// The panic that a kernel has reported by this number.
+    /// Returns the error for a panic number that a kernel has reported.
     fn panic(&self, _number: u32) -> Option<Error> {
         None
     }
 }
 
 pub trait Queue: Any + Send + Sync {
-    /// A new queue of the same kind, in the same context.
+    /// Creates a new queue of the same kind, in the same context.
     fn another(&self) -> Result<Box<dyn Queue>>;
 
     fn checks_races(&self) -> bool {
         false
     }
 
-    /// Sets whether launches stop early. Only the CPU can do that.
+    /// Sets whether launches stop early. Only the CPU supports this.
     fn set_interrupted(&self, _is_interrupted: bool) {}
 
     fn cuda_stream(&self) -> Option<usize> {
         None
     }
 
-    /// Memory for this queue's later work, at an address that suits a texture. Its bytes are initialized, but unspecified.
+    /// Allocates memory for this queue's later work, aligned for a texture. Its bytes are initialized, but unspecified.
     fn allocate(&self, bytes: usize) -> Fallible<(Allocation, u64)>;
 
-    /// Whether new buffers and arrays are zero already.
+    /// Whether newly allocated buffers and arrays are already zeroed.
     fn allocates_zeros(&self) -> bool {
         false
     }
 
-    /// Queues the return of an [`Allocation::Pooled`] to its pool.
+    /// Returns an [`Allocation::Pooled`] to its pool, in stream order.
     ///
     /// # Safety
     ///
-    /// This queue's context made the allocation, and all work that uses it comes before the end of this queue.
+    /// This queue's context made the allocation, and all work that uses it is ordered before the queue's next
+    /// operation.
     unsafe fn free_pooled(&self, _base: u64, _bytes: usize) {}
 
-    /// Queues a copy of a box whose size counts x in bytes.
+    /// Queues a copy of a rectangular region. `size[0]` is in bytes.
     ///
     /// # Safety
     ///
-    /// Both boxes exist and do not overlap. Host memory is left alone until the copy is done.
+    /// Both regions are allocated and do not overlap. Host memory is not accessed or freed until the copy completes.
     unsafe fn copy(&self, from: Place, to: Place, size: [usize; 3]) -> Result<()>;
 
-    /// Queues the filling of a box of linear memory with a pattern of 1, 2 or 4 bytes.
+    /// Queues a memset of a rectangular region of linear memory, with a pattern of 1, 2 or 4 bytes.
     ///
     /// # Safety
     ///
-    /// The box exists. Its address, its pitches and its bytes along x are multiples of the pattern's length.
+    /// The region is allocated. Its address, its pitches and its width in bytes are multiples of the pattern's length.
     unsafe fn memset(&self, place: Place, size: [usize; 3], pattern: &[u8]) -> Result<()>;
 
-    /// A kernel that panics after this has returned writes its number to the word at `report`.
+    /// Queues a launch. If the kernel panics after this call returns, it writes its panic number to the `u32` at
+    /// `report`.
     ///
     /// # Safety
     ///
-    /// The parameters are those of the kernel, with checked handles, and the grid covers the extent. `report` is
-    /// pinned, and outlives the launch.
+    /// The parameters match the kernel, their handles have been validated, and the grid covers the extent. `report`
+    /// points to pinned memory that outlives the launch.
     unsafe fn launch(&self, submission: &Submission, grid: [u32; 3], report: u64) -> Result<()>;
 
-    /// Waits for the work given so far.
+    /// Blocks until all work queued so far has completed.
     fn wait(&self) -> Result<()> {
         Ok(())
     }
 
-    /// Marks the end of the work given so far. An event without a time is cheaper.
+    /// Records an event after the work queued so far. An event without timing is cheaper.
     fn record(&self, timed: bool) -> Result<Box<dyn Event>>;
 
-    /// Has later work wait for an event of the same context.
+    /// Makes this queue's later work wait for an event of the same context.
     fn wait_event(&self, _event: &dyn Event) -> Result<()> {
         Ok(())
     }
 }
 
-/// A point in a queue. It may outlive the queue.
+/// A point in a queue, like a CUDA event. An event may outlive its queue.
 pub trait Event: Any + Send + Sync {
     fn is_done(&self) -> Result<bool>;
 
     fn wait(&self) -> Result<()>;
 
-    /// Both events are timed, done, and of one context.
+    /// Returns the time since `start`. Both events must be timed, be complete, and belong to one context.
     fn elapsed_since(&self, start: &dyn Event) -> Result<Duration>;
 
     fn cuda_event(&self) -> Option<usize> {
@@ -247,7 +251,7 @@ pub trait Event: Any + Send + Sync {
     }
 }
 
-/// An event, as the type that its backend makes.
+/// Downcasts an event to the backend's own event type.
 fn own_event<E: Event>(event: &dyn Event) -> Result<&E> {
     (event as &dyn Any).downcast_ref().ok_or_else(|| Error::OtherDevice { what: "the event".into() })
 }

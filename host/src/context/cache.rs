@@ -1,6 +1,6 @@
-//! Dropped allocations that no pool of the driver's can take: arrays, and buffers on a device without pools.
+//! A cache of dropped allocations that cannot go to a memory pool: arrays, and buffers on a device without pools.
 //!
-//! Freeing one waits for the whole GPU. So it is kept, and storage of the same layout takes it over.
+//! Freeing such an allocation synchronizes the whole GPU, so it is cached and reused for storage of the same layout.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -9,18 +9,18 @@ use crate::Result;
 use crate::backend::{self, Allocation, ArraySpec, Event, Place, Queue};
 use crate::sync::lock;
 
-/// Few enough that searching them costs less than any call to the driver.
+/// The cache is kept small enough that a linear search costs less than any driver call.
 const MOST_ENTRIES: usize = 64;
 
-/// What an allocation must match to be taken over.
+/// The cache key: an allocation is reused only for an identical layout.
 #[derive(Clone, PartialEq)]
 pub enum Layout {
-    /// So many bytes of linear memory.
+    /// Linear memory of this size in bytes.
     Linear(usize),
     Array(ArraySpec),
 }
 
-/// An allocation, with the place of each level.
+/// An allocation, with the location of each level.
 pub struct Block {
     pub layout: Layout,
     pub bytes: usize,
@@ -30,14 +30,14 @@ pub struct Block {
 
 struct Entry {
     block: Block,
-    /// The number of the queue that used it last, and the end of that use.
+    /// The ID of the queue that last used the block. `event` was recorded after that use.
     queue: u32,
     event: Box<dyn Event>,
 }
 
 pub struct Cache {
     backend: Arc<dyn backend::Context>,
-    /// The oldest comes first.
+    /// The entries, oldest first.
     entries: Mutex<VecDeque<Entry>>,
 }
 
@@ -54,12 +54,12 @@ impl Cache {
         total(&lock(&self.entries))
     }
 
-    /// Whether a block of this size would be kept.
+    /// Whether a block of this size is small enough to be cached.
     pub fn has_room_for(&self, bytes: usize) -> bool {
         bytes as u64 <= self.backend.reuse_limit()
     }
 
-    /// A block that the later work of this queue may use: its last use is done, or comes earlier in the same queue.
+    /// Removes and returns a block that this queue can reuse: its last use has completed, or was on the same queue.
     pub fn take(&self, queue: u32, layout: &Layout) -> Option<Block> {
         let suits = |entry: &Entry| {
             entry.block.layout == *layout && (entry.queue == queue || entry.event.is_done().unwrap_or(false))
@@ -69,18 +69,18 @@ impl Cache {
         entries.remove(index).map(|entry| entry.block)
     }
 
-    /// Keeps a block. It waits only if older ones must be freed to make room.
+    /// Adds a block to the cache. This waits only if older blocks must be freed to make room.
     ///
     /// # Safety
     ///
-    /// The block is a live one of this context, and all work that uses it comes before the end of this queue.
+    /// The block is live in this context, and all work that uses it is ordered before the queue's next operation.
     pub unsafe fn put(&self, number: u32, queue: &dyn Queue, block: Block) -> Result<()> {
         let event = queue.record(false)?;
         lock(&self.entries).push_back(Entry { block, queue: number, event });
         self.shrink_to(self.backend.reuse_limit())
     }
 
-    /// Frees the oldest blocks, each after its last use, until at most so many bytes are left.
+    /// Frees the oldest blocks, waiting for the last use of each, until at most `bytes` remain.
     pub fn shrink_to(&self, bytes: u64) -> Result<()> {
         loop {
             let mut entries = lock(&self.entries);
@@ -88,7 +88,7 @@ impl Cache {
             let Some(entry) = entries.pop_front_if(|_| is_over) else { return Ok(()) };
             drop(entries);
             entry.event.wait()?;
-            // SAFETY: its last use is done, and it has left the cache.
+            // SAFETY: the block's last use has completed, and it has been removed from the cache.
             unsafe { self.backend.free(entry.block.allocation) };
         }
     }

@@ -1,4 +1,4 @@
-//! What all queues of one processor share: its modules, its memory, and what dropped storage leaves behind.
+//! The state that all queues of one GPU or CPU share: modules, memory, and dropped resources that await release.
 
 pub mod cache;
 pub mod panics;
@@ -21,7 +21,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// The one context of a backend. Devices share it however they were opened.
+    /// Returns the single `Context` of a backend. Devices share it regardless of how they were opened.
     pub fn of(backend: Arc<dyn backend::Context>) -> Result<Arc<Self>> {
         static CONTEXTS: Registry<Context> = Registry::new();
         CONTEXTS.get_or_make(Arc::as_ptr(&backend).addr(), || {
@@ -34,25 +34,25 @@ impl Context {
         })
     }
 
-    /// Runs an allocation. If memory is short, all that is kept for reuse is given back, and it runs again.
+    /// Calls `make` to allocate. If memory runs out, frees everything that is kept for reuse and tries once more.
     pub fn allocate<T>(&self, make: impl Fn() -> Fallible<T>) -> Fallible<T> {
         self.retired.collect();
         for _ in 0..2 {
             if let Some(made) = make()? {
                 return Ok(Some(made));
             }
-            // After the second failure too, because a pool keeps all that it gathered for a request that failed.
+            // Trim after the second failure too, because a pool keeps the memory that it reserved for a failed request.
             self.trim()?;
         }
         Ok(None)
     }
 
-    /// The bytes that are kept for reuse.
+    /// The number of bytes that the pool and the cache keep for reuse.
     pub fn pooled_memory(&self) -> Result<u64> {
         Ok(self.backend.pooled_memory()? + self.cache.bytes())
     }
 
-    /// Waits for the work that uses dropped storage, and gives its memory back.
+    /// Waits for the work that uses dropped storage, and returns that memory to the driver.
     pub fn trim(&self) -> Result<()> {
         self.retired.finish()?;
         self.cache.shrink_to(0)?;
@@ -62,10 +62,10 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        // Each queue retired its report last of all, so this waits for all work. If it fails, work may still be
-        // running, and what that could use is leaked.
+        // Each queue retires its panic report after all its other work, so `finish` waits for everything. If that
+        // fails, kernels may still be running, so the memory that they could use is leaked.
         if self.retired.finish().and_then(|()| self.cache.shrink_to(0)).is_ok() {
-            // SAFETY: no queue is left, and their work is done.
+            // SAFETY: no queue is left, and all their work has completed.
             unsafe { self.report_words.free() };
         }
     }

@@ -1,7 +1,8 @@
-//! How a queue hears of a kernel that panics after its launch has returned.
+//! Reports the panics of kernels that run asynchronously, after their launch has returned.
 //!
-//! Each queue has a word of pinned memory, whose address goes with every launch. A thread that panics writes a number
-//! there. A queue that waits for another watches that one's word too, because it may go on to use incomplete results.
+//! Each queue has a *report word*: a `u32` in pinned memory, whose address is passed to every launch. A thread that
+//! panics writes a nonzero panic number there. A queue that waits for another queue also checks that queue's word,
+//! because it may go on to use incomplete results.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -10,10 +11,10 @@ use crate::backend::{self, Allocation};
 use crate::sync::lock;
 use crate::{Error, Result};
 
-/// Pinning memory takes milliseconds, so it is done for many queues at once.
+/// Allocating pinned memory takes milliseconds, so one page supplies the words of many queues.
 const PAGE_BYTES: usize = 4096;
 
-/// The words of one context.
+/// The allocator of one context's report words.
 pub struct ReportWords {
     backend: Arc<dyn backend::Context>,
     pages: Mutex<Vec<Allocation>>,
@@ -21,20 +22,20 @@ pub struct ReportWords {
     spare: Arc<Mutex<Vec<u64>>>,
 }
 
-/// One word. Only devices, their events and the context itself hold it, so its page outlives it.
+/// One report word. Only devices, their events and the context own references to it, so its page outlives it.
 pub struct Report {
     address: u64,
-    /// Whether its queue has ended, and all that queue's work with it.
+    /// Whether the word's queue has been dropped and all its work has completed.
     is_final: AtomicBool,
     spare: Arc<Mutex<Vec<u64>>>,
 }
 
-/// A queue's hold on its own report, which is dropped after the queue's last work.
+/// A queue's reference to its own report. Dropping it, after the queue's last work, marks the report as final.
 pub struct OwnReport(Arc<Report>);
 
-/// The reports that decide whether one queue's results are whole.
+/// The reports that determine whether one queue's results are complete.
 pub struct Panics {
-    /// That of the queue's own report, for launches, which take no lock.
+    /// The address of the queue's own report word, duplicated here so that launches need no lock.
     address: AtomicU64,
     reports: Mutex<Reports>,
 }
@@ -65,7 +66,7 @@ impl ReportWords {
 
     /// # Safety
     ///
-    /// No report is left, and no kernel is running that has the address of one.
+    /// No `Report` is left, and no running kernel has the address of a report word.
     pub unsafe fn free(&mut self) {
         // SAFETY: as the caller promises.
         lock(&self.pages).drain(..).for_each(|page| unsafe { self.backend.free(page) });
@@ -73,16 +74,17 @@ impl ReportWords {
 }
 
 impl Report {
-    /// The number of the panic, or 0.
+    /// The panic number, or 0 if no kernel has panicked.
     fn number(&self) -> u32 {
-        // SAFETY: the word is aligned, outlives `self`, and is only written whole.
+        // SAFETY: the word is aligned, outlives `self`, and is only written by single 32-bit stores.
         unsafe { AtomicU32::from_ptr(self.address as _) }.load(Ordering::Relaxed)
     }
 }
 
 impl Drop for Report {
     fn drop(&mut self) {
-        // A word that has had a panic is not used again: a launch that raced with `recover` may still write to it.
+        // A word that recorded a panic is never reused, because a launch that raced with `recover` may still write to
+        // it.
         if self.number() == 0 {
             lock(&self.spare).push(self.address);
         }
@@ -110,24 +112,24 @@ impl Panics {
         })
     }
 
-    /// Where a launch is to report.
+    /// The address to which a launch writes its panic number.
     #[inline]
     pub fn address(&self) -> u64 {
         self.address.load(Ordering::Relaxed)
     }
 
-    /// Fails if any of the reports has a panic.
+    /// Returns an error if any of the reports has recorded a panic.
     pub fn check(&self, backend: &dyn backend::Context) -> Result<()> {
         let number = lock(&self.reports).all().map(|report| report.number()).find(|&number| number != 0);
         number.and_then(|number| backend.panic(number)).map_or(Ok(()), Err)
     }
 
-    /// The reports that the work given so far depends on.
+    /// The reports of this queue and of the queues that it has waited for.
     pub fn reports(&self) -> Vec<Arc<Report>> {
         lock(&self.reports).all().cloned().collect()
     }
 
-    /// Makes another queue's panics this one's too.
+    /// Watches another queue's reports, so that its panics are errors on this queue too.
     pub fn watch(&self, others: &[Arc<Report>]) {
         let mut reports = lock(&self.reports);
         reports.watched.retain(|report| !report.is_final.load(Ordering::Acquire) || report.number() != 0);
@@ -138,11 +140,11 @@ impl Panics {
         }
     }
 
-    /// Forgets every panic so far, for this queue alone. The queue is idle.
+    /// Clears all panics so far, for this queue only. The queue must be idle.
     pub fn forget(&self, words: &ReportWords) -> Result<()> {
         let mut reports = lock(&self.reports);
         reports.watched.retain(|report| report.number() == 0);
-        // Other queues may still have to see the old word, so it is replaced and not cleared.
+        // Other queues may still need to read the old word, so it is replaced and not zeroed.
         if reports.all().any(|report| report.number() != 0) {
             let own = words.take()?;
             self.address.store(own.0.address, Ordering::Relaxed);
@@ -151,7 +153,7 @@ impl Panics {
         Ok(())
     }
 
-    /// Gives up the queue's own report, when the queue ends.
+    /// Takes the queue's own report, when the queue is dropped.
     pub fn close(&mut self) -> Option<OwnReport> {
         lock(&self.reports).own.take()
     }

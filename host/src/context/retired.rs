@@ -1,4 +1,4 @@
-//! What has been dropped, and must last until the work that was queued before is done.
+//! Deferred destruction: keeps dropped resources alive until the work that was queued before the drop completes.
 
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
@@ -7,17 +7,17 @@ use crate::Result;
 use crate::backend::{self, Event, Queue};
 use crate::sync::lock;
 
-/// What queued work may still use. If that work cannot be waited for, it is leaked.
+/// Resources that queued work may still use. They are leaked if waiting for that work fails.
 #[derive(Default)]
 pub struct Remains {
-    /// Each object, and whether it is a texture.
+    /// Each texture or surface object, and whether it is a texture.
     pub objects: Vec<(u64, bool)>,
-    /// Anything else, such as the owner of borrowed memory.
+    /// Any other value to keep alive, such as the owner of borrowed memory.
     pub owner: ManuallyDrop<Option<Box<dyn Send>>>,
 }
 
 struct Entry {
-    /// The number of the queue.
+    /// The ID of the queue on which `event` was recorded.
     queue: u32,
     event: Box<dyn Event>,
     remains: Remains,
@@ -33,11 +33,11 @@ impl Retired {
         Self { backend, entries: Mutex::default() }
     }
 
-    /// Keeps the remains until a queue has done the work that it has now. It does not wait.
+    /// Keeps `remains` alive until the work that is now in `queue` completes. This does not wait.
     ///
     /// # Safety
     ///
-    /// The objects are live ones of this context, which only that work uses.
+    /// The objects are live in this context, and only that work uses them.
     pub unsafe fn push(&self, number: u32, queue: &dyn Queue, remains: Remains) {
         if (remains.owner.is_some() || !remains.objects.is_empty())
             && let Ok(event) = queue.record(false)
@@ -47,9 +47,9 @@ impl Retired {
         self.collect();
     }
 
-    /// Releases all whose work is done. It does not wait.
+    /// Releases every entry whose work has completed. This does not wait.
     pub fn collect(&self) {
-        // Once an event is pending, there is no use in asking the driver about that queue's later ones.
+        // If an event is still pending, so are the later events of its queue, and they need not be queried.
         let mut busy = Vec::new();
         let is_done = |entry: &mut Entry| {
             if !busy.contains(&entry.queue) && !entry.event.is_done().unwrap_or(false) {
@@ -60,12 +60,12 @@ impl Retired {
         let done: Vec<_> = lock(&self.entries).extract_if(.., is_done).collect();
         // The lock is not held here, because an owner may drop more storage.
         for entry in done {
-            // SAFETY: the work before its event is done.
+            // SAFETY: the entry's event has completed, and so has all work that used its resources.
             unsafe { self.release(entry.remains) };
         }
     }
 
-    /// Waits for the work of every entry, and releases it.
+    /// Waits for the work of every entry, and releases them all.
     pub fn finish(&self) -> Result<()> {
         loop {
             let entries = std::mem::take(&mut *lock(&self.entries));
@@ -74,7 +74,7 @@ impl Retired {
             }
             for entry in entries {
                 entry.event.wait()?;
-                // SAFETY: the work before its event is done.
+                // SAFETY: the entry's event has completed, and so has all work that used its resources.
                 unsafe { self.release(entry.remains) };
             }
         }
@@ -82,7 +82,7 @@ impl Retired {
 
     /// # Safety
     ///
-    /// The objects are live ones of this context, no work uses the remains, and nothing will.
+    /// The objects are live in this context, and no pending or future work uses anything in `remains`.
     pub unsafe fn release(&self, remains: Remains) {
         for (object, is_texture) in remains.objects {
             // SAFETY: as the caller promises.

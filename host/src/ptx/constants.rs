@@ -1,8 +1,8 @@
-//! Has a kernel read its `#[constant]` arguments from the constant bank.
+//! Rewrites a kernel's PTX to read its `#[constant]` arguments from the constant bank.
 //!
 //! Rust has only generic pointers, so such a kernel converts the address of its parameter with `cvta.param`, and its
-//! loads go the way of global ones. If that address and those derived from it serve only for loads, the conversion is
-//! dropped here, and each load becomes `ld.param`. Otherwise the kernel stays as it is.
+//! loads take the same path as global loads. If that address and those derived from it are used only for loads, this
+//! pass removes the conversion and turns each load into `ld.param`. Otherwise the kernel is left unchanged.
 
 use std::collections::HashSet;
 
@@ -22,7 +22,7 @@ pub fn load_from_bank(ptx: &Ptx<'_>, entry: &Function<'_>) -> Vec<Edit> {
     edits.into_iter().flatten().flatten().collect()
 }
 
-/// The registers that the conversion's result can reach through arithmetic and moves.
+/// The registers whose values derive from the result of `cvta.param`, through arithmetic and moves.
 fn derived_registers<'a>(statements: &[Vec<Word<'a>>]) -> HashSet<&'a str> {
     let mut addresses = HashSet::new();
     loop {
@@ -43,14 +43,16 @@ fn derived_registers<'a>(statements: &[Vec<Word<'a>>]) -> HashSet<&'a str> {
     }
 }
 
-/// The change to a statement that names one of the addresses, if it needs any. `None` if it needs a generic address.
+/// Returns the edit for a statement that uses one of the addresses, or `Some(None)` if it needs no edit. Returns `None`
+/// if the statement requires a generic address.
 fn rewrite(words: &[Word<'_>], addresses: &HashSet<&str>, entry: &Function<'_>) -> Option<Option<Edit>> {
     let (opcode, operands) = words.split_first()?;
     let replace = |text: String| Some(Some((opcode.start..opcode.start + opcode.text.len(), text)));
     let has_address = |words: &[Word<'_>]| words.iter().any(|word| addresses.contains(word.text));
     let parts: Vec<_> = opcode.text.split('.').collect();
     if let ["ld", qualifiers @ ..] = &parts[..] {
-        // Only a vector's length and a type have a digit for their second character.
+        // A generic load has only vector and type qualifiers (`v2`, `f32`), the only ones whose second character is a
+        // digit.
         let is_generic = qualifiers.iter().all(|part| part.as_bytes().get(1).is_some_and(u8::is_ascii_digit));
         let bracket = operands.iter().position(|word| word.text == "[")?;
         let is_plain = is_generic && !has_address(&operands[..bracket]);

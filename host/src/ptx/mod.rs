@@ -1,8 +1,8 @@
-//! Checks a module's PTX against the host's idea of it, and readies it for the driver.
+//! Checks a module's PTX against the host's kernel descriptors, and rewrites it before the driver compiles it.
 //!
-//! Three things are added, which neither compiler can emit: each entry's block size, so that the driver fits its
-//! registers to it; a report in place of each `trap`, so that a panic does not cost the process its context; and loads
-//! from the constant bank at an index.
+//! The rewrite adds three things that neither rustc nor rust-cuda can emit: each entry's block size (`.maxntid`), so
+//! that the driver allocates registers to fit it; a panic report in place of each `trap`, so that a panic does not
+//! destroy the CUDA context; and indexed loads from the constant bank.
 
 #![cfg_attr(not(feature = "cuda"), allow(dead_code))]
 
@@ -18,10 +18,10 @@ use cutex_device::__private::Kernel;
 
 pub use self::parse::{Function, Ptx};
 
-/// A range of the text, and what takes its place.
+/// A range of the text, and its replacement.
 type Edit = (Range<usize>, String);
 
-/// The host's idea of an entry.
+/// What the host expects of a PTX entry.
 pub struct Expected<'a> {
     name: &'a str,
     entry: &'a str,
@@ -33,7 +33,7 @@ pub struct Expected<'a> {
 
 impl From<&Kernel> for Expected<'static> {
     fn from(&Kernel { name, entry, plan, parameter_bytes, .. }: &Kernel) -> Self {
-        // PTX integers are signed, so the kernel's comment has 63 bits.
+        // PTX integers are signed, so the signature comment in the PTX has only the upper 63 bits.
         Self {
             name,
             entry,
@@ -49,7 +49,7 @@ impl From<&Kernel> for Expected<'static> {
 pub struct Prepared {
     text: String,
     entries: Vec<Entry>,
-    /// For each number that a panic may report, in order, the kernels that it can come from.
+    /// The names of the kernels that can report each panic number, in order of number.
     pub culprits: Vec<String>,
 }
 
@@ -57,18 +57,18 @@ pub struct Prepared {
 struct Entry {
     name: String,
     text: Range<usize>,
-    /// Whether it may share a variable with other entries.
+    /// Whether the entry uses a global variable, which it may share with other entries.
     bound: bool,
 }
 
 impl Prepared {
-    /// Whether two entries must be compiled together, lest each get its own copy of a `static`.
+    /// Whether two entries must be compiled in one module, because each would otherwise get its own copy of a `static`.
     pub fn together(&self, first: &str, second: &str) -> bool {
         let bound = |name: &str| self.entries.iter().any(|entry| entry.name == name && entry.bound);
         first == second || (bound(first) && bound(second))
     }
 
-    /// The module with only these entries.
+    /// Returns the module's text with all other entries removed.
     pub fn with_entries(&self, names: &[&str]) -> String {
         let (mut text, mut done) = (String::new(), 0);
         for entry in self.entries.iter().filter(|entry| !names.contains(&entry.name.as_str())) {
@@ -79,7 +79,7 @@ impl Prepared {
     }
 }
 
-/// The module's panics get the numbers after `numbered`.
+/// Validates and rewrites a module. Its panic numbers start at `numbered + 1`.
 pub fn prepare(text: &str, expected: &[Expected<'_>], numbered: usize) -> Result<Prepared, String> {
     if text.trim().is_empty() {
         return Err(

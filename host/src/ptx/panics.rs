@@ -1,7 +1,8 @@
-//! Replaces each `trap`, which would cost the process its context, with a report to the queue.
+//! Replaces each `trap`, which would destroy the CUDA context, with a write to the queue's report word.
 //!
-//! A module serves many queues, so an entry that can panic gets the address of its queue's report as a second
-//! parameter. Functions that it calls cannot read its parameters. For them, it first puts the address into shared memory.
+//! Many queues share a module, so an entry that can panic takes the address of its queue's report word as a second
+//! parameter. The functions that it calls cannot read its parameters, so for them it first stores the address in shared
+//! memory.
 
 use std::collections::HashSet;
 
@@ -26,14 +27,15 @@ fn insert(at: usize, text: impl Into<String>) -> Edit {
     (at..at, text.into())
 }
 
-/// Gives, for each number after `numbered`, the kernels that may report it.
+/// Adds the edits that replace the traps. For each panic number after `numbered`, returns the kernels that can report
+/// it.
 pub fn report_traps(
     ptx: &Ptx<'_>,
     kernels: &[Expected<'_>],
     numbered: usize,
     edits: &mut Vec<Edit>,
 ) -> Vec<String> {
-    // A call through a pointer may lead to any function.
+    // An indirect call may call any function.
     let indirect =
         ptx.functions.iter().filter(|function| !ptx.find_word(function, ".callprototype").is_empty());
     let indirect: Vec<_> = indirect.flat_map(|function| ptx.callers(function)).collect();
@@ -80,7 +82,7 @@ pub fn report_traps(
     for entry in reporting.into_iter().filter_map(|name| ptx.entry(name)) {
         edits.push(insert(entry.parameters_end, PARAMETER));
         if publishing.contains(entry.name) {
-            // It goes first, in case the body starts with a `trap`.
+            // This edit must come first, in case the body starts with a `trap`.
             edits.insert(0, insert(entry.body.start + 1, PUBLISH));
         }
     }

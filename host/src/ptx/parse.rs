@@ -1,13 +1,13 @@
-//! Reads just enough PTX: its functions, their parameters' sizes, and who calls whom.
+//! A minimal PTX parser, which finds the functions, the sizes of their parameters, and the call graph.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 pub struct Ptx<'a> {
     text: &'a str,
-    /// Words and single marks, without comments and strings.
+    /// The byte ranges of words and punctuation characters. Comments and strings are skipped.
     tokens: Vec<Range<usize>>,
-    /// Where declarations may start.
+    /// The byte offset after the header, where declarations may be inserted.
     pub header_end: usize,
     pub functions: Vec<Function<'a>>,
 }
@@ -15,20 +15,20 @@ pub struct Ptx<'a> {
 pub struct Function<'a> {
     pub name: &'a str,
     pub is_entry: bool,
-    /// The size of each parameter.
+    /// The size of each parameter, in bytes.
     pub parameters: Vec<usize>,
-    /// Where the parenthesis that closes them is.
+    /// The byte offset of the parenthesis that closes the parameter list.
     pub parameters_end: usize,
-    /// Where its declaration starts.
+    /// The byte offset at which the function's declaration starts.
     pub start: usize,
-    /// From its opening brace to its closing one.
+    /// The byte range of the body, including its braces.
     pub body: Range<usize>,
     tokens: Range<usize>,
-    /// The words of its body that could name a function or a variable.
+    /// The words in the body that could name a function or a variable.
     symbols: HashSet<&'a str>,
 }
 
-/// A word or a mark, and where it stands in the text.
+/// A token, and its byte offset in the text.
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
     pub text: &'a str,
@@ -97,7 +97,7 @@ impl<'a> Ptx<'a> {
                     text[..tokens[start].start].matches('\n').count() + 1
                 )
             };
-            // A function's results come before its name.
+            // A function's return parameters come before its name.
             let name = if words.get(start + 1) == Some(&"(") {
                 find(start, &[")"]).ok_or_else(broken)? + 1
             } else {
@@ -142,7 +142,7 @@ impl<'a> Ptx<'a> {
         self.functions.iter().find(|function| function.is_entry && function.name == name)
     }
 
-    /// The number in the comment that `#[kernel]` leaves in an entry.
+    /// Parses the signature hash from the comment that `#[kernel]` emits in an entry.
     pub fn signature(&self, function: &Function<'_>) -> Option<u64> {
         self.text[function.body.clone()]
             .split_once("// cutex signature ")?
@@ -153,7 +153,7 @@ impl<'a> Ptx<'a> {
             .ok()
     }
 
-    /// Where a word stands in a function's body.
+    /// Returns the byte range of each occurrence of `word` in a function's body.
     pub fn find_word(&self, function: &Function<'_>, word: &str) -> Vec<Range<usize>> {
         self.tokens[function.tokens.clone()]
             .iter()
@@ -178,7 +178,7 @@ impl<'a> Ptx<'a> {
         words.split(|word| word.text == ";").map(trimmed).filter(|words| !words.is_empty()).collect()
     }
 
-    /// The functions that name one of the module's variables, or lead to one that does.
+    /// The names of the functions that use one of the module's global variables, directly or through a call.
     pub fn reach_variables(&self) -> HashSet<&'a str> {
         let word = |token: &Range<usize>| &self.text[token.clone()];
         let (mut outside, mut done) = (Vec::new(), 0);
@@ -188,7 +188,7 @@ impl<'a> Ptx<'a> {
         }
         outside.extend(self.tokens[done..].iter().map(word));
         let is_name = |word: &&str| !word.starts_with(|c: char| c == '.' || c.is_ascii_digit());
-        // A pointer among an entry's parameters has a space too.
+        // `.global` also appears after `.ptr` in an entry's parameters, where it declares no variable.
         let variables: HashSet<_> = (1..outside.len())
             .filter(|&i| outside[i] == ".global" && outside[i - 1] != ".ptr")
             .filter_map(|i| outside[i..].iter().copied().find(is_name))
@@ -199,7 +199,7 @@ impl<'a> Ptx<'a> {
             .collect()
     }
 
-    /// A function's name, and those of all that lead to it.
+    /// The names of a function and of all its direct and indirect callers.
     pub fn callers(&self, function: &Function<'a>) -> Vec<&'a str> {
         let (mut names, mut done) = (vec![function.name], if function.is_entry { 1 } else { 0 });
         while let Some(&callee) = names.get(done) {

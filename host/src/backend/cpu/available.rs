@@ -1,14 +1,15 @@
-//! The memory that this process can have: the machine's, within the limits of its control groups and its rlimits. Only
-//! Linux has these files, and elsewhere there is no limit.
+//! The memory available to this process: the machine's memory, limited by the process's control groups and rlimits. The
+//! figures come from files that only Linux has. On other systems no limit applies.
 
 use std::path::Path;
 
-/// A thread may take so much address space for its stack and its own heap.
+/// The address space that one thread may reserve for its stack and its heap arena.
 const THREAD_ADDRESS_BYTES: u64 = 72 << 20;
-/// A job starts so many threads besides those of the pool.
+/// The number of threads that a job starts in addition to those of the rayon pool.
 const JOB_THREADS: usize = 2;
 
-/// The hierarchy of a version of control groups, and its names for the limit, the usage, and the cached files within that.
+/// The memory controller of one cgroup version: the name of its hierarchy, the files with the limit and the usage, and
+/// the `memory.stat` labels of the page cache, which the usage includes.
 struct Controller {
     name: &'static str,
     limit: &'static str,
@@ -31,7 +32,7 @@ const CONTROLLERS: [Controller; 2] = [
     },
 ];
 
-/// The number after a label at the start of a line. There is none if a limit is `max` or `unlimited`.
+/// Parses the number that follows `label` at the start of a line. Returns `None` for a limit of `max` or `unlimited`.
 fn number(file: &Path, label: &str) -> Option<u64> {
     let text = std::fs::read_to_string(file).ok()?;
     text.lines().find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok())
@@ -41,8 +42,8 @@ fn kilobytes(file: &Path, label: &str) -> Option<u64> {
     Some(number(file, label)? * 1024)
 }
 
-/// The limit and the usage of each of the process's control groups and their ancestors. Cached files can be evicted, and
-/// do not count as usage.
+/// The limit and the usage of each of the process's control groups and their ancestors. The page cache can be evicted,
+/// and does not count as usage.
 fn control_groups(root: &Path) -> Vec<(u64, u64)> {
     let (text, mut groups) =
         (std::fs::read_to_string(root.join("proc/self/cgroup")).unwrap_or_default(), Vec::new());

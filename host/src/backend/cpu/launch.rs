@@ -1,4 +1,4 @@
-//! Spreads a launch's blocks over the cores.
+//! Distributes the blocks of a launch over the CPU's cores.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,12 +9,12 @@ use rayon::prelude::*;
 
 use crate::{Error, Result};
 
-/// Jobs for each core: enough to even out blocks of unequal cost.
+/// The number of jobs for each rayon thread, which is enough to balance blocks of unequal cost.
 const JOBS_PER_THREAD: u64 = 32;
 
 /// # Safety
 ///
-/// The parameters are those of the kernel, with checked handles, and the grid covers the extent.
+/// The parameters match the kernel, their handles have been validated, and the grid covers the extent.
 pub unsafe fn run(
     submission: &Submission,
     grid: [u32; 3],
@@ -24,7 +24,7 @@ pub unsafe fn run(
     let Submission { kernel, launch, shared_bytes, .. } = *submission;
     let parameters = submission.parameters as usize;
     let blocks: u64 = grid.into_iter().map(u64::from).product();
-    // To find races between blocks, one job must see them all.
+    // The race checker finds races between blocks only within one job, so it gets a single job.
     let jobs = if checks_races { 1 } else { rayon::current_num_threads() as u64 * JOBS_PER_THREAD };
     let each = blocks.div_ceil(jobs);
 
@@ -44,7 +44,7 @@ pub unsafe fn run(
             shared_bytes,
             running: &running,
         };
-        // SAFETY: the caller vouches for the parameters, which outlive this call, and the jobs' blocks are distinct.
+        // SAFETY: the caller guarantees valid parameters, which outlive this call, and no two jobs share a block.
         let payload =
             catch_unwind(AssertUnwindSafe(|| unsafe { run_job(kernel, &job, checks_races) })).err()?;
         let message =

@@ -1,4 +1,4 @@
-//! Host memory, as the CPU device's own.
+//! The CPU device's allocator, which uses host memory.
 
 use std::alloc::{self, Layout};
 
@@ -6,11 +6,12 @@ use crate::Limits;
 use crate::backend::Allocation;
 
 const ALIGNMENT: usize = Limits::CPU.address_alignment;
-/// With pages of this size, a large image costs fewer faults, and a walk down its columns fewer misses.
+/// Huge pages reduce the page faults of a large image, and the TLB misses of a walk down its columns.
 #[cfg(target_os = "linux")]
 const HUGE_PAGE: usize = 2 << 20;
 
-/// Aligning by hand lets the allocator hand out pages that are zero already, without touching them.
+/// Returns a zeroed allocation and its first aligned address. Aligning here, not in the `Layout`, lets the allocator
+/// return fresh zero pages without writing to them.
 pub fn allocate(bytes: usize) -> Option<(Allocation, u64)> {
     let layout = Layout::from_size_align(bytes.checked_add(ALIGNMENT)?, 1).ok()?;
     // SAFETY: the size is not zero.
@@ -18,7 +19,7 @@ pub fn allocate(bytes: usize) -> Option<(Allocation, u64)> {
     #[cfg(target_os = "linux")]
     if base != 0 && bytes >= 2 * HUGE_PAGE {
         let start = base.next_multiple_of(HUGE_PAGE as u64);
-        // SAFETY: it is only advice, about pages within the allocation.
+        // SAFETY: `madvise` is only a hint here, and the range lies within the allocation.
         unsafe {
             libc::madvise(
                 start as _,
@@ -33,10 +34,10 @@ pub fn allocate(bytes: usize) -> Option<(Allocation, u64)> {
 
 /// # Safety
 ///
-/// [`allocate`] made the allocation, and nothing uses it again.
+/// The allocation came from [`allocate`], and is not used again.
 pub unsafe fn free(allocation: Allocation) {
     if let Allocation::Linear { base, bytes } = allocation {
-        // SAFETY: it was allocated with this layout.
+        // SAFETY: `allocate` allocated `base` with this layout.
         unsafe { alloc::dealloc(base as *mut u8, Layout::from_size_align_unchecked(bytes, 1)) }
     }
 }

@@ -1,4 +1,4 @@
-//! The CPU device. Its work is done when a call returns.
+//! The CPU backend. It is synchronous: the work is complete when a call returns.
 
 mod available;
 pub(super) mod launch;
@@ -50,7 +50,7 @@ impl Context for Cpu {
 
     fn allocate_array(&self, spec: &ArraySpec) -> Fallible<(Allocation, Vec<Place>)> {
         let texel = spec.format.bytes();
-        // Rows a large power of two apart would all fall into one set of the cache.
+        // Pad rows of a multiple of 1024 bytes, because they would otherwise map to the same few cache sets.
         let row = |width: usize| width * texel + if (width * texel).is_multiple_of(1024) { 64 } else { 0 };
         let bytes = |size: &[usize; 3]| row(size[0]) * size[1] * size[2];
         Ok(memory::allocate(spec.sizes.iter().map(bytes).sum()).map(|(allocation, mut next)| {
@@ -85,7 +85,7 @@ impl Context for Cpu {
     }
 
     unsafe fn destroy_object(&self, object: u64, _is_texture: bool) {
-        // SAFETY: `create_object` made it from a box.
+        // SAFETY: `create_object` obtained this pointer from `Box::into_raw`.
         drop(unsafe { Box::from_raw(object as *mut Descriptor) });
     }
 }

@@ -1,4 +1,4 @@
-//! Makes CUDA arrays, and describes other libraries' ones. The context is current in every function here.
+//! Creates CUDA arrays, and queries those of other libraries. Every function here requires the context to be current.
 
 use std::ptr::null_mut;
 
@@ -12,19 +12,20 @@ use crate::backend::{Allocation, ArraySpec, Fallible, Level, Place};
 use crate::error::ensure_shape;
 use crate::{Error, Result};
 
-/// Past this size the flag for gathering changes how finely normalized coordinates are cut, so an array would
-/// sample unlike a pitched buffer. The hardware gathers without it too.
+/// The largest side for which `CUDA_ARRAY3D_TEXTURE_GATHER` is set. Above it, the flag changes how normalized
+/// coordinates are quantized, so an array would sample differently from a pitched buffer. The hardware also gathers
+/// without the flag.
 const GATHER_FLAG_LIMIT: usize = 16_384;
 
-/// Arrays of compressed formats came with CUDA 11.5.
+/// Block-compressed array formats need CUDA 11.5.
 const OLDEST_COMPRESSING_DRIVER: i32 = 11_050;
 
-/// `CUDA_ARRAY3D_DESCRIPTOR`. cust's has an enum for the format, which lacks the newer ones.
+/// A copy of `CUDA_ARRAY3D_DESCRIPTOR`. cust's binding declares the format as an enum, which lacks the newer formats.
 #[derive(Default)]
 #[repr(C)]
 struct Descriptor {
     width: usize,
-    /// The driver has 0 along unused axes, and layers along the depth.
+    /// The driver expects 0 for an unused axis, and the number of layers in `depth`.
     height: usize,
     depth: usize,
     format: u32,
@@ -45,7 +46,7 @@ pub fn array_format(channel: Channel) -> CUarray_format {
     }
 }
 
-/// `CU_AD_FORMAT_BC1_UNORM` and those after it. The sRGB form of each follows the plain one.
+/// Returns the `CUarray_format` value, from `CU_AD_FORMAT_BC1_UNORM` on. Each sRGB format follows its plain one.
 fn compressed_format(compression: Compression, channel: Channel) -> u32 {
     let plain = match compression {
         Compression::Bc1 => 0x91,
@@ -113,7 +114,7 @@ pub fn allocate(spec: &ArraySpec) -> Fallible<(Allocation, Vec<Place>)> {
     })
 }
 
-/// The array of one level.
+/// Returns the `CUarray` of one mipmap level.
 ///
 /// # Safety
 ///
@@ -125,7 +126,7 @@ pub unsafe fn level(mipmap: u64, index: usize) -> Result<u64> {
     Ok(array as u64)
 }
 
-/// Checks that an array has this shape and format. It gives the array's size, and whether it allows surfaces.
+/// Checks that an array has this shape and format. Returns the array's size, and whether it supports surfaces.
 ///
 /// # Safety
 ///

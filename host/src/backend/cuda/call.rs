@@ -1,4 +1,4 @@
-//! Calls into the driver: the context that they run in, and their errors.
+//! Helpers for driver calls, which make a context current and convert error codes.
 
 use std::ptr::null_mut;
 
@@ -8,7 +8,7 @@ use super::forward;
 use crate::backend::Fallible;
 use crate::{Error, Result};
 
-/// Calls a driver function, and names it in the error.
+/// Calls a driver function, and includes its name in any error.
 macro_rules! call {
     ($name:ident($($argument:expr),* $(,)?)) => {
         $crate::backend::cuda::call::check(stringify!($name), cust::sys::$name($($argument),*))
@@ -21,12 +21,13 @@ pub fn check(call: &'static str, result: CUresult) -> Result<()> {
     if result == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(failure(call, result as u32)) }
 }
 
-/// Names the call behind an error of cust's.
+/// Converts the result of a cust wrapper, naming the underlying driver function in any error.
 pub fn through_cust<T>(call: &'static str, result: cust::error::CudaResult<T>) -> Result<T> {
     result.map_err(|error| failure(call, error as u32))
 }
 
-/// `code` is as cust has it, which is "unknown" for every error that is newer than cust.
+/// Builds the error for a failed call. cust sees `CUDA_ERROR_UNKNOWN` for every code that is newer than its bindings,
+/// so the real code is recovered from `forward`.
 #[cold]
 fn failure(call: &'static str, code: u32) -> Error {
     let code = if code == forward::UNKNOWN { forward::last_failure() } else { code };
@@ -34,7 +35,7 @@ fn failure(call: &'static str, code: u32) -> Error {
     Error::Driver { call: call.trim_end_matches("_v2"), code, description }
 }
 
-/// Gives `None` where the driver is out of memory.
+/// Maps `CUDA_ERROR_OUT_OF_MEMORY` to `Ok(None)`.
 pub fn fallible<T>(result: Result<T>) -> Fallible<T> {
     match result {
         Err(Error::Driver { code, .. }) if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32 => Ok(None),
@@ -42,7 +43,7 @@ pub fn fallible<T>(result: Result<T>) -> Fallible<T> {
     }
 }
 
-/// Makes a context current on this thread, and gives the thread its own back when dropped.
+/// A guard that makes a context current on this thread, and restores the previous context when dropped.
 pub struct Current {
     pushed: bool,
 }
@@ -70,7 +71,7 @@ impl Drop for Current {
     #[inline]
     fn drop(&mut self) {
         if self.pushed {
-            // SAFETY: it undoes the push in `enter`.
+            // SAFETY: this pops the context that `enter` pushed.
             unsafe { sys::cuCtxPopCurrent_v2(&mut null_mut()) };
         }
     }

@@ -1,4 +1,4 @@
-//! What the queues of one `CUcontext` share.
+//! The state that all streams of one `CUcontext` share.
 
 use std::sync::OnceLock;
 
@@ -12,8 +12,8 @@ use super::{array, memory, object};
 use crate::backend::{Allocation, ArraySpec, Context, Description, Fallible, Place, Resource};
 use crate::{Error, Module, Result};
 
-/// The pool keeps this fraction of the GPU's memory for reuse, and so does the cache of arrays. On a card of 12 GB,
-/// that is still room for the coefficients of a 512^3 volume.
+/// The memory pool and the array cache each keep up to `1 / REUSE_DIVISOR` of the GPU's memory for reuse. On a 12 GB
+/// card, that is still enough for the coefficients of a 512^3 volume.
 pub const REUSE_DIVISOR: u64 = 16;
 
 pub struct CudaContext {
@@ -21,7 +21,7 @@ pub struct CudaContext {
     pub(super) description: Description,
     pub(super) modules: Modules,
     pub(super) pool: Option<Pool>,
-    /// cutex's hold on the primary context. It is absent while every device was made from someone else's context.
+    /// cutex's reference to the primary context. It is unset as long as all devices were made by `Device::from_raw`.
     pub(super) retained: OnceLock<cust::context::Context>,
 }
 
@@ -86,7 +86,7 @@ impl Context for CudaContext {
 
     unsafe fn destroy_object(&self, object: u64, is_texture: bool) {
         let _current = self.enter();
-        // SAFETY: as the caller promises. It fails only in a context that is lost, and its objects with it.
+        // SAFETY: as the caller promises. The call fails only if the context is lost, and then the object is gone too.
         let _ = unsafe {
             if is_texture { call!(cuTexObjectDestroy(object)) } else { call!(cuSurfObjectDestroy(object)) }
         };
@@ -104,7 +104,7 @@ impl Context for CudaContext {
 impl Drop for CudaContext {
     fn drop(&mut self) {
         let _current = self.enter();
-        // SAFETY: every queue has ended, and its work has been waited for unless the context is lost.
+        // SAFETY: every queue has been dropped, and its work has completed unless the context is lost.
         unsafe { self.modules.unload() };
         self.pool = None;
     }

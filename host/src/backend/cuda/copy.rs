@@ -1,4 +1,4 @@
-//! Copies between the host, linear memory and arrays, and the filling of linear memory.
+//! Copies between the host, linear memory and arrays, and memsets of linear memory.
 
 use std::ptr::null_mut;
 
@@ -10,7 +10,7 @@ use crate::Result;
 use crate::backend::Place;
 use crate::limits::AXIS;
 
-/// One side of a `cuMemcpy3D`.
+/// The source or the destination of a `cuMemcpy3D`.
 struct Side {
     memory: CUmemorytype,
     address: u64,
@@ -21,7 +21,8 @@ struct Side {
 
 /// # Safety
 ///
-/// The context is current. Both boxes exist and do not overlap. Host memory is left alone until the copy is done.
+/// The context is current. Both regions are allocated and do not overlap. Host memory is not accessed or freed until
+/// the copy completes.
 pub unsafe fn copy(stream: CUstream, from: Place, to: Place, size: [usize; 3]) -> Result<()> {
     let [bytes, rows, planes] = size;
     if let (Some((from, from_host)), Some((to, to_host))) = (contiguous(from, size), contiguous(to, size)) {
@@ -36,16 +37,16 @@ pub unsafe fn copy(stream: CUstream, from: Place, to: Place, size: [usize; 3]) -
         };
     }
 
-    // The driver counts a layered 1D array's rows as planes.
+    // The driver addresses the layers of a layered 1D array along z, whereas cutex stores them as rows.
     let upright =
         [from, to].iter().any(|place| matches!(place, Place::Array { shape: Shape::Layered1d, .. }));
     let (Some(source), Some(target)) = (side(from, size, upright), side(to, size, upright)) else {
-        // Strides that the driver cannot express: a plane at a time, or a row at a time.
+        // The driver cannot express these strides, so copy one plane or one row at a time.
         let (count, step, part) =
             if planes > 1 { (planes, [0, 0, 1], [bytes, rows, 1]) } else { (rows, [0, 1, 0], [bytes, 1, 1]) };
         return (0..count).try_for_each(|i| {
             let offset = step.map(|unit| unit * i);
-            // SAFETY: these are parts of the caller's boxes.
+            // SAFETY: each plane or row lies within the caller's regions.
             unsafe { copy(stream, from.offset(offset), to.offset(offset), part) }
         });
     };
@@ -76,13 +77,13 @@ pub unsafe fn copy(stream: CUstream, from: Place, to: Place, size: [usize; 3]) -
         Height: if upright { 1 } else { rows },
         Depth: if upright { rows } else { planes },
     };
-    // SAFETY: as the caller promises. The driver reads the one address that the memory type names.
+    // SAFETY: as the caller promises. The driver reads only the address field that the memory type selects.
     unsafe { call!(cuMemcpy3DAsync_v2(&descriptor, stream)) }
 }
 
 /// # Safety
 ///
-/// The context is current. The box exists in linear memory, and is aligned to the pattern's length of 1, 2 or 4.
+/// The context is current. The region is allocated linear memory, aligned to the pattern's length of 1, 2 or 4 bytes.
 pub unsafe fn memset(stream: CUstream, place: Place, size: [usize; 3], pattern: &[u8]) -> Result<()> {
     let ([bytes, rows, planes], (address, [row, plane])) = (size, place.linear());
     if contiguous(place, size).is_some() {
@@ -96,11 +97,11 @@ pub unsafe fn memset(stream: CUstream, place: Place, size: [usize; 3], pattern: 
             }
         };
     }
-    // Planes without a gap between them are one run of rows.
+    // If there is no padding between the planes, one 2D memset covers them all.
     let (rows, planes) = if plane == row * rows { (rows * planes, 1) } else { (rows, planes) };
     let width = bytes / pattern.len();
     (0..planes).map(|z| address + (z * plane) as u64).try_for_each(|start| {
-        // SAFETY: these are rows of the caller's box.
+        // SAFETY: these rows lie within the caller's region.
         unsafe {
             match *pattern {
                 [byte] => call!(cuMemsetD2D8Async(start, row, byte, width, rows, stream)),
@@ -120,14 +121,15 @@ pub unsafe fn memset(stream: CUstream, place: Place, size: [usize; 3], pattern: 
     })
 }
 
-/// The address of a box that has no gaps, and whether it is on the host.
+/// If the region is contiguous linear memory, returns its address and whether it is on the host.
 fn contiguous(place: Place, [bytes, rows, planes]: [usize; 3]) -> Option<(u64, bool)> {
     let Place::Linear { address, pitch, on_host } = place else { return None };
     ((rows == 1 || pitch[0] == bytes) && (planes == 1 || pitch[1] == bytes * rows))
         .then_some((address, on_host))
 }
 
-/// Never `None` for a single row.
+/// Describes one side of a `cuMemcpy3D`, or returns `None` if the driver cannot express the layout. A single row can
+/// always be expressed. `upright` means that the rows are passed to the driver as planes.
 fn side(place: Place, [bytes, rows, planes]: [usize; 3], upright: bool) -> Option<Side> {
     match place {
         Place::Array { handle, shape, origin: [x, y, z] } => {

@@ -1,4 +1,4 @@
-//! The driver's events.
+//! CUDA events.
 
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -17,12 +17,12 @@ pub struct CudaEvent {
 }
 
 impl CudaEvent {
-    /// The context is current.
+    /// Creates an event. The context must be current.
     pub fn new(context: Arc<CudaContext>, timed: bool) -> Result<Self> {
         let flags =
             if timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
         let mut event = null_mut();
-        // SAFETY: it only writes the pointer.
+        // SAFETY: the call only writes to `event`.
         unsafe { call!(cuEventCreate(&mut event, flags as u32)) }?;
         Ok(Self { context, raw: event as usize })
     }
@@ -64,7 +64,7 @@ impl Event for CudaEvent {
 impl Drop for CudaEvent {
     fn drop(&mut self) {
         let _current = self.context.enter();
-        // SAFETY: nothing uses the event again. The driver keeps one that is still queued.
+        // SAFETY: the event is not used again. If it is still pending, the driver defers its destruction.
         let _ = unsafe { call!(cuEventDestroy_v2(self.raw())) };
     }
 }

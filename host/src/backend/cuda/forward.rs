@@ -1,7 +1,8 @@
-//! Defines the driver's functions, so that a program starts without a driver.
+//! Defines forwarding stubs for the driver's functions, so that a program can start on a machine without a driver.
 //!
-//! cust links against these. Each opens `libcuda.so.1` on its first call and passes the call on. The list has what
-//! cutex calls, and what cust's everyday types call. A program that calls others links the toolkit's `libcuda`.
+//! cust links against these stubs. Each loads `libcuda.so.1` on its first call, and forwards to the real function. The
+//! list covers what cutex and cust's commonly used types call. A program that calls other driver functions must link
+//! the toolkit's `libcuda`.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
@@ -11,10 +12,10 @@ use libloading::Library;
 
 pub const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
-/// The driver, or why it cannot be opened.
+/// The driver library, or the error from loading it.
 pub fn library() -> &'static Result<Library, libloading::Error> {
     static DRIVER: OnceLock<Result<Library, libloading::Error>> = OnceLock::new();
-    // SAFETY: the driver's initializers have no conditions.
+    // SAFETY: the driver library's initialization routines have no preconditions.
     DRIVER.get_or_init(|| unsafe { Library::new(LIBRARY) })
 }
 
@@ -26,22 +27,23 @@ thread_local! {
     static LAST_FAILURE: Cell<c_uint> = const { Cell::new(UNKNOWN) };
 }
 
-/// The driver's own code for the last call that failed on this thread.
+/// Takes the original `CUresult` of the last driver call that failed on this thread.
 pub fn last_failure() -> c_uint {
     LAST_FAILURE.replace(UNKNOWN)
 }
 
-/// The driver's words for an error, whether or not cust knows its code.
+/// The driver's description of an error code, whether or not cust knows the code.
 pub fn describe(code: c_uint) -> Option<String> {
     let mut text: *const c_char = std::ptr::null();
-    // SAFETY: the driver gives a static C string, or leaves the pointer null.
+    // SAFETY: the driver returns a static C string, or leaves the pointer null.
     unsafe {
         cuGetErrorString(code, (&raw mut text).cast());
         (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
     }
 }
 
-/// cust's result type is a Rust enum of CUDA 11's codes, so no newer code may reach it. The real one is kept aside.
+/// Replaces the codes that cust does not know with `UNKNOWN`, and saves the original for `last_failure`. cust's result
+/// type is a Rust enum of CUDA 11's codes, so a newer code would be an invalid value.
 #[inline]
 fn for_cust(code: c_uint) -> c_uint {
     if code != 0 {
@@ -66,7 +68,7 @@ macro_rules! forward {
                 Some(*unsafe { library().as_ref().ok()?.get::<Function>(stringify!($name).as_bytes()) }.ok()?)
             });
             match target {
-                // SAFETY: the caller has met the driver function's conditions.
+                // SAFETY: the caller meets the driver function's preconditions.
                 Some(target) => for_cust(unsafe { target($($argument),*) }),
                 None if library().is_ok() => NOT_FOUND,
                 None => NOT_INITIALIZED,
@@ -75,7 +77,7 @@ macro_rules! forward {
     )*};
 }
 
-/// Any pointer, and any of the driver's handles.
+/// Stands for any pointer or opaque driver handle.
 type P = *mut c_void;
 
 forward! {

@@ -15,7 +15,7 @@ use crate::backend::Level;
 const WITH_SURFACES: c_uint = 4;
 
 unsafe extern "C" {
-    /// cust has no binding for it. `forward.rs` defines it.
+    /// cust has no binding for this function. `forward.rs` defines it.
     fn cuGraphicsGLRegisterImage(
         resource: *mut CUgraphicsResource,
         texture: c_uint,
@@ -25,7 +25,7 @@ unsafe extern "C" {
 }
 
 impl CudaQueue {
-    /// Checks an array's shape and format. It gives its size, and whether it allows surfaces.
+    /// Checks an array's shape and format. Returns the array's size, and whether it supports surfaces.
     ///
     /// # Safety
     ///
@@ -57,14 +57,15 @@ impl CudaQueue {
         Ok(resource)
     }
 
-    /// Has this queue's later work wait for OpenGL's, and gives the array of level 0.
+    /// Maps the resource, so that later work on this stream waits for OpenGL's work, and returns the array of level 0.
     ///
     /// # Safety
     ///
     /// This context registered the resource, and its OpenGL context is current.
     pub unsafe fn map_gl(&self, mut resource: CUgraphicsResource) -> Result<u64> {
         let (_current, mut mipmap) = (self.context.enter()?, null_mut());
-        // SAFETY: as the caller promises. Only the mipmap has all the layers of a texture in one array.
+        // SAFETY: as the caller promises. The array is taken from the mapped mipmap, because only then does it have all
+        // the layers of the texture.
         unsafe {
             call!(cuGraphicsMapResources(1, &mut resource, self.stream))?;
             call!(cuGraphicsResourceGetMappedMipmappedArray(&mut mipmap, resource))
@@ -73,11 +74,11 @@ impl CudaQueue {
         }
     }
 
-    /// Has OpenGL's later work wait for this queue's.
+    /// Unmaps the resource, so that OpenGL's later work waits for the work on this stream.
     ///
     /// # Safety
     ///
-    /// That of [`map_gl`](Self::map_gl), and no more work is queued for the array that it gave.
+    /// The conditions of [`map_gl`](Self::map_gl) hold, and no further work is queued on the array that it returned.
     pub unsafe fn unmap_gl(&self, mut resource: CUgraphicsResource) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: as the caller promises.
@@ -86,7 +87,7 @@ impl CudaQueue {
 
     /// # Safety
     ///
-    /// This context registered the resource, no work uses it, and nothing will.
+    /// This context registered the resource, and no pending or future work uses it.
     pub unsafe fn unregister_gl(&self, resource: CUgraphicsResource) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: as the caller promises.

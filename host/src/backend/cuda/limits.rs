@@ -1,4 +1,4 @@
-//! Asks a GPU for its limits.
+//! Queries a GPU's limits.
 
 use cust::device::Device;
 use cust::sys::CUarray_format::CU_AD_FORMAT_FLOAT;
@@ -9,19 +9,19 @@ use crate::{Limits, Result};
 
 pub fn attribute(device: Device, attribute: CUdevice_attribute) -> Result<usize> {
     let mut value = 0;
-    // SAFETY: it only reads.
+    // SAFETY: the query only writes to `value`.
     unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device.as_raw())) }?;
     Ok(value as usize)
 }
 
-/// The driver has a limit for each kind of texture and of surface. Arrays are made to be both, so the least holds.
+/// The driver has separate limits for textures and surfaces. cutex's arrays support both, so the smaller limit applies.
 pub fn limits(device: Device) -> Result<Limits> {
     let least = |attributes: &[CUdevice_attribute]| -> Result<usize> {
         attributes.iter().try_fold(usize::MAX, |least, &name| Ok(least.min(attribute(device, name)?)))
     };
-    // This one goes by the texel's size, and holds for the largest.
+    // This limit depends on the texel size, so query it for the largest texel.
     let mut linear_texture = 0;
-    // SAFETY: it only reads.
+    // SAFETY: the query only writes to `linear_texture`.
     unsafe {
         call!(cuDeviceGetTexture1DLinearMaxWidth(&mut linear_texture, CU_AD_FORMAT_FLOAT, 4, device.as_raw()))
     }?;

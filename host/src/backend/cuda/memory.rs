@@ -1,4 +1,4 @@
-//! Device memory and pinned memory. The context is current in every function here.
+//! Device memory and pinned memory. Every function here requires the context to be current.
 
 use std::ptr::null_mut;
 
@@ -7,17 +7,17 @@ use cust::memory::{DevicePointer, cuda_free, cuda_malloc};
 use super::call::{call, fallible, through_cust};
 use crate::backend::{Allocation, Fallible};
 
-/// Memory from the driver itself, for a device without pools.
+/// Allocates with `cuMemAlloc`, for a device without memory pools.
 pub fn allocate(bytes: usize) -> Fallible<(Allocation, u64)> {
-    // SAFETY: on the device any bits are a value, so the memory need not be written before it is read.
+    // SAFETY: on the device every bit pattern is a valid value, so the memory may be read before it is written.
     let pointer = fallible(through_cust("cuMemAlloc", unsafe { cuda_malloc::<u8>(bytes) }))?;
     Ok(pointer.map(|pointer| (Allocation::Linear { base: pointer.as_raw(), bytes }, pointer.as_raw())))
 }
 
-/// With unified addressing, kernels reach pinned memory by the same address.
+/// Allocates zeroed pinned memory. With unified addressing, kernels can access it at its host address.
 pub fn allocate_pinned(bytes: usize) -> Fallible<(Allocation, u64)> {
     let mut base = null_mut();
-    // SAFETY: the driver gives this many writable bytes.
+    // SAFETY: on success, the driver has allocated `bytes` writable bytes at `base`.
     unsafe {
         Ok(fallible(call!(cuMemAllocHost_v2(&mut base, bytes)))?.map(|()| {
             base.cast::<u8>().write_bytes(0, bytes);
@@ -28,9 +28,9 @@ pub fn allocate_pinned(bytes: usize) -> Fallible<(Allocation, u64)> {
 
 /// # Safety
 ///
-/// The allocation is live, no work uses it, and nothing will.
+/// The allocation is live, and no pending or future work uses it.
 pub unsafe fn free(allocation: Allocation) {
-    // SAFETY: as the caller promises. These fail only in a context that is lost, and its memory with it.
+    // SAFETY: as the caller promises. These calls fail only if the context is lost, and then the memory is gone too.
     let _ = unsafe {
         match allocation {
             Allocation::Linear { base, .. } | Allocation::Pooled { base, .. } => {

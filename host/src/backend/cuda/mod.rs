@@ -1,7 +1,7 @@
-//! The CUDA backend: the only code that touches cust.
+//! The CUDA backend, which is the only code that uses cust.
 //!
-//! Arrays, textures and surfaces go through `cust::sys`, because cust's own wrappers for them are private or pick
-//! the wrong format. So does all that runs on a stream, which may be one that cust does not own.
+//! Arrays, textures and surfaces go through `cust::sys`, because cust's own wrappers for them are private or pick the
+//! wrong format. All stream operations do too, because the stream may be one that cust does not own.
 
 mod array;
 mod call;

@@ -1,4 +1,4 @@
-//! Loads PTX, once for all the queues of a context, and finds its entries.
+//! Loads PTX modules, once for each context, and looks up their kernels.
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::null_mut;
@@ -20,17 +20,18 @@ pub struct RawModule(usize);
 /// The modules of one context.
 #[derive(Default)]
 pub struct Modules {
-    /// This lock is held while the driver compiles. The others are not, so other queues go on meanwhile.
+    /// This lock is held during JIT compilation. The other locks are not, so other queues can keep launching.
     loaded: Mutex<Vec<LoadedModule>>,
-    /// The `CUfunction` of each kernel's slot, or 0.
+    /// The `CUfunction` of each kernel, indexed by `Kernel::slot`, or 0 if the kernel is not loaded.
     functions: RwLock<Vec<usize>>,
-    /// For each number that a panic may report, less 1, the kernels that it can come from.
+    /// The names of the kernels that can report each panic number, indexed by that number minus 1.
     culprits: Mutex<Vec<String>>,
 }
 
 struct LoadedModule {
     module: &'static Module,
-    /// The driver takes a good part of a second for each kernel, so it gets them as they are needed.
+    /// JIT compilation takes a large fraction of a second per kernel, so kernels are compiled on demand, in several
+    /// `CUmodule`s.
     parts: Vec<RawModule>,
     prepared: ptx::Prepared,
 }
@@ -49,7 +50,7 @@ impl Modules {
         functions[kernel.slot()] = function;
     }
 
-    /// Checks a module's PTX against its kernels, and gives its panics their numbers.
+    /// Checks a module's PTX against the host's kernel descriptors, and assigns its panic numbers.
     fn prepare(&self, module: &'static Module) -> Result<LoadedModule> {
         let expected: Vec<_> = module.kernels().map(ptx::Expected::from).collect();
         let numbered = lock(&self.culprits).len();
@@ -85,7 +86,7 @@ impl CudaContext {
         self.modules.function(kernel).ok_or_else(|| Error::Launch { kernel: kernel.name.to_owned(), reason })
     }
 
-    /// Checks a module, and compiles one kernel of it or all.
+    /// Validates a module, and compiles either the kernel `only` or all of its kernels.
     pub(super) fn load_module(&self, module: &'static Module, only: Option<&Kernel>) -> Result<()> {
         let mut modules = lock(&self.modules.loaded);
         let loaded = match modules.iter().position(|other| std::ptr::eq(other.module, module)) {
@@ -103,7 +104,7 @@ impl CudaContext {
         let raw =
             loaded.parts.push_mut(self.compile(module.name(), &loaded.prepared.with_entries(&entries))?);
         let find = |kernel: &&Kernel| self.find_function(raw, kernel.entry);
-        // Kernels that share a variable must all come from this one part, so none is set unless all are found.
+        // Kernels that share a global variable must come from the same `CUmodule`, so store none unless all are found.
         let functions = kernels.iter().map(find).collect::<Result<Vec<_>>>()?;
         kernels
             .iter()
@@ -112,7 +113,7 @@ impl CudaContext {
         Ok(())
     }
 
-    /// Has the driver compile PTX, and puts its log into the error.
+    /// JIT-compiles PTX. On failure, the error includes the driver's log.
     pub fn compile(&self, name: &str, text: &str) -> Result<RawModule> {
         let refuse = |reason: String| Error::Module { module: name.to_owned(), reason };
         let text =
@@ -145,7 +146,8 @@ impl CudaContext {
         Ok(function as usize)
     }
 
-    /// Lets a kernel have more dynamic shared memory than the default, if that fits beside its static memory.
+    /// Opts a kernel in to more dynamic shared memory than the default. Fails if that and its static shared memory
+    /// together exceed the device's limit.
     pub(super) fn check_shared_memory(&self, submission: &Submission, function: usize) -> Result<()> {
         let fixed = self.function_attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
         let (wanted, limit) = (submission.shared_bytes, self.description.limits.shared_memory);
@@ -156,14 +158,14 @@ impl CudaContext {
             );
             return Err(Error::Launch { kernel: submission.kernel.name.to_owned(), reason });
         }
-        // Always asking for all that there is keeps one thread from lowering what another has just raised.
+        // Always request the maximum, so that one host thread cannot lower a limit that another has just raised.
         self.allow_shared_memory(function, limit - fixed)
     }
 
-    /// Lets a function of this context have at least so much dynamic shared memory.
+    /// Raises a function's limit on dynamic shared memory to at least `bytes`. The function belongs to this context.
     pub fn allow_shared_memory(&self, function: usize, bytes: usize) -> Result<()> {
         let attribute = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        // An earlier use of the function may need more.
+        // Never lower the limit, because an earlier user of the function may need more.
         if bytes <= self.function_attribute(function, attribute)? {
             return Ok(());
         }
@@ -182,7 +184,8 @@ impl CudaContext {
 
     /// # Safety
     ///
-    /// This context compiled the module, none of its kernels is running, and nothing of it is used again.
+    /// This context compiled the module, none of its kernels is running, and neither it nor its functions are used
+    /// again.
     pub unsafe fn unload(&self, module: &RawModule) {
         let _current = self.enter();
         // SAFETY: as the caller promises.

@@ -13,11 +13,12 @@ const SEAMLESS: u32 = 0x40;
 
 /// # Safety
 ///
-/// The context is current. The resource is live, has texels of this size, and outlives the object.
+/// The context is current. The resource is live, its texels have the size of `resource.format`, and it outlives the
+/// object.
 pub unsafe fn create(resource: &Resource<'_>, sampler: Option<&SamplerState>) -> Result<u64> {
     let (format, channels) = (array_format(resource.format.channel), resource.format.channels as u32);
     let Level { place, size } = resource.levels[0];
-    // SAFETY: all zeros is a valid descriptor, and the driver wants its reserved words zero.
+    // SAFETY: all zeros is a valid descriptor, and the driver requires the reserved fields to be zero.
     let mut descriptor: sys::CUDA_RESOURCE_DESC = unsafe { std::mem::zeroed() };
     let res = &mut descriptor.res;
     descriptor.resType = match (resource.mipmap, place) {
@@ -69,7 +70,7 @@ fn describe(resource: &Resource<'_>, sampler: &SamplerState) -> sys::CUDA_TEXTUR
         (resource.format.channel == Channel::Srgb8, sys::CU_TRSF_SRGB),
         (sampler.normalized, sys::CU_TRSF_NORMALIZED_COORDINATES),
         (sampler.seamless, SEAMLESS),
-        // Otherwise the hardware may skip the blend between levels near a whole level of detail.
+        // Without this flag, the hardware may skip the blend between levels near an integer level of detail.
         (sampler.mip_filter == Filter::Linear, sys::CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION),
     ];
     sys::CUDA_TEXTURE_DESC {
@@ -81,13 +82,14 @@ fn describe(resource: &Resource<'_>, sampler: &SamplerState) -> sys::CUDA_TEXTUR
         }),
         filterMode: filter(sampler.filter),
         flags: flags.iter().filter(|(wanted, _)| *wanted).map(|(_, flag)| flag).sum(),
-        // Only gradients in CUDA C++ heed it. cutex's own kernels place each sample themselves.
+        // This affects only gradient sampling in CUDA C++. cutex's own kernels compute each sample's position
+        // themselves.
         maxAnisotropy: sampler.max_anisotropy.into(),
         mipmapFilterMode: filter(sampler.mip_filter),
         mipmapLevelBias: sampler.lod_bias as f32 / 256.0,
         minMipmapLevelClamp: sampler.lod_range[0] as f32 / 256.0,
         maxMipmapLevelClamp: sampler.lod_range[1] as f32 / 256.0,
-        // For integer texels the hardware takes these bits as integers.
+        // For integer formats, the hardware reinterprets these bits as integers.
         borderColor: resource.format.decode(sampler.border).map(f32::from_bits),
         reserved: [0; 12],
     }

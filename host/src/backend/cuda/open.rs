@@ -1,4 +1,4 @@
-//! Finds GPUs, and opens queues on them.
+//! Enumerates GPUs, and opens contexts and streams on them.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -17,17 +17,17 @@ use crate::backend::{Description, Opened};
 use crate::sync::Registry;
 use crate::{DeviceChoice, Error, Result};
 
-/// CUDA 11.1, which brought `cuDeviceGetTexture1DLinearMaxWidth`.
+/// CUDA 11.1, which added `cuDeviceGetTexture1DLinearMaxWidth`.
 const OLDEST_DRIVER: i32 = 11_010;
 
 fn unavailable<T>(reason: String) -> Result<T> {
     Err(Error::Unavailable { reason })
 }
 
-/// The newest CUDA that the driver supports, as `1000 * major + 10 * minor`.
+/// The newest CUDA version that the driver supports, as `1000 * major + 10 * minor`.
 pub(super) fn driver_version() -> Result<i32> {
     let mut version = 0;
-    // SAFETY: it only writes the number.
+    // SAFETY: the query only writes to `version`.
     unsafe { call!(cuDriverGetVersion(&mut version)) }?;
     Ok(version)
 }
@@ -36,7 +36,7 @@ pub fn count() -> Result<usize> {
     if let Err(error) = forward::library() {
         return unavailable(format!("no NVIDIA driver was found ({error})"));
     }
-    // If the version cannot be had, `cuInit` has the better words for it.
+    // If the version query fails, carry on, because `cuInit` reports a more useful error.
     if let Ok(version @ 1..OLDEST_DRIVER) = driver_version() {
         return unavailable(format!(
             "the NVIDIA driver supports CUDA {}.{}, and cutex needs CUDA 11.1 (driver 455) or later: update the driver",
@@ -44,7 +44,7 @@ pub fn count() -> Result<usize> {
             version % 1000 / 10
         ));
     }
-    // SAFETY: it has no conditions.
+    // SAFETY: `cuInit` has no preconditions.
     if let Err(error) = unsafe { call!(cuInit(0)) } {
         return unavailable(error.to_string());
     }
@@ -60,13 +60,14 @@ pub fn open(number: usize) -> Result<Opened> {
     }
     let device = through_cust("cuDeviceGet", cust::device::Device::get_device(number as u32))?;
     let mut previous = null_mut();
-    // SAFETY: it only reads.
+    // SAFETY: the query only writes to `previous`.
     unsafe { call!(cuCtxGetCurrent(&mut previous)) }?;
-    // This is the primary context, which the CUDA runtime and the libraries on it use too. cust makes it current.
+    // Retain the primary context, which the CUDA runtime and its libraries also use. cust makes it current as a side
+    // effect, which the next call undoes.
     let primary = through_cust("cuDevicePrimaryCtxRetain", Context::new(device))?;
-    // SAFETY: it was current a moment ago, or is null for none.
+    // SAFETY: `previous` was current a moment ago, or is null if no context was.
     unsafe { call!(cuCtxSetCurrent(previous)) }?;
-    // SAFETY: the context is retained, and that hold or an earlier one stays with what is made here.
+    // SAFETY: the context is retained, and the result stores either this reference or an earlier one.
     let context = unsafe { shared(primary.as_raw()) }?;
     let _ = context.retained.set(primary);
     Ok((context.clone(), Box::new(CudaQueue::new(context)?)))
@@ -74,7 +75,7 @@ pub fn open(number: usize) -> Result<Opened> {
 
 /// # Safety
 ///
-/// The stream is of this context, and both outlive the backend.
+/// The stream belongs to this context, and both outlive the returned backend.
 pub unsafe fn adopt(context: *mut c_void, stream: *mut c_void) -> Result<Opened> {
     const PER_THREAD: usize = 2;
     if stream as usize == PER_THREAD {
@@ -90,7 +91,7 @@ pub unsafe fn adopt(context: *mut c_void, stream: *mut c_void) -> Result<Opened>
     }
 }
 
-/// The state that all queues in a context share.
+/// Returns the state that all queues of this context share, creating it on first use.
 ///
 /// # Safety
 ///
@@ -102,7 +103,7 @@ unsafe fn shared(raw: CUcontext) -> Result<Arc<CudaContext>> {
     CONTEXTS.get_or_make(raw as usize, || examine(raw))
 }
 
-/// The context is current.
+/// Queries the context's device, and creates the shared state. The context must be current.
 fn examine(raw: CUcontext) -> Result<CudaContext> {
     let device = through_cust("cuCtxGetDevice", CurrentContext::get_device())?;
     let name = through_cust("cuDeviceGetName", device.name())?;

@@ -1,4 +1,4 @@
-//! The driver's stream-ordered allocator. The context is current in every function here.
+//! The driver's stream-ordered allocator. Every function here requires the context to be current.
 
 use std::ptr::null_mut;
 use std::sync::Mutex;
@@ -13,20 +13,20 @@ use crate::Result;
 use crate::backend::{Allocation, Fallible};
 use crate::sync::lock;
 
-/// CUDA 11.2 brought pools, and 11.3 the count of a pool's memory.
+/// CUDA 11.3, which added the usage attributes of memory pools. Pools themselves need 11.2.
 const OLDEST_DRIVER: i32 = 11_030;
 
-/// A pool of cutex's own, so that the settings of the default pool stay as other libraries made them.
+/// A private memory pool, so that cutex does not change the default pool's settings for other libraries.
 pub struct Pool {
     raw: CUmemoryPool,
-    /// The bytes that storage uses.
+    /// The number of bytes that are allocated to live storage.
     used: Mutex<u64>,
-    /// The bytes beyond those that the pool keeps.
+    /// The number of unused bytes that the pool may keep in addition to `used`.
     reuse_limit: u64,
 }
 
 impl Pool {
-    /// `None` if the driver or the device has no pools, or if the user has turned them off.
+    /// Creates a pool. Returns `None` if the driver or the device has no pools, or if the user has turned them off.
     pub fn new(device: Device, driver: i32, reuse_limit: u64) -> Result<Option<Self>> {
         let is_off = std::env::var_os("CUTEX_MEMORY_POOL").is_some_and(|value| value == "0");
         let supported = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
@@ -44,7 +44,8 @@ impl Pool {
             reserved: [0; 64],
         };
         let mut raw = null_mut();
-        // SAFETY: the pointers are to live values. A pool reserves addresses, which a limit on the process may refuse.
+        // SAFETY: the pointers are to live values. The call may run out of memory, because a pool reserves virtual
+        // address space, which an rlimit may restrict.
         let made = fallible(unsafe { call!(cuMemPoolCreate(&mut raw, &properties)) })?;
         Ok(made.map(|()| Self { raw, used: Mutex::new(0), reuse_limit }))
     }
@@ -53,7 +54,8 @@ impl Pool {
     ///
     /// The stream is live.
     pub unsafe fn allocate(&self, bytes: usize, stream: CUstream) -> Fallible<(Allocation, u64)> {
-        // The driver takes all of the GPU's free memory before it finds that to be too little, which starves others.
+        // Reject an oversized request here. The driver would take all free GPU memory before failing, which starves
+        // other users of the GPU.
         if bytes as u64 > self.reuse_limit {
             let (free, _) = through_cust("cuMemGetInfo", cust::memory::mem_get_info())?;
             if bytes as u64 > free as u64 + self.unused()? {
@@ -71,14 +73,16 @@ impl Pool {
 
     /// # Safety
     ///
-    /// The memory is of this pool, and all work that uses it comes before the end of this live stream.
+    /// The memory came from this pool, the stream is live, and all work that uses the memory is ordered before the
+    /// stream's next operation.
     pub unsafe fn free(&self, base: u64, bytes: usize, stream: CUstream) {
-        // SAFETY: as the caller promises. It fails only in a context that is lost, and its memory with it.
+        // SAFETY: as the caller promises. The call fails only if the context is lost, and then the memory is gone too.
         let _ = unsafe { call!(cuMemFreeAsync(base, stream)) };
         self.count(-(bytes as i64));
     }
 
-    /// At each wait the driver shrinks a pool to its threshold. That counts the memory in use, so it has to follow it.
+    /// Updates `used` and the release threshold. The driver shrinks a pool to its threshold at each synchronization.
+    /// The threshold includes the memory in use, so it must track `used`.
     fn count(&self, change: i64) {
         let mut used = lock(&self.used);
         *used = used.wrapping_add_signed(change);
@@ -93,7 +97,7 @@ impl Pool {
         };
     }
 
-    /// The bytes that the pool holds and no storage uses.
+    /// The number of bytes that the pool has reserved and that no storage uses.
     pub fn unused(&self) -> Result<u64> {
         let read = |attribute: CUmemPool_attribute| {
             let mut bytes = 0u64;
@@ -106,7 +110,8 @@ impl Pool {
     }
 
     pub fn trim(&self) -> Result<()> {
-        // SAFETY: the pool is live. The driver gives back only memory whose free the host has waited for.
+        // SAFETY: the pool is live. The synchronization comes first, because the driver releases only memory whose
+        // asynchronous free the host has waited for.
         unsafe {
             call!(cuCtxSynchronize())?;
             call!(cuMemPoolTrimTo(self.raw, 0))
@@ -116,7 +121,7 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        // SAFETY: nothing uses the pool again. The driver keeps it until the frees that are queued are done.
+        // SAFETY: the pool is not used again. The driver defers its destruction until the queued frees complete.
         let _ = unsafe { call!(cuMemPoolDestroy(self.raw)) };
     }
 }

@@ -1,4 +1,4 @@
-//! A stream, and the work that is put on it.
+//! The GPU's queue, which is a CUDA stream.
 
 use std::any::Any;
 use std::ffi::c_void;
@@ -16,13 +16,14 @@ use super::{copy, memory};
 use crate::Result;
 use crate::backend::{Allocation, Event, Fallible, Place, Queue, own_event};
 
-/// Any kernel can have this much dynamic shared memory, beside the static memory that cutex may give it.
+/// The dynamic shared memory that any kernel can use without opting in. It leaves room for the static shared memory
+/// that cutex may add.
 const DEFAULT_SHARED_BYTES: usize = 47 << 10;
 
 pub struct CudaQueue {
     pub context: Arc<CudaContext>,
     pub(super) stream: CUstream,
-    /// It is absent if the stream is someone else's.
+    /// `None` if the stream is borrowed from another library.
     own_stream: Option<Stream>,
 }
 
@@ -32,12 +33,12 @@ unsafe impl Send for CudaQueue {}
 unsafe impl Sync for CudaQueue {}
 
 impl CudaQueue {
-    /// The queue, if it is a GPU's.
+    /// Downcasts a queue, or returns `None` if it is not a CUDA queue.
     pub fn of(queue: &dyn Queue) -> Option<&Self> {
         (queue as &dyn Any).downcast_ref()
     }
 
-    /// A new stream. It is non-blocking, so that another library's work on the default stream does not stall it.
+    /// Creates a stream. It is non-blocking, so that another library's work on the default stream does not stall it.
     pub(super) fn new(context: Arc<CudaContext>) -> Result<Self> {
         let current = context.enter()?;
         let stream = through_cust("cuStreamCreate", Stream::new(StreamFlags::NON_BLOCKING, None));
@@ -47,7 +48,7 @@ impl CudaQueue {
 
     /// # Safety
     ///
-    /// The stream is of this context, and outlives the queue.
+    /// The stream belongs to this context, and outlives the queue.
     pub(super) unsafe fn borrowing(context: Arc<CudaContext>, stream: CUstream) -> Self {
         Self { context, stream, own_stream: None }
     }
@@ -128,9 +129,9 @@ impl Queue for CudaQueue {
         if submission.shared_bytes > DEFAULT_SHARED_BYTES {
             self.context.check_shared_memory(submission, function)?;
         }
-        // The driver does not look at the second parameter if the entry cannot panic, and so has only one.
+        // An entry that cannot panic has only one parameter, and the driver then ignores the second pointer.
         let mut parameters = [submission.parameters.cast_mut().cast(), (&raw mut report).cast()];
-        // SAFETY: loading checked that the entry takes these parameters and has this plan.
+        // SAFETY: loading the module checked that the entry takes these parameters and was compiled for this `plan`.
         unsafe {
             self.launch_function(
                 function,
@@ -158,14 +159,14 @@ impl Queue for CudaQueue {
 
     fn wait_event(&self, event: &dyn Event) -> Result<()> {
         let _current = self.context.enter()?;
-        // SAFETY: the stream and the event are live. The wait holds even if the event is destroyed next.
+        // SAFETY: the stream and the event are live. The wait stays in effect even if the event is then destroyed.
         unsafe { call!(cuStreamWaitEvent(self.stream, own_event::<CudaEvent>(event)?.raw(), 0)) }
     }
 }
 
 impl Drop for CudaQueue {
     fn drop(&mut self) {
-        // The driver keeps a stream until its work is done.
+        // There is no need to synchronize, because the driver defers a stream's destruction until its work completes.
         let _current = self.context.enter();
         self.own_stream = None;
     }
