@@ -7,12 +7,12 @@ use std::str::FromStr;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceChoice {
-    /// The first GPU that works, and otherwise the CPU.
+    /// The first usable GPU, or the CPU if there is none.
     #[default]
     Auto,
     /// The CPU.
     Cpu,
-    /// The GPU with this number, and never the CPU.
+    /// The GPU with this device number. It never falls back to the CPU.
     Cuda(usize),
 }
 

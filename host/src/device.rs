@@ -11,23 +11,23 @@ use crate::context::panics::Panics;
 use crate::context::retired::Remains;
 use crate::{DeviceChoice, Error, Limits, Module, Result};
 
-/// A GPU or the CPU, with one queue of work.
+/// A GPU or the CPU, with one queue of work. On a GPU, the queue is a CUDA stream.
 ///
-/// Work runs in the order that it is given. On a GPU, copies within the device and all but a kernel's first
-/// launch return at once, and downloads wait. Clones share the queue and may go to other threads. Opening a device
-/// again gives a separate queue, and the storage of one is refused by the other.
+/// Work runs in the order in which it is queued. On a GPU, device-to-device copies and launches return immediately,
+/// except for a kernel's first launch, and downloads block. Clones share the queue and may be sent to other threads.
+/// Opening a device again creates a separate queue, and each queue rejects the other's storage.
 ///
-/// All queues in one CUDA context share their loaded kernels and a pool of memory, for as long as any of them lives.
-/// Dropping the last one waits for their work.
+/// All queues in one CUDA context share their loaded kernels and a memory pool, for as long as any of them lives.
+/// Dropping the last one waits for all their work.
 #[derive(Clone)]
 pub struct Device(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
     pub queue: Box<dyn Queue>,
     pub panics: Panics,
-    /// It is declared after the queue and the panics, because it must be dropped after them.
+    /// This field is declared after `queue` and `panics`, because it must be dropped after them.
     pub context: Arc<Context>,
-    /// The number of the queue, which its handles carry. Odd numbers are GPUs.
+    /// The queue's unique ID, which is stored in every handle to its storage. GPUs have odd IDs.
     pub owner: u32,
     description: Description,
     fallback: Option<Error>,
@@ -37,22 +37,22 @@ pub(crate) struct Inner {
 
 impl Drop for Inner {
     fn drop(&mut self) {
-        // Kernels that are still running may write to the report.
+        // Kernels that are still running may write to the panic report, so its release is deferred.
         let owner = ManuallyDrop::new(self.panics.close().map(|report| Box::new(report) as _));
-        // SAFETY: there are no objects.
+        // SAFETY: the list of objects is empty.
         unsafe {
             self.context.retired.push(self.owner, &*self.queue, Remains { objects: Vec::new(), owner })
         };
     }
 }
 
-/// What the storage of one [`Device`] holds.
+/// The resources that the live storage of one [`Device`] uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Usage {
-    /// Bytes of buffers and arrays, without the driver's padding.
+    /// The bytes allocated for buffers and arrays, excluding the driver's padding.
     pub bytes: u64,
-    /// Texture and surface objects.
+    /// The number of texture and surface objects.
     pub objects: usize,
 }
 
@@ -68,7 +68,7 @@ impl Device {
             description.name = "checking for races".into();
         }
         let next = &NEXT[usize::from(description.compute_capability.is_some())];
-        // A number that came round again would let one queue take another's handles.
+        // IDs must not wrap around, or one queue could accept another's handles.
         let owner = next
             .try_update(Relaxed, Relaxed, |owner| owner.checked_add(2))
             .expect("2^31 devices were opened");
@@ -92,9 +92,9 @@ impl Device {
             .expect("the host cannot allocate one page of memory")
     }
 
-    /// The first GPU that works, and otherwise the CPU. [`fallback_reason`](Self::fallback_reason) then says why.
+    /// Opens the first usable GPU, or else the CPU, in which case [`fallback_reason`](Self::fallback_reason) says why.
     ///
-    /// With `CUTEX_CHECK=1` in the environment, it is always the [`checking_cpu`](Self::checking_cpu).
+    /// With `CUTEX_CHECK=1` in the environment, this always returns a [`checking_cpu`](Self::checking_cpu).
     pub fn best() -> Self {
         if is_check_requested() {
             let reason = "CUTEX_CHECK is set, which asks for the CPU device that checks for races".into();
@@ -105,18 +105,19 @@ impl Device {
         first.or_else(others).unwrap_or_else(|reason| Self::open_cpu(false, Some(reason)))
     }
 
-    /// The CPU, with all its cores. `RAYON_NUM_THREADS` limits them.
+    /// Opens the CPU device, which uses all cores unless `RAYON_NUM_THREADS` sets a limit.
     ///
-    /// With `CUTEX_CHECK=1` in the environment, it is the [`checking_cpu`](Self::checking_cpu).
+    /// With `CUTEX_CHECK=1` in the environment, this returns a [`checking_cpu`](Self::checking_cpu).
     pub fn cpu() -> Self {
         Self::open_cpu(is_check_requested(), None)
     }
 
-    /// The CPU, looking for the bugs that would give other results on a GPU: races on shared memory, on surfaces and
-    /// through a `Scatter`, and reads of shared memory that nothing has written.
+    /// Opens a CPU device that detects bugs which would produce different results on a GPU: data races on shared
+    /// memory, on surfaces and through a `Scatter`, and reads of uninitialized shared memory.
     ///
-    /// The first one fails the launch with an [`Error::Panic`] that names the kernel, both threads and the element. It runs
-    /// on one core, and keeps about 200 bytes for each element that a launch reaches through a surface or a `Scatter`.
+    /// The first such bug fails the launch with an [`Error::Panic`] that names the kernel, both threads and the
+    /// element. The device runs on one core, and uses about 200 bytes for each element that a launch accesses through a
+    /// surface or a `Scatter`.
     #[doc(alias("racecheck", "initcheck", "compute-sanitizer"))]
     pub fn checking_cpu() -> Self {
         Self::open_cpu(true, None)
@@ -127,17 +128,17 @@ impl Device {
         self.0.queue.checks_races()
     }
 
-    /// The GPU with this number, counting from 0. It never falls back to the CPU.
+    /// Opens the GPU with this device number, counting from 0. This never falls back to the CPU.
     pub fn cuda(number: usize) -> Result<Self> {
         Self::new(backend::cuda::open(number)?, None)
     }
 
-    /// The number of GPUs: 0 without a driver, and without the `cuda` feature.
+    /// The number of GPUs, which is 0 if there is no driver or the `cuda` feature is off.
     pub fn cuda_count() -> usize {
         backend::cuda::count().unwrap_or(0)
     }
 
-    /// The device that a user chose.
+    /// Opens the device that `choice` selects.
     pub fn open(choice: DeviceChoice) -> Result<Self> {
         match choice {
             DeviceChoice::Auto => Ok(Self::best()),
@@ -146,23 +147,23 @@ impl Device {
         }
     }
 
-    /// A device that works in a `CUcontext` and on a `CUstream` that exist already, such as cust's.
+    /// Creates a device that uses an existing `CUcontext` and `CUstream`, such as those of cust.
     ///
-    /// It is cheap while another device of that context lives, because the two share their loaded kernels.
+    /// This is cheap while another device of the same context is alive, because the two share their loaded kernels.
     ///
     /// # Safety
     ///
-    /// The stream is of this context, or null for its default stream. Both outlive the device, its clones, and
-    /// all that is made with it.
+    /// The stream belongs to this context, or is null for its default stream. Both outlive the device, its clones, and
+    /// everything that is created with it.
     #[cfg(feature = "cuda")]
     pub unsafe fn from_raw(context: *mut std::ffi::c_void, stream: *mut std::ffi::c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
         Self::new(unsafe { backend::cuda::adopt(context, stream) }?, None)
     }
 
-    /// Another queue on the same hardware, whose work overlaps with this one's: copies beside kernels, say.
-    /// [`wait_event`](Self::wait_event) orders the two, and [`Buffer::move_to_async`](crate::Buffer::move_to_async)
-    /// hands storage from one to the other.
+    /// Creates another queue (a CUDA stream) on the same hardware. Its work can overlap with this queue's, for example
+    /// to copy while a kernel runs. [`wait_event`](Self::wait_event) orders the two queues, and
+    /// [`Buffer::move_to_async`](crate::Buffer::move_to_async) transfers storage from one to the other.
     #[doc(alias = "cudaStreamCreate")]
     pub fn new_queue(&self) -> Result<Self> {
         Self::new((self.0.context.backend.clone(), self.0.queue.another()?), self.0.fallback.clone())
@@ -175,12 +176,13 @@ impl Device {
 
     /// The `CUstream`, on which other libraries can order their work with this device's. `None` on the CPU.
     ///
-    /// A stream that cutex made is non-blocking: work on the default stream does not wait for it, nor it for that work.
+    /// A stream that cutex created is non-blocking: it does not synchronize with the default stream in either
+    /// direction.
     pub fn cuda_stream(&self) -> Option<*mut std::ffi::c_void> {
         self.0.queue.cuda_stream().map(|stream| stream as _)
     }
 
-    /// Why [`best`](Self::best) gave the CPU.
+    /// The reason why [`best`](Self::best) fell back to the CPU, if it did.
     pub fn fallback_reason(&self) -> Option<&Error> {
         self.0.fallback.as_ref()
     }
@@ -205,76 +207,76 @@ impl Device {
         self.0.description.compute_capability
     }
 
-    /// The largest sizes that it takes.
+    /// The device's size limits and alignment requirements.
     pub fn limits(&self) -> &Limits {
         &self.0.description.limits
     }
 
-    /// Its memory in bytes. On a CPU whose system does not tell, `u64::MAX`.
+    /// The device's total memory in bytes. On the CPU it is `u64::MAX` if the operating system does not report it.
     pub fn total_memory(&self) -> u64 {
         self.0.description.total_memory
     }
 
-    /// The bytes that no program uses at the moment. They include the [`pooled_memory`](Self::pooled_memory).
+    /// The device's free memory in bytes, including the [`pooled_memory`](Self::pooled_memory).
     pub fn free_memory(&self) -> Result<u64> {
         Ok(self.0.context.backend.free_memory()? + self.pooled_memory()?)
     }
 
-    /// The bytes of dropped storage that this GPU's queues keep for reuse. After a wait for the device, they are at most
-    /// an eighth of its memory. The CPU keeps none.
+    /// The bytes of dropped storage that this GPU's queues keep for reuse. After the device is synchronized, they are
+    /// at most an eighth of its memory. The CPU keeps none.
     pub fn pooled_memory(&self) -> Result<u64> {
         self.0.context.pooled_memory()
     }
 
-    /// Gives the [`pooled_memory`](Self::pooled_memory) back to the driver, for other libraries and programs. It may wait
-    /// for all work on the GPU. cutex does this by itself before it reports that memory is short.
+    /// Returns the [`pooled_memory`](Self::pooled_memory) to the driver, so that other libraries and programs can use
+    /// it. This may wait for all work on the GPU. cutex does it automatically before it reports an out-of-memory error.
     #[doc(alias("cudaMemPoolTrimTo", "empty_cache", "free_all_blocks"))]
     pub fn trim_pool(&self) -> Result<()> {
         self.0.context.trim()
     }
 
-    /// What its storage holds at the moment.
+    /// The memory and the objects that this device's storage currently uses.
     pub fn usage(&self) -> Usage {
         Usage { bytes: self.0.bytes.load(Relaxed) as u64, objects: self.0.objects.load(Relaxed) }
     }
 
-    /// Loads a crate's kernels now, and not each at its first launch. It checks every kernel's signature against
-    /// the PTX, so a module whose kernels have other arguments or options is an [`Error::Module`].
+    /// Loads all of a crate's kernels now, instead of loading each at its first launch. Every kernel's signature is
+    /// checked against the PTX, and a mismatch in arguments or options is an [`Error::Module`].
     pub fn load(&self, module: &'static Module) -> Result<()> {
         self.0.context.backend.load(module)
     }
 
-    /// Waits for all work given so far.
+    /// Blocks until all work queued so far has completed.
     ///
-    /// If a kernel has panicked on the GPU, this and every way to its results fail with [`Error::Panic`] until
-    /// [`recover`](Self::recover) is called. On the CPU the launch itself fails.
+    /// If a kernel has panicked on the GPU, this call and every call that reads results back fail with [`Error::Panic`]
+    /// until [`recover`](Self::recover) is called. On the CPU the launch itself fails.
     pub fn synchronize(&self) -> Result<()> {
         self.wait()?;
         self.check_panics()
     }
 
-    /// Waits for all work, and forgets any kernel's panic. What that kernel wrote stays incomplete.
+    /// Waits for all queued work, and clears any kernel panic. The output of the kernel that panicked stays incomplete.
     pub fn recover(&self) -> Result<()> {
         self.wait()?;
         self.0.panics.forget(&self.0.context.report_words)
     }
 
-    /// Drops a value once the work given so far is done, as [`Buffer::from_owner`](crate::Buffer::from_owner) drops its
-    /// owner. It does not wait.
+    /// Drops a value once the work queued so far has completed, as [`Buffer::from_owner`](crate::Buffer::from_owner)
+    /// drops its owner. This does not wait.
     #[doc(hidden)]
     pub fn drop_when_done(&self, owner: Box<dyn Send>) {
         let remains = Remains { objects: Vec::new(), owner: ManuallyDrop::new(Some(owner)) };
-        // SAFETY: there are no objects.
+        // SAFETY: the list of objects is empty.
         unsafe { self.0.context.retired.push(self.0.owner, &*self.0.queue, remains) };
     }
 
-    /// While this is set, the CPU device skips the blocks that it has not begun, and its launches fail.
+    /// While this flag is set, the CPU device skips the blocks that it has not started, and its launches fail.
     #[doc(hidden)]
     pub fn set_interrupted(&self, is_interrupted: bool) {
         self.0.queue.set_interrupted(is_interrupted);
     }
 
-    /// Waits for the queue, whether or not a kernel has panicked.
+    /// Waits for the queue without checking for kernel panics.
     pub(crate) fn wait(&self) -> Result<()> {
         self.0.queue.wait()?;
         self.0.context.retired.collect();
@@ -285,7 +287,7 @@ impl Device {
         self.0.panics.check(&*self.0.context.backend)
     }
 
-    /// Fails unless the two are queues of one context, and so reach the same memory.
+    /// Fails unless both devices are queues of one context, and can therefore access the same memory.
     pub(crate) fn check_same_context(&self, other: &Self, what: impl FnOnce() -> String) -> Result<()> {
         if Arc::ptr_eq(&self.0.context, &other.0.context) {
             Ok(())

@@ -1,12 +1,13 @@
-//! What can go wrong.
+//! The error type.
 
 /// The result of a call to cutex.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure, with the numbers that caused it. After any but [`Driver`](Self::Driver) the device still works,
-/// though after a [`Panic`](Self::Panic) on a GPU it needs [`recover`](crate::Device::recover).
+/// A failure, with the values that caused it. The device remains usable after every variant except
+/// [`Driver`](Self::Driver), although after a [`Panic`](Self::Panic) on a GPU it needs a call to
+/// [`recover`](crate::Device::recover).
 ///
-/// The variants and their numbers are stable, and the words are not.
+/// The variants and their numeric fields are stable. The wording of the messages is not.
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -14,93 +15,93 @@ pub enum Error {
     #[error("CUDA is not available: {reason}")]
     #[non_exhaustive]
     Unavailable {
-        /// Why, in words.
+        /// A description of the cause.
         reason: String,
     },
 
-    /// Text does not name a device.
+    /// A string is not a valid device name.
     #[error("{name:?} is not a device: expected auto, cpu, cuda or cuda:N")]
     #[non_exhaustive]
     UnknownDevice {
-        /// The text.
+        /// The string that was given.
         name: String,
     },
 
-    /// A size is 0.
+    /// A size is 0 along some axis.
     #[error("{what} cannot be empty, but its size along {axis} is 0")]
     #[non_exhaustive]
     ZeroSize {
-        /// The thing, in words.
+        /// A description of the storage or region that would be empty.
         what: &'static str,
-        /// The axis, in words.
+        /// The name of the axis.
         axis: &'static str,
     },
 
-    /// A size is past the device's limit.
+    /// A size exceeds the device's limit.
     #[error("{what} is too large: its size along {axis} is {size}, and the device's limit is {limit}")]
     #[non_exhaustive]
     TooLarge {
-        /// The thing, in words.
+        /// A description of what is too large.
         what: &'static str,
-        /// The axis, in words.
+        /// The name of the axis.
         axis: &'static str,
-        /// The size that was asked for.
+        /// The requested size.
         size: usize,
-        /// The largest size that works.
+        /// The largest size that is allowed.
         limit: usize,
     },
 
-    /// The device lacks the memory.
+    /// The device does not have enough free memory.
     #[error("out of memory: {what} needs {bytes} bytes, and {device} has {free} free")]
     #[non_exhaustive]
     OutOfMemory {
-        /// The thing, in words.
+        /// A description of what was being allocated.
         what: &'static str,
-        /// The bytes that it needs.
+        /// The number of bytes requested.
         bytes: u128,
-        /// The device, in words.
+        /// The name of the device.
         device: String,
-        /// The bytes that the device has free.
+        /// The number of bytes that are free on the device.
         free: u64,
     },
 
-    /// Borrowed memory is not aligned as the hardware needs.
+    /// Borrowed memory does not have the alignment that the hardware requires.
     #[error(
         "{what} is {value}, but needs an alignment of {alignment} bytes: copy the data into a cutex buffer"
     )]
     #[non_exhaustive]
     Misaligned {
-        /// The thing, in words.
+        /// A description of the address or pitch that is misaligned.
         what: &'static str,
         /// The address or the pitch.
         value: u64,
-        /// What it must be a multiple of.
+        /// The number of bytes that `value` must be a multiple of.
         alignment: usize,
     },
 
-    /// Sizes, strides or levels do not fit together.
+    /// Sizes, strides or mipmap levels are inconsistent.
     #[error("{reason}")]
     #[non_exhaustive]
     Shape {
-        /// Why, in words.
+        /// A description of the mismatch.
         reason: String,
     },
 
-    /// A sampler does not suit its texture.
+    /// A sampler's settings are invalid for its texture.
     #[error("this sampler cannot be used: {reason}")]
     #[non_exhaustive]
     Sampler {
-        /// Why, in words.
+        /// A description of the invalid setting.
         reason: String,
     },
 
-    /// Things of two devices met in one operation.
+    /// One operation was given storage, handles or events from two different devices.
     #[error(
         "{what} belongs to another device: make both with one `Device` or its clones, or download and upload the data"
     )]
     #[non_exhaustive]
     OtherDevice {
-        /// The thing, in words.
+        /// A description of what belongs to the other device.
         what: String,
     },
 
@@ -108,19 +109,19 @@ pub enum Error {
     #[error("cannot load the module {module}: {reason}")]
     #[non_exhaustive]
     Module {
-        /// The kernel crate's package.
+        /// The package name of the kernel crate.
         module: String,
-        /// Why, in words.
+        /// A description of the cause.
         reason: String,
     },
 
-    /// A launch was refused.
+    /// A kernel launch was rejected.
     #[error("cannot launch the kernel `{kernel}`: {reason}")]
     #[non_exhaustive]
     Launch {
         /// The kernel's name.
         kernel: String,
-        /// Why, in words.
+        /// A description of the cause.
         reason: String,
     },
 
@@ -139,7 +140,7 @@ pub enum Error {
         message: Option<String>,
     },
 
-    /// The CUDA driver refused a call. If that is for good, as after a fault in a kernel, the message says so.
+    /// A call to the CUDA driver failed. If the error is sticky, as after a fault in a kernel, the message says so.
     #[error("{call} failed: {description} (CUDA error {code}){}", if is_sticky(*.code) {
         "; CUDA stays unusable until the program is started again"
     } else {
@@ -147,30 +148,30 @@ pub enum Error {
     })]
     #[non_exhaustive]
     Driver {
-        /// The driver's function.
+        /// The name of the driver function.
         call: &'static str,
-        /// Its `CUresult`.
+        /// The `CUresult` that it returned.
         code: u32,
-        /// The driver's words for it.
+        /// The driver's description of that code.
         description: String,
     },
 
-    /// The device, its driver or another library's storage lacks what the call needs.
+    /// The device, its driver or another library's storage does not support the operation.
     #[error("{reason}")]
     #[non_exhaustive]
     Unsupported {
-        /// Why, in words.
+        /// A description of what is missing.
         reason: String,
     },
 }
 
-/// Whether all later CUDA work of the process fails too: after an uncorrectable error of the memory or a link, a kernel
-/// that met a fault or ran out of time, or the end of an MPS client.
+/// Whether the error makes all later CUDA calls in the process fail too. Such errors are uncorrectable memory or link
+/// errors, kernel faults and timeouts, and the termination of an MPS client.
 fn is_sticky(code: u32) -> bool {
     matches!(code, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911)
 }
 
-/// The message, so that `unwrap` and a `main` that returns the error show it.
+/// Formats the same message as `Display`, so that `unwrap` and a `main` that returns the error show it.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)

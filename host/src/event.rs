@@ -1,4 +1,4 @@
-//! Points in a device's queue.
+//! Events, which mark points in a device's queue.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,16 +7,16 @@ use std::time::Duration;
 use crate::context::panics::Report;
 use crate::{Device, Result, backend};
 
-/// A point in a device's queue, for waiting and for timing. [`Device::record`] makes one.
+/// A point in a device's queue, for synchronization and timing, like a CUDA event. [`Device::record`] creates one.
 pub struct Event {
     raw: Box<dyn backend::Event>,
-    /// Where the work before the event reports its panics.
+    /// The panic reports of the work before the event.
     reports: Vec<Arc<Report>>,
     device: Device,
 }
 
 impl Device {
-    /// Marks the end of the work given so far.
+    /// Records an event after the work queued so far.
     pub fn record(&self) -> Result<Event> {
         self.record_as(true)
     }
@@ -25,9 +25,10 @@ impl Device {
         Ok(Event { raw: self.0.queue.record(timed)?, reports: self.0.panics.reports(), device: self.clone() })
     }
 
-    /// Has this queue's later work wait for an event of another queue on the same hardware. The host does not wait.
+    /// Makes this queue's later work wait for an event of another queue on the same hardware. The host does not wait.
     ///
-    /// From then on, a kernel's panic on that queue fails this one too, until [`recover`](Self::recover) is called here.
+    /// From then on, a kernel panic on that queue is an error on this one too, until [`recover`](Self::recover) is
+    /// called on this queue.
     #[doc(alias("cudaStreamWaitEvent", "cuStreamWaitEvent"))]
     pub fn wait_event(&self, event: &Event) -> Result<()> {
         self.check_same_context(&event.device, || format!("the event that {self} is to wait for"))?;
@@ -37,19 +38,19 @@ impl Device {
 }
 
 impl Event {
-    /// Waits for the work before this event. A kernel's panic shows as in [`Device::synchronize`].
+    /// Waits for the work before this event. A kernel panic is reported as in [`Device::synchronize`].
     pub fn synchronize(&self) -> Result<()> {
         self.raw.wait()?;
         self.device.check_panics()
     }
 
-    /// Whether the work before this event is done. It does not wait.
+    /// Whether the work before this event has completed. This does not wait.
     #[doc(alias("cudaEventQuery", "cuEventQuery"))]
     pub fn is_done(&self) -> Result<bool> {
         self.raw.is_done()
     }
 
-    /// Waits for both events, and gives the device's time from `start` to this one: zero if `start` is later.
+    /// Waits for both events, and returns the device time from `start` to this event, or zero if `start` is later.
     pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
         self.device.check_same(&start.device, "the starting event")?;
         start.synchronize()?;
@@ -57,7 +58,8 @@ impl Event {
         self.raw.elapsed_since(&*start.raw)
     }
 
-    /// The `CUevent`, for which other libraries' streams can wait. It lives as long as `self`. `None` on the CPU.
+    /// The `CUevent`, which other libraries' streams can wait for. It is valid as long as `self` lives. `None` on the
+    /// CPU.
     pub fn cuda_event(&self) -> Option<*mut std::ffi::c_void> {
         self.raw.cuda_event().map(|event| event as _)
     }
@@ -65,7 +67,7 @@ impl Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
-        // The reports lie in memory of the device's context, so they go first.
+        // The reports point into memory that the device's context owns, so they must be dropped before the device.
         self.reports.clear();
     }
 }

@@ -6,10 +6,11 @@ use crate::backend::cuda::{CudaQueue, RawModule};
 use crate::ptx::Ptx;
 use crate::{Device, Error, Result};
 
-/// PTX from another compiler, such as `nvcc --ptx`, loaded on a GPU. Dropping it may wait for the device.
+/// A PTX module from another compiler, such as `nvcc --ptx`, loaded on a GPU. Dropping it may wait for the device.
 ///
 /// Its kernels take cutex's textures and surfaces as `cudaTextureObject_t` and `cudaSurfaceObject_t`, which
-/// [`Handle::cuda_object`](crate::Handle::cuda_object) gives, and buffers by [`Buffer::address`](crate::Buffer::address).
+/// [`Handle::cuda_object`](crate::Handle::cuda_object) returns. They take buffers as pointers, which
+/// [`Buffer::address`](crate::Buffer::address) returns.
 #[derive(Debug)]
 pub struct ForeignModule {
     device: Device,
@@ -18,7 +19,7 @@ pub struct ForeignModule {
     entries: Vec<(String, Vec<usize>)>,
 }
 
-/// One entry of a [`ForeignModule`].
+/// One kernel of a [`ForeignModule`].
 #[derive(Clone, Copy, Debug)]
 pub struct ForeignKernel<'a> {
     module: &'a ForeignModule,
@@ -49,11 +50,11 @@ fn cuda(device: &Device) -> Result<&CudaQueue> {
 }
 
 impl ForeignModule {
-    /// Has the driver compile PTX. Global texture and surface references are refused.
+    /// JIT-compiles and loads PTX. A module with global texture or surface references is rejected.
     ///
     /// # Safety
     ///
-    /// The PTX comes from a compiler that you trust: the driver's own runs on it, within this process.
+    /// The PTX comes from a compiler that you trust, because the driver's JIT compiler parses it inside this process.
     pub unsafe fn load(device: &Device, ptx: &str) -> Result<Self> {
         let parsed = Ptx::parse(ptx).map_err(|reason| Error::Module { module: NAME.into(), reason })?;
         let entries = parsed.functions.into_iter().filter(|function| function.is_entry);
@@ -61,7 +62,7 @@ impl ForeignModule {
         Ok(Self { raw: cuda(device)?.context.compile(NAME, ptx)?, device: device.clone(), entries })
     }
 
-    /// The entry with this name. `extern "C"` keeps a C++ kernel's name as it is.
+    /// Looks up a kernel by its PTX entry name. Declare a C++ kernel `extern "C"` to prevent name mangling.
     pub fn kernel(&self, name: &str) -> Result<ForeignKernel<'_>> {
         let entry = self.entries.iter().find(|(entry, _)| entry == name).ok_or_else(|| {
             let names: Vec<_> = self.entries.iter().map(|(entry, _)| entry).collect();
@@ -73,7 +74,7 @@ impl ForeignModule {
 }
 
 impl ForeignKernel<'_> {
-    /// Gives every block this many bytes of dynamic shared memory.
+    /// Sets the dynamic shared memory of each block, in bytes.
     pub fn with_shared_memory(self, bytes: usize) -> Result<Self> {
         cuda(&self.module.device)?.context.allow_shared_memory(self.function, bytes)?;
         Ok(Self { shared_bytes: bytes, ..self })
@@ -83,9 +84,9 @@ impl ForeignKernel<'_> {
     ///
     /// # Safety
     ///
-    /// The arguments have the types that the kernel expects, and their objects and addresses are of live storage on
-    /// this device. The kernel stays within that storage, has no data race, and writes only what could be
-    /// borrowed mutably here.
+    /// The arguments have the types that the kernel expects, and their objects and addresses refer to live storage on
+    /// this device. The kernel stays within that storage, has no data race, and writes only to storage that could be
+    /// borrowed mutably at this call.
     pub unsafe fn launch(
         &self,
         grid: [u32; 3],
@@ -101,7 +102,7 @@ impl ForeignKernel<'_> {
         }
         let mut parameters: Vec<*mut c_void> =
             bytes().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
-        // SAFETY: the function is of this device, and the caller vouches for the rest.
+        // SAFETY: the function was loaded on this device, and the caller guarantees the rest.
         unsafe {
             cuda(&self.module.device)?.launch_function(
                 self.function,
@@ -119,7 +120,7 @@ impl Drop for ForeignModule {
         if let Ok(cuda) = cuda(&self.device)
             && self.device.wait().is_ok()
         {
-            // SAFETY: this device compiled the module, its kernels borrow `self`, and their launches have ended.
+            // SAFETY: this device compiled the module, its kernels borrow `self`, and their launches have completed.
             unsafe { cuda.context.unload(&self.raw) }
         }
     }

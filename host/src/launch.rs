@@ -1,4 +1,4 @@
-//! The checks that every launch passes, on every device.
+//! Validates each launch, in the same way on every device.
 
 use cutex_device::__private::{Problem, Queue, Submission};
 use cutex_device::Launcher;
@@ -6,7 +6,7 @@ use cutex_device::Launcher;
 use crate::limits::{AXIS, XYZ, check_size};
 use crate::{Device, Error, Result};
 
-/// The blocks that a CUDA grid has along y and along z.
+/// The maximum number of blocks in a CUDA grid along y and along z.
 const GRID: usize = 65_535;
 
 #[doc(hidden)]
@@ -64,8 +64,8 @@ impl Launcher for Device {
                 "it needs {wanted} bytes of shared memory, and the device's limit is {limit}"
             ));
         }
-        // SAFETY: the caller vouches for the parameters, whose handles passed their checks. A queue's report is
-        // retired after its last work.
+        // SAFETY: the caller guarantees valid parameters, and their handles passed the checks above. The queue's report
+        // word is released only after the queue's last work.
         unsafe { self.0.queue.launch(submission, grid, self.0.panics.address()) }
     }
 }

@@ -1,8 +1,8 @@
-//! Typed CUDA texture and surface objects for GPU kernels written in Rust: the host's side.
+//! Typed CUDA texture and surface objects for GPU kernels written in Rust. This crate is the host API.
 //!
 //! *Storage* ([`Buffer`], [`Array`], [`Mipmap`]) owns memory on a [`Device`]. A *handle* ([`Texture`], [`Surface`],
-//! [`Slice`], [`Out`]) borrows storage, and is the very type that a kernel names. Kernels are written with the
-//! `cutex-device` crate, and are launched as functions: `kernel(&device, extent, handles..)`.
+//! [`Slice`], [`Out`]) borrows storage, and is the same type that a kernel declares as its parameter. Kernels are
+//! written with the `cutex-device` crate, and are launched as functions: `kernel(&device, extent, handles..)`.
 //!
 //! ```
 //! # static MODULE: cutex::Module = unsafe { cutex::Module::new("example", "") };
@@ -27,23 +27,24 @@
 //! }
 //! ```
 //!
-//! Sizes, indices and coordinates have x first, and x runs fastest in memory. Work is queued in order, and a download
-//! waits for it. Every call checks its arguments before the driver sees them, and its [`Error`] has the numbers that
-//! were wrong. The CPU device keeps the [`Limits`] of an H100, so what passes there passes on such a GPU.
+//! Sizes, indices and coordinates have x first, and x varies fastest in memory. Work is queued in order, as on a CUDA
+//! stream, and a download waits for it. Every call validates its arguments before it calls the driver, and its
+//! [`Error`] includes the offending values. The CPU device enforces the [`Limits`] of an H100, so sizes that it accepts
+//! are also valid on that GPU.
 //!
-//! | To | Take |
+//! | To | Use |
 //! |---|---|
 //! | sample, with a [`Sampler`] | [`Array::texture`], [`Mipmap::texture`], or `texture` of a [`Buffer2d`] |
 //! | sample BC1 to BC7 | [`CompressedArray`], [`CompressedMipmap`] |
 //! | read by index | [`Buffer::slice`], or `texture` of a [`Buffer1d`] |
 //! | write | [`Buffer::out`], [`Buffer::atomics`], [`Array::surface`] |
 //! | choose a texture at run time | [`HandleTable`] |
-//! | copy a part, or without waiting | [`Region`], [`Source::strided`], [`Pinned`] |
+//! | copy a region, or copy asynchronously | [`Region`], [`Source::strided`], [`Pinned`] |
 //! | find races | [`Device::checking_cpu`] |
 //! | time work, or order two queues | [`Event`], [`Device::wait_event`] |
-//! | work beside other CUDA code | [`Buffer::from_owner`], [`Device::cuda_stream`], [`Handle::to_words`], [`Device::trim_pool`] |
+//! | work with other CUDA code | [`Buffer::from_owner`], [`Device::cuda_stream`], [`Handle::to_words`], [`Device::trim_pool`] |
 //!
-//! | Feature | Gives |
+//! | Feature | Enables |
 //! |---|---|
 //! | `cuda` | NVIDIA GPUs, `ForeignModule` for PTX from nvcc, and `GlTexture` for OpenGL. Without it there is only the CPU device |
 //! | `glam` | The vectors and matrices of `glam` 0.34, as arguments and elements |

@@ -1,11 +1,11 @@
-//! What a device can hold, and the check of a size against it.
+//! A device's size limits, and the checks against them.
 
 use cutex_model::Shape;
 
 use crate::{Error, Result};
 
-/// The largest sizes on a device, in texels, x first. The CPU device has those of compute capability 9.0, so
-/// that what passes there passes on such a GPU.
+/// The maximum sizes on a device, in texels, x first. The CPU device has the limits of compute capability 9.0, so sizes
+/// that it accepts are also valid on such a GPU.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -21,7 +21,7 @@ pub struct Limits {
     pub array_3d: [usize; 3],
     /// The width and height of a layered array.
     pub layered: usize,
-    /// Its layers, or the faces of a layered cubemap.
+    /// The number of layers of a layered array, or the total number of faces of a layered cubemap.
     pub layers: usize,
     /// The side of a cubemap.
     pub cubemap: usize,
@@ -29,9 +29,9 @@ pub struct Limits {
     pub mipmap: usize,
     /// A 1D surface.
     pub surface_1d: usize,
-    /// The bytes that a texture's address is a multiple of.
+    /// The required alignment of a texture's address, in bytes.
     pub address_alignment: usize,
-    /// The bytes that a texture's pitch is a multiple of.
+    /// The required alignment of a texture's pitch, in bytes.
     pub pitch_alignment: usize,
     /// The largest pitch of a texture, in bytes.
     pub pitch: usize,
@@ -39,7 +39,8 @@ pub struct Limits {
     pub shared_memory: usize,
 }
 
-/// The elements along each axis of a buffer or a launch, and the bytes in a row: kernels count them in 32 bits.
+/// The maximum number of elements along an axis of a buffer or a launch, and of bytes in a row. Kernels store these in
+/// 32 bits.
 pub(crate) const AXIS: usize = i32::MAX as usize;
 
 impl Limits {
@@ -60,7 +61,7 @@ impl Limits {
         shared_memory: 227 << 10,
     };
 
-    /// Checks the size of an array or a mipmap, and returns what to call it.
+    /// Checks the size of an array or a mipmap, and returns its description for error messages.
     pub(crate) fn check_array(
         &self,
         shape: Shape,

@@ -1,4 +1,4 @@
-//! What lies beyond a texture's edges.
+//! Address modes, which decide what a texture returns for coordinates beyond its edges.
 
 use cutex_model::Address;
 
@@ -16,7 +16,8 @@ pub enum Axis {
     Z,
 }
 
-/// [`Clamp`] and [`Border`]; with [`Normalized`] coordinates, [`Wrap`] and [`Mirror`] too.
+/// The address modes that are valid for the coordinates `C`: [`Clamp`] and [`Border`] always, and [`Wrap`] and
+/// [`Mirror`] only for [`Normalized`] coordinates.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an address mode for coordinates in `{C}`",
     note = "`Wrap` and `Mirror` need normalized coordinates: call `.normalized()` first"
@@ -48,7 +49,7 @@ modes! {
     Mirror: Normalized;
 }
 
-/// A border colour: one number for all channels, or an array of 2 or 4. Channels that it lacks are 0.
+/// A border colour: one number for all channels, or an array of 2 or 4. Channels beyond the array's length are 0.
 pub trait BorderColor: Sealed {
     #[doc(hidden)]
     fn channels(self) -> [f64; 4];

@@ -1,4 +1,4 @@
-//! Samplers: how a texture is filtered, and what lies beyond its edges.
+//! Samplers, which select a texture's filter and address modes.
 
 mod address;
 mod settings;
@@ -12,7 +12,8 @@ use self::settings::Settings;
 use crate::sealed::Sealed;
 use crate::{Coordinates, Error, Filter, Filterable, Normalized, Result, Texel, Texels};
 
-/// How a texture is filtered, and what lies beyond its edges. By default it takes texel coordinates and clamps.
+/// A texture's filter, address modes and coordinate type. The defaults are unnormalized texel coordinates and
+/// [`Clamp`].
 ///
 /// ```
 /// use cutex::{Axis, Sampler, Wrap};
@@ -21,8 +22,8 @@ use crate::{Coordinates, Error, Filter, Filterable, Normalized, Result, Texel, T
 /// let panorama = Sampler::linear().normalized().address_axis(Axis::X, Wrap);
 /// ```
 ///
-/// `F` says whether it may filter and `C` which coordinates it takes, so a sampler that the hardware would
-/// silently change does not compile. Values that do not suit a texture are an error when it is made.
+/// `F` says whether the sampler may filter and `C` which coordinates it takes, so a combination that the hardware would
+/// silently change does not compile. Values that are invalid for a texture are an error when the texture is created.
 #[doc(alias("cudaTextureDesc", "CUDA_TEXTURE_DESC"))]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
@@ -31,15 +32,16 @@ pub struct Sampler<F = Filtered, C = Texels> {
     marker: PhantomData<(F, C)>,
 }
 
-/// Marks a [`Sampler`] that may blend texels, and so needs [`Filterable`] ones.
+/// Marks a [`Sampler`] that may blend texels, and therefore needs a [`Filterable`] texel type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Filtered {}
 
-/// Marks a [`Sampler`] that never blends texels, and so suits all.
+/// Marks a [`Sampler`] that never blends texels, and therefore works with every texel type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unfiltered {}
 
-/// The samplers that suit texels of the type `T`: [`Filtered`] ones if it is [`Filterable`], and [`Unfiltered`] ones.
+/// The sampler markers that are valid for the texel type `T`: [`Unfiltered`] always, and [`Filtered`] if `T` is
+/// [`Filterable`].
 pub trait FilterFor<T>: Sealed {}
 impl Sealed for Filtered {}
 impl Sealed for Unfiltered {}
@@ -47,19 +49,19 @@ impl<T: Filterable> FilterFor<T> for Filtered {}
 impl<T: Texel> FilterFor<T> for Unfiltered {}
 
 impl Sampler<Unfiltered, Texels> {
-    /// Gives the texel that a coordinate falls in.
+    /// Point (nearest-neighbour) sampling, which returns the texel that contains the coordinate.
     pub fn point() -> Self {
         Sampler::with_filter(Filter::Point).retyped()
     }
 }
 
 impl Sampler<Filtered, Texels> {
-    /// Blends the nearest two texels along each axis, with weights in steps of 1/256.
+    /// Linear filtering, which blends the nearest two texels along each axis, with weights in steps of 1/256.
     pub fn linear() -> Self {
         Self::with_filter(Filter::Linear)
     }
 
-    /// A filter that is chosen at run time.
+    /// A sampler whose filter is chosen at run time.
     pub fn with_filter(filter: Filter) -> Self {
         let settings = Settings {
             filter,
@@ -76,7 +78,7 @@ impl Sampler<Filtered, Texels> {
 }
 
 impl<F> Sampler<F, Texels> {
-    /// Takes coordinates in which the texture spans `0..1`.
+    /// Switches to normalized coordinates, in which the texture spans `0..1`.
     pub fn normalized(self) -> Sampler<F, Normalized> {
         self.retyped()
     }
@@ -89,27 +91,29 @@ impl<F> Sampler<F, Normalized> {
         self
     }
 
-    /// Sets the filter between a mipmap's levels. By default it is the filter within them.
+    /// Sets the filter between a mipmap's levels. By default it is the same as the filter within a level.
     pub fn mip_filter(mut self, filter: Filter) -> Sampler<Filtered, Normalized> {
         self.settings.mip_filter = Some(filter);
         self.retyped()
     }
 
-    /// Has `sample_grad` follow footprints that are up to so many times as long as wide: 1, 2, 4, 8 or 16. By default
-    /// it is 1, and the filter is isotropic. It is for mipmaps with two filtered axes: 2D, layered 2D and cubemaps.
+    /// Sets the maximum anisotropy for `sample_grad`, which is the ratio of a footprint's length to its width: 1, 2, 4,
+    /// 8 or 16. The default is 1, which is isotropic filtering. Larger values need a mipmap with two filtered axes: 2D,
+    /// layered 2D or a cubemap.
     #[doc(alias("maxAnisotropy", "anisotropic"))]
     pub fn max_anisotropy(mut self, ratio: u32) -> Sampler<Filtered, Normalized> {
         self.settings.max_anisotropy = ratio;
         self.retyped()
     }
 
-    /// Adds to every level of detail. It lies within `-15..=15`, and is cut to 1/256.
+    /// Sets a bias that is added to every level of detail. It must lie in `-15..=15`, and is truncated to steps of
+    /// 1/256.
     pub fn lod_bias(mut self, bias: f32) -> Self {
         self.settings.lod_bias = Some(bias);
         self
     }
 
-    /// Limits the level of detail. By default every level can be reached.
+    /// Clamps the level of detail to a range. By default all levels can be sampled.
     pub fn lod_range(mut self, range: std::ops::RangeInclusive<f32>) -> Self {
         self.settings.lod_range = Some([*range.start(), *range.end()]);
         self
@@ -117,22 +121,22 @@ impl<F> Sampler<F, Normalized> {
 }
 
 impl<F, C> Sampler<F, C> {
-    /// Sets what lies beyond the edges, along every axis.
+    /// Sets the address mode of every axis.
     pub fn address<M: AddressMode<C>>(mut self, _mode: M) -> Self {
         self.settings.address = [M::MODE; 3];
         self
     }
 
-    /// Sets what lies beyond the edges, along one axis.
+    /// Sets the address mode of one axis.
     pub fn address_axis<M: AddressMode<C>>(mut self, axis: Axis, _mode: M) -> Self {
         self.settings.address[axis as usize] = M::MODE;
         self
     }
 
-    /// Puts a colour beyond the edges, along every axis.
+    /// Sets the address mode of every axis to [`Border`], with this colour.
     ///
-    /// It is in the units that a read gives, and is rounded to the nearest value that a texel can have. A colour
-    /// outside the format's range is an error when the texture is made.
+    /// The colour is in the same units as sampled values, and is rounded to the nearest value that a texel can have. A
+    /// colour outside the format's range is an error when the texture is created.
     pub fn border(mut self, color: impl BorderColor) -> Self {
         self.settings.address = [Address::Border; 3];
         self.settings.border = color.channels();
@@ -143,7 +147,7 @@ impl<F, C> Sampler<F, C> {
         Sampler { settings: self.settings, marker: PhantomData }
     }
 
-    /// The hardware's state for one texture. `levels` is that of a mipmap.
+    /// Validates the sampler for one texture, and returns the hardware state. `levels` is `Some` only for a mipmap.
     pub(crate) fn state(&self, format: Format, shape: Shape, levels: Option<usize>) -> Result<SamplerState>
     where
         C: Coordinates,

@@ -1,4 +1,4 @@
-//! A sampler's values, and their check against a texture.
+//! A sampler's settings, and their validation against a texture.
 
 use cutex_model::{Address, Filter, Format, SamplerState, Shape};
 
@@ -25,8 +25,8 @@ impl Settings {
     ) -> Result<SamplerState, String> {
         let mut state =
             SamplerState { filter: self.filter, normalized, seamless: self.seamless, ..SamplerState::POINT };
-        // The other axes stay clamped. The hardware reads a 1D array as a row at y = 0, where a linear filter
-        // would otherwise mix in half the border.
+        // Axes that the shape lacks stay clamped. The hardware reads a 1D array as a row at y = 0, where a linear
+        // filter would otherwise give the border colour half the weight.
         state.address[..shape.axes()].copy_from_slice(&self.address[..shape.axes()]);
         if self.seamless && (!shape.is_cube() || state.address != [Address::Clamp; 3]) {
             return Err("`seamless` is for cubemaps, and takes no address mode".into());

@@ -12,10 +12,11 @@ use crate::{
     Source, Storable, Surface, Texel, Texels, Texture,
 };
 
-/// Texels in the layout that the texture unit likes best. Kernels reach them through textures and surfaces.
+/// A CUDA array: texels in the opaque layout that is optimized for the texture unit. Kernels access them through
+/// textures and surfaces.
 ///
-/// [`Kind`] lists the geometries and their sizes, and [`Limits`](crate::Limits) the largest. Its memory is
-/// freed after the work that is queued, for which dropping it may wait.
+/// [`Kind`] lists the geometries and their sizes, and [`Limits`](crate::Limits) has the maximum sizes. The memory is
+/// freed after the queued work completes, and dropping the array may wait for that work.
 #[doc(alias("cudaMallocArray", "cudaMalloc3DArray", "cudaArray_t"))]
 #[derive(Debug)]
 pub struct Array<K: Kind, T: Storable> {
@@ -32,18 +33,19 @@ pub type Array3d<T> = Array<D3, T>;
 /// A cubemap, whose size is `[side, side, 6]`.
 pub type ArrayCube<T> = Array<Cube, T>;
 
-/// Coordinates that suit the kind `K`: [`Normalized`] for all, and [`Texels`] for all but cubemaps.
+/// The coordinate types that are valid for the kind `K`: [`Normalized`] for every kind, and [`Texels`] for all but
+/// cubemaps.
 pub trait CoordinatesFor<K>: Coordinates {}
 impl<K: Flat> CoordinatesFor<K> for Texels {}
 impl<K: Kind> CoordinatesFor<K> for Normalized {}
 
 impl<K: Kind, T: Storable> Array<K, T> {
-    /// An array of zeros. It may wait for the device.
+    /// Allocates an array of zeros. This may wait for the device.
     pub fn zeroed(device: &Device, size: <K::Rank as Rank>::Of<usize>) -> Result<Self> {
         Self::new(device, size, Contents::Zeros)
     }
 
-    /// An array whose texels are unspecified, for work that writes all of them. It saves the time of zeroing.
+    /// Allocates an array with unspecified texels, for work that writes all of them. This saves the time of zeroing.
     #[doc(alias("empty", "uninit"))]
     pub fn for_overwrite(device: &Device, size: <K::Rank as Rank>::Of<usize>) -> Result<Self> {
         Self::new(device, size, Contents::Unspecified)
@@ -55,12 +57,12 @@ impl<K: Kind, T: Storable> Array<K, T> {
         Ok(Self::over(memory))
     }
 
-    /// The memory is an array of this kind and format.
+    /// Wraps `memory`, which must be an array of this kind and format.
     pub(super) fn over(memory: Memory) -> Self {
         Self { memory, marker: PhantomData }
     }
 
-    /// An array with the host's texels, x fastest.
+    /// Allocates an array and uploads texels from the host, with x varying fastest.
     pub fn from_slice<'s>(
         device: &Device,
         size: <K::Rank as Rank>::Of<usize>,
@@ -76,7 +78,7 @@ impl<K: Kind, T: Storable> Array<K, T> {
 
     /// A handle with which a kernel samples the array.
     ///
-    /// The array keeps the driver's objects for every sampler that it has seen, so asking again is cheap.
+    /// The array caches the texture objects of every sampler that it is used with, so repeated calls are cheap.
     #[doc(alias("cudaCreateTextureObject", "cuTexObjectCreate", "cudaBindTextureToArray"))]
     pub fn texture<F: FilterFor<T>, C: CoordinatesFor<K>>(
         &self,
@@ -91,14 +93,14 @@ impl<K: Kind, T: Storable> Array<K, T> {
         sampler: Sampler<impl FilterFor<V>, C>,
     ) -> Result<Texture<'_, K, V, C>> {
         const { assert_uncompressed::<V>() };
-        // SAFETY: `V` reads what the array stores.
+        // SAFETY: the array has the kind `K`, and stores `V::Stored`.
         unsafe { self.memory.array_texture(sampler) }
     }
 
     /// A handle with which a kernel writes the array.
     #[doc(alias("cudaCreateSurfaceObject", "cuSurfObjectCreate"))]
     pub fn surface(&mut self) -> Result<Surface<'_, K, T>> {
-        // SAFETY: the object has this type, and the handle mutably borrows the array that keeps it.
+        // SAFETY: the surface object has this type, and the handle mutably borrows the array that owns it.
         Ok(unsafe { Surface::from_raw(self.memory.surface(K::SHAPE, T::FORMAT, 0)?) })
     }
 }

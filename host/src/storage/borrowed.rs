@@ -14,20 +14,21 @@ fn needs_drop<T>(_: &T) -> bool {
 }
 
 impl<D: Rank, T: Element> Buffer<D, T> {
-    /// A buffer over another library's memory, which `owner` keeps allocated. `pitch` is that of
+    /// Wraps another library's memory, which `owner` keeps allocated. `pitch` has the same meaning as in
     /// [`from_raw`](Self::from_raw).
     ///
-    /// Dropping the buffer does not wait. `owner` is dropped once the work that was queued by then is done: at once if
-    /// it is, and otherwise on the thread that next allocates, drops storage or waits on the same hardware. After
-    /// [`Device::synchronize`] it is gone. An owner that holds a `Device` keeps that hardware open until then.
+    /// Dropping the buffer does not wait. `owner` is dropped once the work queued up to that point has completed:
+    /// immediately if it already has, and otherwise on the next thread that allocates, drops storage or synchronizes on
+    /// the same hardware. It has always been dropped after [`Device::synchronize`]. An owner that contains a `Device`
+    /// keeps that hardware's context open until then.
     ///
     /// # Safety
     ///
-    /// `address` is on this device (on the CPU, a pointer), and every byte from there to the last element is
-    /// initialized, may be written if the buffer is, and stays allocated until `owner` is dropped.
+    /// `address` is on this device (on the CPU, it is a host pointer). Every byte from there to the last element is
+    /// initialized, is writable if the buffer is written to, and stays allocated until `owner` is dropped.
     ///
-    /// All else that reaches those bytes does so as [`from_raw`](Self::from_raw) requires. That holds for queued work
-    /// even after the buffer is dropped.
+    /// Every other access to those bytes follows the rules of [`from_raw`](Self::from_raw). The rules apply to queued
+    /// work even after the buffer is dropped.
     pub unsafe fn from_owner(
         device: &Device,
         address: u64,
@@ -39,20 +40,20 @@ impl<D: Rank, T: Element> Buffer<D, T> {
         Self::borrow(device, address, size, pitch, Origin::Owner(owner))
     }
 
-    /// A buffer over memory that another library owns, and will free. `pitch` has the bytes from one element, row
-    /// and plane to the next, as NumPy's strides do but with x first; the first is the size of `T`.
+    /// Wraps memory that another library owns and will free. `pitch` has the strides in bytes between elements, rows
+    /// and planes, like NumPy's strides but with x first. The first stride must be the size of `T`.
     ///
-    /// [`from_owner`](Self::from_owner) gives a buffer that is dropped without a wait.
+    /// Dropping this buffer waits for the device. [`from_owner`](Self::from_owner) avoids that wait.
     ///
     /// # Safety
     ///
-    /// `address` is on this device (on the CPU, a pointer), and every byte from there to the last element is
-    /// initialized, may be written, and stays allocated until the buffer is dropped, which waits for its work.
+    /// `address` is on this device (on the CPU, it is a host pointer). Every byte from there to the last element is
+    /// initialized, is writable, and stays allocated until the buffer is dropped, which waits for the buffer's work.
     ///
-    /// All else that reaches those bytes, be it their owner, a host reference or another buffer, does so only before or
-    /// after the work that uses this buffer, and not while a handle or a region borrows it. No one copy or launch
-    /// writes them through one buffer and reaches them through another. After [`move_to`](Self::move_to), that work
-    /// is on the other queue.
+    /// Every other access to those bytes, whether by their owner, a host reference or another buffer, happens only
+    /// before or after the work that uses this buffer, and not while a handle or a region borrows the buffer. No single
+    /// copy or launch writes the bytes through one buffer and accesses them through another. After
+    /// [`move_to`](Self::move_to), the work that uses this buffer is on the other queue.
     pub unsafe fn from_raw(
         device: &Device,
         address: u64,
@@ -90,7 +91,8 @@ impl<D: Rank, T: Element> Buffer<D, T> {
     }
 }
 
-/// A [`Buffer`] over another library's memory that must not be written. It gives `&Buffer`, and never `&mut Buffer`.
+/// A [`Buffer`] over another library's memory that must not be written. It dereferences to `&Buffer`, and never to
+/// `&mut Buffer`.
 #[derive(Debug)]
 pub struct ReadOnlyBuffer<D: Rank, T: Element>(Buffer<D, T>);
 
@@ -99,11 +101,11 @@ impl<D: Rank, T: Element> ReadOnlyBuffer<D, T> {
     ///
     /// # Safety
     ///
-    /// `address` is on this device (on the CPU, a pointer), and every byte from there to the last element is
+    /// `address` is on this device (on the CPU, it is a host pointer). Every byte from there to the last element is
     /// initialized, and stays allocated until `owner` is dropped.
     ///
-    /// Anything may read those bytes at any time. Whatever writes them does so only before or after the work that uses
-    /// this buffer, and not while a handle or a region borrows it.
+    /// Other code may read those bytes at any time. It may write them only before or after the work that uses this
+    /// buffer, and not while a handle or a region borrows the buffer.
     pub unsafe fn from_owner(
         device: &Device,
         address: u64,
@@ -111,7 +113,8 @@ impl<D: Rank, T: Element> ReadOnlyBuffer<D, T> {
         pitch: D::Of<usize>,
         owner: impl Send + 'static,
     ) -> Result<Self> {
-        // SAFETY: as the caller promises. Every way to write a buffer takes `&mut`, which this type never gives.
+        // SAFETY: as the caller promises. Every method that writes a buffer takes `&mut`, which this type never
+        // exposes.
         unsafe { Buffer::from_owner(device, address, size, pitch, owner) }.map(Self)
     }
 }

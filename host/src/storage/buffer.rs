@@ -18,8 +18,9 @@ use crate::{
 
 /// Addressable memory on a device, with one, two or three axes of at most 2^31 - 1 elements.
 ///
-/// With more than one axis its rows are padded, so that a 2D buffer of any width can be a texture. Its memory is
-/// freed after the work that is queued. On a GPU with memory pools, allocating and dropping it do not wait for that.
+/// With more than one axis the rows are padded (pitched), so that a 2D buffer of any width can back a texture. The
+/// memory is freed after the queued work completes. On a GPU with memory pools, neither allocating nor dropping a
+/// buffer waits for that work.
 #[doc(alias("cudaMalloc", "cudaMallocPitch", "cudaMalloc3D"))]
 #[derive(Debug)]
 pub struct Buffer<D: Rank, T: Element> {
@@ -34,7 +35,7 @@ pub type Buffer2d<T> = Buffer<D2, T>;
 /// Pitched memory for a volume.
 pub type Buffer3d<T> = Buffer<D3, T>;
 
-/// The widest access that kernels use for an element, which its address must be a multiple of.
+/// The width in bytes of the widest load or store that kernels use for a `T`. Elements must be aligned to it.
 const fn access<T>() -> usize {
     const { assert!(size_of::<T>() > 0, "the elements of a buffer have at least one byte") };
     access_width::<T>()
@@ -47,7 +48,7 @@ fn check_access(memory: &Memory, axes: usize, width: usize) -> Result<()> {
     pitch[..axes - 1].iter().try_for_each(|&pitch| check_alignment("the buffer's pitch", pitch as u64, width))
 }
 
-/// A view of elements of `stored` bytes as ones of `element` bytes, which are reached by accesses of this width.
+/// Reinterprets elements of `stored` bytes as elements of `element` bytes, which are accessed `width` bytes at a time.
 fn view_as(memory: &Memory, axes: usize, [stored, element]: [usize; 2], width: usize) -> Result<RawView> {
     check_access(memory, axes, width)?;
     let bytes = memory.size()[0] * stored;
@@ -62,12 +63,12 @@ fn view_as(memory: &Memory, axes: usize, [stored, element]: [usize; 2], width: u
 }
 
 impl<D: Rank, T: Element> Buffer<D, T> {
-    /// A buffer of zeros.
+    /// Allocates a buffer of zeros.
     pub fn zeroed(device: &Device, size: D::Of<usize>) -> Result<Self> {
         Self::new(device, size, Contents::Zeros)
     }
 
-    /// A buffer whose elements are unspecified, for work that writes all of them. It saves the time of zeroing.
+    /// Allocates a buffer with unspecified elements, for work that writes all of them. This saves the time of zeroing.
     #[doc(alias("empty", "uninit", "cudaMallocAsync"))]
     pub fn for_overwrite(device: &Device, size: D::Of<usize>) -> Result<Self> {
         Self::new(device, size, Contents::Unspecified)
@@ -79,7 +80,7 @@ impl<D: Rank, T: Element> Buffer<D, T> {
         Ok(Self { memory, marker: PhantomData })
     }
 
-    /// A buffer with the host's elements, x fastest.
+    /// Allocates a buffer and uploads elements from the host, with x varying fastest.
     pub fn from_slice<'s>(
         device: &Device,
         size: D::Of<usize>,
@@ -91,7 +92,7 @@ impl<D: Rank, T: Element> Buffer<D, T> {
         Ok(buffer)
     }
 
-    /// Storage of the rank `D` whose elements are `T`, unless it is not aligned for them.
+    /// Wraps `memory`, which must have the rank `D` and elements of `T`. Fails if it is misaligned for `T`.
     pub(super) fn over(memory: Memory) -> Result<Self> {
         check_access(&memory, D::AXES, access::<T>())?;
         Ok(Self { memory, marker: PhantomData })
@@ -99,14 +100,14 @@ impl<D: Rank, T: Element> Buffer<D, T> {
 
     copies!(D);
 
-    /// Waits for the work of the buffer's device, and hands the buffer to another queue of the same hardware: see
-    /// [`Device::new_queue`]. Nothing is copied. It fails as [`Device::synchronize`] does.
+    /// Synchronizes the buffer's device, and transfers the buffer to another queue of the same hardware: see
+    /// [`Device::new_queue`]. Nothing is copied. The errors include those of [`Device::synchronize`].
     pub fn move_to(&mut self, device: &Device) -> Result<()> {
         self.memory.move_to(device, Device::synchronize)
     }
 
-    /// [`move_to`](Self::move_to), except that the other queue waits and the host does not. A kernel's panic shows
-    /// there, as after [`Device::wait_event`].
+    /// Like [`move_to`](Self::move_to), except that the other queue waits and the host does not. A kernel panic is then
+    /// reported on the other queue, as after [`Device::wait_event`].
     pub fn move_to_async(&mut self, device: &Device) -> Result<()> {
         self.memory.move_to(device, |before| device.wait_event(&before.record_as(false)?))
     }
@@ -116,7 +117,7 @@ impl<D: Rank, T: Element> Buffer<D, T> {
         self.memory.address()
     }
 
-    /// The bytes from one element, row and plane to the next, for other libraries.
+    /// The strides in bytes between elements, rows and planes, for other libraries.
     pub fn pitch(&self) -> D::Of<usize> {
         let [row, plane] = self.memory.linear().1;
         D::trim([size_of::<T>(), row, plane])
@@ -155,13 +156,13 @@ impl<D: Rank, T: Element> Buffer<D, T> {
         unsafe { Atomics::from_raw(self.memory.view()) }
     }
 
-    /// [`slice`](Self::slice) of a box, whose indices start at 0.
+    /// Like [`slice`](Self::slice), for the region at `origin`. The handle's indices are relative to `origin`.
     pub fn slice_at(&self, origin: D::Of<usize>, size: D::Of<usize>) -> Result<Slice<'_, D, T>> {
         // SAFETY: the view lies within this buffer, has its type, and the handle borrows it.
         Ok(unsafe { Slice::from_raw(self.view_at(origin, size)?) })
     }
 
-    /// [`out`](Self::out) of a box, for a launch of the box's size.
+    /// Like [`out`](Self::out), for the region at `origin`. The extent of the launch must equal `size`.
     pub fn out_at(&mut self, origin: D::Of<usize>, size: D::Of<usize>) -> Result<Out<'_, D, T>> {
         // SAFETY: the view lies within this buffer, has its type, and the handle borrows it mutably.
         Ok(unsafe { Out::from_raw(self.view_at(origin, size)?) })
@@ -172,21 +173,26 @@ impl<D: Rank, T: Element> Buffer<D, T> {
         Ok(RawView { address, size: D::pad(size, 1).map(|length| length as u32), ..self.memory.view() })
     }
 
-    /// [`slice`](Self::slice), with each row's bytes taken as other elements: `[f32; 4]` for vector loads of `f32`.
+    /// Like [`slice`](Self::slice), with each row reinterpreted as elements of `U`, such as `[f32; 4]` for vector loads
+    /// of `f32`.
     pub fn slice_as<U: Element>(&self) -> Result<Slice<'_, D, U>> {
-        // SAFETY: the view covers the same bytes, any of which are a `U`, and the handle borrows the buffer.
+        // SAFETY: the view covers the same bytes, every bit pattern is a valid `U`, and the handle borrows the buffer.
         Ok(unsafe { Slice::from_raw(self.view_as::<U>()?) })
     }
 
-    /// [`out`](Self::out), with each row's bytes taken as other elements: `[f32; 4]` for vector stores of `f32`.
+    /// Like [`out`](Self::out), with each row reinterpreted as elements of `U`, such as `[f32; 4]` for vector stores of
+    /// `f32`.
     pub fn out_as<U: Element>(&mut self) -> Result<Out<'_, D, U>> {
-        // SAFETY: the view covers the same bytes, any of which are a `T`, and the handle borrows them mutably.
+        // SAFETY: the view covers the same bytes, every bit pattern is a valid `T`, and the handle borrows them
+        // mutably.
         Ok(unsafe { Out::from_raw(self.view_as::<U>()?) })
     }
 
-    /// [`scatter`](Self::scatter), with each row's bytes taken as other elements: single channels of pixels, say.
+    /// Like [`scatter`](Self::scatter), with each row reinterpreted as elements of `U`, such as single channels of
+    /// pixels.
     pub fn scatter_as<U: Element>(&mut self) -> Result<Scatter<'_, D, U>> {
-        // SAFETY: the view covers the same bytes, any of which are a `T`, and the handle borrows them mutably.
+        // SAFETY: the view covers the same bytes, every bit pattern is a valid `T`, and the handle borrows them
+        // mutably.
         Ok(unsafe { Scatter::from_raw(self.view_as::<U>()?) })
     }
 
@@ -205,8 +211,8 @@ impl<D: Rank, T: Element> Buffer<D, T> {
 }
 
 impl<T: Storable> Buffer<D1, T> {
-    /// A texture that is read by integer index. The hardware does not filter linear memory: an
-    /// [`Array1d`](crate::Array1d) takes a sampler.
+    /// A texture that is read by integer index. The hardware does not filter linear memory, so use an
+    /// [`Array1d`](crate::Array1d) if you need a sampler.
     pub fn texture(&self) -> Result<LinearTexture<'_, T>> {
         self.texture_as()
     }
@@ -216,7 +222,7 @@ impl<T: Storable> Buffer<D1, T> {
         const { assert_uncompressed::<V>() };
         self.check_texture("a texture over a 1D buffer", [self.device().limits().linear_texture, 1, 1])?;
         let raw = self.memory.texture(Shape::D1, V::FORMAT, SamplerState::POINT, false)?;
-        // SAFETY: the object has this format, and the handle borrows the buffer that keeps it.
+        // SAFETY: the texture object has this format, and the handle borrows the buffer that owns it.
         Ok(unsafe { LinearTexture::from_raw(raw) })
     }
 }
@@ -247,13 +253,13 @@ impl<T: Storable> Buffer<D2, T> {
         check_size("the pitch of a texture's memory, in bytes,", XYZ, [pitch, 1, 1], [limits.pitch, 1, 1])?;
         let state = sampler.state(V::FORMAT, Shape::D2, None)?;
         let raw = self.memory.texture(Shape::D2, V::FORMAT, state, !V::FORMAT.channel.is_integer())?;
-        // SAFETY: the objects have this type, and the handle borrows the buffer that keeps them.
+        // SAFETY: the texture objects have this type, and the handle borrows the buffer that owns them.
         Ok(unsafe { Texture::from_raw(raw) })
     }
 }
 
 impl Buffer<D1, u8> {
-    /// The bytes as a box of larger elements.
+    /// Views the bytes as a contiguous region of `size` elements, each of `element` bytes.
     pub(super) fn as_dense_box(&self, size: [usize; 3], element: usize) -> RawRegion<'_> {
         assert_eq!(self.size(), size.iter().product::<usize>() * element);
         RawRegion::dense(&self.memory, size, element)

@@ -1,6 +1,6 @@
-//! Makes each level of a mipmap from the level before, on the device.
+//! Generates each level of a mipmap from the previous level, on the device.
 //!
-//! One kernel serves every kind and format, because boxes of the levels pass through linear memory.
+//! One kernel serves every kind and format, because the levels are staged through linear memory, one region at a time.
 
 use cutex_kernels::mipmap::{Halving, halve};
 use cutex_model::Format;
@@ -9,7 +9,8 @@ use super::memory::Memory;
 use super::raw_region::RawRegion;
 use crate::{Buffer1d, Result};
 
-/// The most bytes of a level that are made at once. They come from at most 27 times as many, and mostly 4 or 8 times.
+/// The maximum size of a region that is generated at once. Its source region is usually 4 or 8 times as large, and at
+/// most 27 times.
 const BOX_BYTES: usize = 8 << 20;
 
 /// # Safety
@@ -33,7 +34,7 @@ pub unsafe fn build(mipmap: &Memory, format: Format) -> Result<()> {
 
 /// # Safety
 ///
-/// That of [`build`].
+/// The conditions of [`build`] hold.
 unsafe fn build_box(
     mipmap: &Memory,
     format: Format,
@@ -51,7 +52,7 @@ unsafe fn build_box(
         |size: [usize; 3]| Buffer1d::<u8>::for_overwrite(device, size.iter().product::<usize>() * texel);
     let (source, mut target) = (scratch(source_size)?, scratch(size)?);
     let part = |level, origin, size| RawRegion::whole(mipmap, level, 3, texel).region(origin, size);
-    // SAFETY: the buffer is new, and has as many texels as the box.
+    // SAFETY: the buffer is newly allocated, and has as many texels as the source region.
     unsafe {
         source.as_dense_box(source_size, texel).copy_from(&part(level - 1, source_origin, source_size)?)
     }?;
@@ -68,8 +69,8 @@ unsafe fn build_box(
         channels: format.channels as u32,
     };
     let extent = [size[0] * format.channels, size[1], size[2]];
-    // SAFETY: the extent is the target box.
+    // SAFETY: the extent of the launch is exactly the target region.
     unsafe { halve(device, extent, halving, source.slice(), target.scatter()) }?;
-    // SAFETY: as the caller promises, and the buffer has as many texels as the box.
+    // SAFETY: as the caller promises, and the buffer has as many texels as the target region.
     unsafe { part(level, origin, size)?.copy_from(&target.as_dense_box(size, texel)) }
 }

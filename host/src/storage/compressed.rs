@@ -27,9 +27,9 @@ impl CompressedKind for LayeredCube {}
 
 /// An [`Array`](crate::Array) of [`Compressed`] texels, which kernels sample but do not write.
 ///
-/// Its size counts texels, and need not be a multiple of 4. Its blocks are given as a DDS or KTX2 file has those of an
-/// image: row by row, with the part blocks at the edges. Layers and faces follow each other. The CPU device keeps the
-/// decoded texels, which take 4 to 8 times the memory.
+/// The size is in texels, and need not be a multiple of 4. The blocks are laid out as for one image in a DDS or KTX2
+/// file: row by row, including the partial blocks at the edges. Layers and faces are consecutive. The CPU device stores
+/// the decoded texels, which take 4 to 8 times as much memory.
 ///
 /// ```
 /// use cutex::{Bc1, CompressedArray, D2, Device, Sampler};
@@ -55,13 +55,13 @@ pub struct CompressedArray<K: CompressedKind, T: Compressed> {
 }
 
 impl<K: CompressedKind, T: Compressed> CompressedArray<K, T> {
-    /// An array with the host's blocks. It waits for the device.
+    /// Allocates an array and uploads compressed blocks from the host. This waits for the device.
     pub fn from_blocks(device: &Device, size: <K::Rank as Rank>::Of<usize>, blocks: &[u8]) -> Result<Self> {
         let blocks = Blocks::new(device, K::SHAPE, encoding::<T>(), K::Rank::pad(size, 1), &[blocks], false)?;
         Ok(Self { blocks, marker: PhantomData })
     }
 
-    /// The device that it is on.
+    /// The device that the array is on.
     pub fn device(&self) -> &Device {
         &self.blocks.memory.device
     }
@@ -71,7 +71,7 @@ impl<K: CompressedKind, T: Compressed> CompressedArray<K, T> {
         K::Rank::trim(self.blocks.memory.size())
     }
 
-    /// Replaces all blocks with the host's. It waits for the device.
+    /// Replaces all blocks with `blocks` from the host. This waits for the device.
     pub fn upload(&mut self, blocks: &[u8]) -> Result<()> {
         self.blocks.upload(0, blocks)
     }
@@ -94,7 +94,7 @@ pub struct CompressedMipmap<K: CompressedKind, T: Compressed> {
 }
 
 impl<K: CompressedKind, T: Compressed> CompressedMipmap<K, T> {
-    /// A mipmap with the host's blocks for each of its levels, from the largest. It waits for the device.
+    /// Allocates a mipmap and uploads the compressed blocks of each level, largest first. This waits for the device.
     pub fn from_levels(
         device: &Device,
         size: <K::Rank as Rank>::Of<usize>,
@@ -108,7 +108,7 @@ impl<K: CompressedKind, T: Compressed> CompressedMipmap<K, T> {
         })
     }
 
-    /// The device that it is on.
+    /// The device that the mipmap is on.
     pub fn device(&self) -> &Device {
         &self.blocks.memory.device
     }
@@ -123,13 +123,13 @@ impl<K: CompressedKind, T: Compressed> CompressedMipmap<K, T> {
         self.blocks.memory.levels.len()
     }
 
-    /// Replaces the blocks of a level with the host's. It waits for the device.
+    /// Replaces the blocks of one level with `blocks` from the host. This waits for the device.
     pub fn upload(&mut self, level: usize, blocks: &[u8]) -> Result<()> {
         check_level(level, self.levels())?;
         self.blocks.upload(level, blocks)
     }
 
-    /// A handle with which a kernel samples the mipmap. Its sampler is [`normalized`](Sampler::normalized).
+    /// A handle with which a kernel samples the mipmap. The sampler must be [`normalized`](Sampler::normalized).
     pub fn texture<F: FilterFor<T>>(
         &self,
         sampler: Sampler<F, Normalized>,
@@ -144,7 +144,7 @@ fn encoding<T: Compressed>() -> (Format, Compression) {
     (T::FORMAT, const { T::COMPRESSION.unwrap() })
 }
 
-/// The part of both types that is not generic.
+/// The non-generic implementation that `CompressedArray` and `CompressedMipmap` share.
 #[derive(Debug)]
 struct Blocks {
     memory: Memory,
@@ -199,14 +199,14 @@ impl Blocks {
             pitch: [x * element, x * element * y],
             on_host: true,
         };
-        // SAFETY: both hold the box, which the driver counts in rows of blocks. The wait keeps the bytes until the copy is
-        // done, and the storage is borrowed mutably.
+        // SAFETY: both sides are large enough for the region, whose height the driver counts in rows of blocks. The
+        // wait below keeps `bytes` alive until the copy completes, and the storage is borrowed mutably.
         let queued = unsafe { device.0.queue.copy(source, target.place, [x * element, y, z]) };
         device.wait().and(queued)
     }
 }
 
-/// The blocks along each axis of a level, if `blocks` has just so many.
+/// Returns the number of blocks along each axis of a level, after checking that `blocks` has exactly that many.
 fn count_blocks(
     compression: Compression,
     level: usize,

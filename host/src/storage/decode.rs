@@ -1,12 +1,12 @@
 //! Decodes compressed blocks as the texture unit does, for the CPU device.
 //!
-//! BC6H and BC7 are defined to the bit, and the hardware follows them. For BC1 to BC5 the formats allow some error, and
-//! these are the hardware's own weights, as measured over every pair of endpoints.
+//! BC6H and BC7 are specified bit-exactly, and the hardware follows the specification. For BC1 to BC5 the specification
+//! allows some error, so this module uses the hardware's own weights, as measured over every pair of endpoints.
 
 use cutex_model::{Compression, Format};
 use rayon::prelude::*;
 
-/// The texels of a level, x fastest. `blocks` covers the size, and `format` is that of the decoded texels.
+/// Decodes a level into `texels`, x fastest. `blocks` must cover the whole size. `format` is the decoded format.
 pub fn decode_level(
     compression: Compression,
     format: Format,
@@ -24,7 +24,7 @@ pub fn decode_level(
     bands.for_each(|(blocks, band)| {
         for (index, block) in blocks.chunks(block_bytes).enumerate() {
             let decoded = decode_block(compression, block);
-            // A block at the right or the lower edge may reach beyond it.
+            // A block at the right or the bottom edge may extend beyond the image.
             let length = (width - 4 * index).min(4) * texel;
             for (row, decoded) in
                 band.chunks_mut(width * texel).zip(bytemuck::bytes_of(&decoded).chunks(4 * texel))
@@ -35,7 +35,7 @@ pub fn decode_level(
     });
 }
 
-/// The 16 texels, row by row and without gaps. The largest have three channels of 16 bits.
+/// Decodes a block into 16 tightly packed texels, row by row. The largest texels have three 16-bit channels.
 fn decode_block(compression: Compression, block: &[u8]) -> [u16; 48] {
     let mut texels = [0; 48];
     match compression {
@@ -69,10 +69,10 @@ fn decode_block(compression: Compression, block: &[u8]) -> [u16; 48] {
     texels
 }
 
-/// Two colours of 5, 6 and 5 bits, and an index of 2 bits for each texel.
+/// Decodes a colour block, which has two RGB565 endpoints and a 2-bit index for each texel.
 fn colours(block: &[u8], may_be_transparent: bool) -> [[u8; 4]; 16] {
     let [first, second] = [0, 2].map(|at| i32::from(u16::from_le_bytes([block[at], block[at + 1]])));
-    // The colour a third of the way from one endpoint to the other, or halfway. Green has finer steps than the others.
+    // Interpolates a third or half of the way from `near` to `far`. Green uses finer weights than red and blue.
     let mix = |near: i32, far: i32, is_halfway: bool| {
         let red_or_blue = |shift: u32| {
             let (near, far) = (near >> shift & 31, far >> shift & 31);
@@ -92,7 +92,7 @@ fn colours(block: &[u8], may_be_transparent: bool) -> [[u8; 4]; 16] {
     std::array::from_fn(|i| palette[usize::from(block[4 + i / 4] >> (i % 4 * 2) & 3)])
 }
 
-/// What a block of one channel decodes to.
+/// The output format of a single-channel block.
 #[derive(Clone, Copy, PartialEq)]
 enum Ramp {
     /// The 8 bits of BC3's alpha.
@@ -103,12 +103,12 @@ enum Ramp {
     Signed,
 }
 
-/// Two endpoints of 8 bits, and an index of 3 bits for each texel.
+/// Decodes a single-channel block, which has two 8-bit endpoints and a 3-bit index for each texel.
 fn ramp(block: &[u8], kind: Ramp) -> [i32; 16] {
     let endpoint =
         |byte: u8| if kind == Ramp::Signed { i32::from(byte as i8).max(-127) } else { byte.into() };
     let (a, b) = (endpoint(block[0]), endpoint(block[1]));
-    // The hardware's seventh or fifth of the way from one endpoint to the other: in 1/257, and for alpha in 1/2048.
+    // The hardware's approximation of the weight 1/7 or 1/5, in units of 1/257, and for alpha in units of 1/2048.
     let (part, alpha_part) = if a > b { (36, 289) } else { (48, 385) };
     let step = |from: i32, to: i32, parts: i32| match kind {
         Ramp::Alpha => from + ((parts * alpha_part * (to - from) + 1024) >> 11),

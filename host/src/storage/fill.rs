@@ -1,12 +1,13 @@
-//! Fills a box with one element.
+//! Fills a rectangular region with one value.
 //!
-//! The driver fills only linear memory, and only with 1, 2 or 4 bytes. Anything else is copied in from a staging buffer.
+//! The driver's memset supports only linear memory, and only patterns of 1, 2 or 4 bytes. All other fills are copies
+//! from a staging buffer.
 
 use super::memory::{Contents, Memory};
 use crate::backend::Place;
 use crate::{Device, Result};
 
-/// Large enough that the copies run at the memory's full rate, and that it holds the longest row of an array.
+/// The staging buffer is large enough for copies to run at full memory bandwidth, and for the longest row of an array.
 const STAGING_BYTES: usize = 16 << 20;
 
 /// The pattern of 1, 2 or 4 bytes that an element repeats, if there is one.
@@ -15,11 +16,11 @@ fn short_pattern(element: &[u8]) -> Option<&[u8]> {
     [1, 2, 4].into_iter().filter_map(|length| element.get(..length)).find(repeats)
 }
 
-/// Queues the filling of a box, whose size counts elements.
+/// Queues a fill of a region, whose size is in elements.
 ///
 /// # Safety
 ///
-/// The box exists on this device, may be written, and is aligned for such elements.
+/// The region is allocated on this device, is writable, and is aligned for the element type.
 pub unsafe fn fill(
     device: &Device,
     place: Place,
@@ -32,7 +33,7 @@ pub unsafe fn fill(
         return unsafe { queue.memset(place, [row, height, depth], pattern) };
     }
 
-    // The box is cut into pieces of this size.
+    // The region is filled in pieces of `columns` x `rows` x `planes` elements, which fit in the staging buffer.
     let room = (STAGING_BYTES / element.len()).max(1);
     let columns = width.min(room);
     let rows = height.min(room / columns);
@@ -44,7 +45,7 @@ pub unsafe fn fill(
         for y in (0..height).step_by(rows) {
             for x in (0..row).step_by(pitch[0]) {
                 let size = [pitch[0].min(row - x), rows.min(height - y), planes.min(depth - z)];
-                // SAFETY: the piece lies within the box, and is no larger than the staging buffer.
+                // SAFETY: the piece lies within the region, and is no larger than the staging buffer.
                 unsafe { queue.copy(source, place.offset([x, y, z]), size) }?;
             }
         }
@@ -52,18 +53,18 @@ pub unsafe fn fill(
     Ok(())
 }
 
-/// A buffer of `count` copies of an element. It is made without a copy from the host, which would have to wait.
+/// Returns a buffer of `count` copies of an element. It is built on the device, because an upload would have to wait.
 fn repeated(device: &Device, element: &[u8], count: usize) -> Result<Memory> {
     let memory = Memory::buffer(device, 1, element.len(), [count, 1, 1], Contents::Unspecified)?;
     let (queue, start, bytes) = (&device.0.queue, memory.levels[0].place, count * element.len());
     if let Some(pattern) = short_pattern(element) {
-        // SAFETY: it is the whole of the new buffer.
+        // SAFETY: the range is exactly the new buffer.
         unsafe { queue.memset(start, [bytes, 1, 1], pattern) }?;
         return Ok(memory);
     }
     let word = if element.len().is_multiple_of(4) { 4 } else { 1 };
     for (index, pattern) in element.chunks(word).enumerate() {
-        // SAFETY: it is an aligned part of the first element.
+        // SAFETY: the range is an aligned part of the buffer's first element.
         unsafe { queue.memset(start.offset([index * word, 0, 0]), [word, 1, 1], pattern) }?;
     }
     let mut filled = element.len();

@@ -1,4 +1,4 @@
-//! Arrays and mipmaps that another library owns, and the handles by which it can use cutex's.
+//! Wraps other libraries' CUDA arrays and mipmaps, and exposes the driver handles of cutex's own.
 
 use std::ffi::c_void;
 use std::sync::Mutex;
@@ -11,17 +11,21 @@ use crate::error::ensure_shape;
 use crate::{Array, Device, Error, Kind, Mipmap, Result, Storable};
 
 impl<K: Kind, T: Storable> Array<K, T> {
-    /// An array over another library's `CUarray` or `cudaArray_t`, which `owner` keeps allocated. The driver gives its
-    /// size, and it is an error if its kind or its format is not this type's. It has a surface if it was made for one.
+    /// Wraps another library's `CUarray` or `cudaArray_t`, which `owner` keeps allocated. The size is queried from the
+    /// driver. It is an error if the array's kind or format differs from `K` or `T`. Surfaces are available only if the
+    /// array was created with `cudaArraySurfaceLoadStore`.
     ///
-    /// Dropping it does not wait: `owner` is kept as by [`Buffer::from_owner`](crate::Buffer::from_owner).
+    /// Dropping the result does not wait: `owner` is kept alive as in
+    /// [`Buffer::from_owner`](crate::Buffer::from_owner).
     ///
     /// # Safety
     ///
-    /// The array is of this device's context, has all its memory, and stays allocated until `owner` is dropped.
+    /// The array belongs to this device's context, is fully backed by memory, and stays allocated until `owner` is
+    /// dropped.
     ///
-    /// All else that reaches its texels does so only before or after the work that uses this value, even once it is
-    /// dropped, and not while a handle or a region borrows it. Others may read them at any time if cutex does not write.
+    /// Every other access to its texels happens only before or after the work that uses this value, even once the value
+    /// is dropped, and not while a handle or a region borrows it. Other code may read the texels at any time if cutex
+    /// does not write them.
     pub unsafe fn from_owner(
         device: &Device,
         array: *mut c_void,
@@ -31,11 +35,13 @@ impl<K: Kind, T: Storable> Array<K, T> {
         unsafe { borrow::<K, T>(device, &[array as u64], None, keep(owner)) }.map(Self::over)
     }
 
-    /// [`from_owner`](Self::from_owner), for an array that no value keeps alive. Dropping it waits for its work.
+    /// Like [`from_owner`](Self::from_owner), but with no owner to keep the array alive. Dropping the result waits for
+    /// the device.
     ///
     /// # Safety
     ///
-    /// That of [`from_owner`](Self::from_owner), and the array stays allocated until this value is dropped.
+    /// The conditions of [`from_owner`](Self::from_owner) hold, and the array stays allocated until this value is
+    /// dropped.
     pub unsafe fn from_raw(device: &Device, array: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
         unsafe { borrow::<K, T>(device, &[array as u64], None, Origin::Raw) }.map(Self::over)
@@ -55,7 +61,7 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
     ///
     /// # Safety
     ///
-    /// That of [`Array::from_owner`], for each of those levels.
+    /// The conditions of [`Array::from_owner`] hold for each of those levels.
     pub unsafe fn from_owner(
         device: &Device,
         mipmap: *mut c_void,
@@ -70,7 +76,7 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
     ///
     /// # Safety
     ///
-    /// That of [`Array::from_raw`], for each of those levels.
+    /// The conditions of [`Array::from_raw`] hold for each of those levels.
     pub unsafe fn from_raw(device: &Device, mipmap: *mut c_void, levels: usize) -> Result<Self> {
         // SAFETY: as the caller promises.
         unsafe { Self::borrow(device, mipmap as u64, levels, Origin::Raw) }
@@ -83,7 +89,7 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
 
     /// # Safety
     ///
-    /// That of [`from_owner`](Self::from_owner) or [`from_raw`](Self::from_raw), as `origin` says.
+    /// The conditions of [`from_owner`](Self::from_owner) or [`from_raw`](Self::from_raw) hold, depending on `origin`.
     unsafe fn borrow(device: &Device, mipmap: u64, levels: usize, origin: Origin) -> Result<Self> {
         let queue = cuda_queue(device)?;
         ensure_shape!(mipmap != 0, "the handle of the mipmap is null");
@@ -112,7 +118,7 @@ pub(super) fn cuda_queue(device: &Device) -> Result<&CudaQueue> {
 
 /// # Safety
 ///
-/// The arrays are the levels of `mipmap`, or there is only one. They are as [`Array::from_owner`] requires.
+/// `arrays` has the levels of `mipmap`, or else a single array. Each meets the conditions of [`Array::from_owner`].
 unsafe fn borrow<K: Kind, T: Storable>(
     device: &Device,
     arrays: &[u64],

@@ -1,4 +1,4 @@
-//! The host's side of a copy.
+//! Host memory as the source or the destination of a copy.
 
 use std::borrow::Cow;
 
@@ -6,20 +6,20 @@ use super::raw_region::HostSlice;
 use crate::error::ensure_shape;
 use crate::{Element, Pinned, Rank, Result};
 
-/// How elements lie in a slice.
+/// The layout of the elements in a host slice.
 #[derive(Clone, Debug)]
 pub(super) enum Layout {
-    /// Row after row, and nothing else.
+    /// Contiguous rows, with no padding and no extra elements.
     Dense,
-    /// The elements from row to row, and from plane to plane.
+    /// The row stride and the plane stride, in elements.
     Strided([usize; 2]),
-    /// Dense, and with these axes, slowest first.
+    /// Contiguous, with this `ndarray` shape, slowest axis first.
     #[cfg(feature = "ndarray")]
     Shaped(Vec<usize>),
 }
 
 impl Layout {
-    /// Checks that so many elements hold a box, and gives the elements from row to row, and from plane to plane.
+    /// Checks that `length` elements fit a region of `size`, and returns the row and plane strides in elements.
     pub fn strides(&self, length: usize, size: &[usize]) -> Result<[usize; 2]> {
         let along = |axis: usize| size.get(axis).copied().unwrap_or(1);
         let (width, height, depth) = (along(0), along(1), along(2));
@@ -62,8 +62,8 @@ impl Layout {
     }
 }
 
-/// Host data to upload: a reference to a slice, an array, a `Vec` or [`Pinned`] memory, or an `ndarray`
-/// view. It holds exactly the elements of the copy, x fastest, unless it is [`strided`](Self::strided).
+/// Host data to upload: a reference to a slice, an array, a `Vec` or [`Pinned`] memory, or an `ndarray` view. It must
+/// have exactly as many elements as the copy, x fastest, unless it is [`strided`](Self::strided).
 #[derive(Debug)]
 pub struct Source<'a, T: Element> {
     pub(super) data: Data<'a, T>,
@@ -77,8 +77,8 @@ pub(super) enum Data<'a, T: Element> {
 }
 
 impl<'a, T: Element> Source<'a, T> {
-    /// Data with gaps, such as a window of a larger image: so many elements from each row to the next, and from
-    /// each plane to the next. A stride along an axis that the copy lacks is ignored.
+    /// Host data with gaps, such as a window of a larger image. `row` and `plane` are the strides in elements between
+    /// rows and between planes. The stride of an axis that the copy does not have is ignored.
     pub fn strided(data: impl Into<Self>, row: usize, plane: usize) -> Self {
         Self { layout: Layout::Strided([row, plane]), ..data.into() }
     }
@@ -96,10 +96,10 @@ impl<'a, T: Element> Source<'a, T> {
         }
     }
 
-    /// Refuses data of the wrong length before storage is allocated for it.
+    /// Rejects data of the wrong length before storage is allocated for it.
     pub(super) fn checked<D: Rank>(self, size: D::Of<usize>) -> Result<Self> {
         let size = &D::pad(size, 1)[..D::AXES];
-        // The storage has the better words for an empty size.
+        // A size of 0 is left to the allocation, which reports a clearer error.
         if !size.contains(&0) {
             self.layout.strides(self.as_host_slice().length, size)?;
         }
@@ -107,7 +107,7 @@ impl<'a, T: Element> Source<'a, T> {
     }
 }
 
-/// Host memory to download into: what a [`Source`] can be, but mutable.
+/// Host memory to download into. It accepts the mutable forms of the types that a [`Source`] accepts.
 #[derive(Debug)]
 pub struct Target<'a, T: Element> {
     pub(super) room: Room<'a, T>,
@@ -118,13 +118,13 @@ pub struct Target<'a, T: Element> {
 pub(super) enum Room<'a, T: Element> {
     Slice(&'a mut [T]),
     Pinned(&'a mut Pinned<T>),
-    /// A view whose elements are not in order. It is filled from a dense copy.
+    /// An `ndarray` view that is not in standard layout. It is filled from a contiguous temporary copy.
     #[cfg(feature = "ndarray")]
     Scattered(ndarray::ArrayViewMutD<'a, T>),
 }
 
 impl<'a, T: Element> Target<'a, T> {
-    /// Memory with gaps, which are left as they are. The strides are those of [`Source::strided`].
+    /// Host memory with gaps, which the download leaves unchanged. The strides are as in [`Source::strided`].
     pub fn strided(data: impl Into<Self>, row: usize, plane: usize) -> Self {
         Self { layout: Layout::Strided([row, plane]), ..data.into() }
     }

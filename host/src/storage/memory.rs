@@ -1,4 +1,4 @@
-//! What every kind of storage is made of: an allocation, its levels, and the objects made for it.
+//! The untyped core of all storage: an allocation, its levels, and its texture and surface objects.
 
 use std::fmt;
 use std::mem::{self, ManuallyDrop};
@@ -17,27 +17,27 @@ use crate::limits::{AXIS, XYZ, check_size};
 use crate::sync::lock;
 use crate::{Device, Error, Result};
 
-/// Whose memory it is, which decides what dropping it does.
+/// Who owns the memory, which decides how it is released on drop.
 pub enum Origin {
     /// cutex's own memory on the device.
     Allocated(Block),
-    /// cutex's own memory on the host.
+    /// cutex's own pinned memory on the host.
     Pinned(Allocation),
-    /// Another library's memory, which lives as long as this owner. The mutex only makes it `Sync`.
-    /// An owner that does nothing when it is dropped is not kept.
+    /// Another library's memory, which lives as long as this owner. The mutex is only there to make the owner `Sync`.
+    /// An owner without a destructor is not stored.
     Owner(Option<Mutex<Box<dyn Send>>>),
-    /// Another library's memory, which may end as soon as the storage is dropped.
+    /// Another library's memory, which may be freed as soon as the storage is dropped.
     Raw,
 }
 
-/// What new storage holds.
+/// The initial contents of new storage.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Contents {
     Zeros,
     Unspecified,
 }
 
-/// What is known of an array or a mipmap that another library made.
+/// The properties of an array or a mipmap that another library created.
 #[derive(Clone, Copy)]
 pub struct ForeignArray {
     pub mipmap: Option<u64>,
@@ -47,14 +47,15 @@ pub struct ForeignArray {
 pub struct Memory {
     pub device: Device,
     pub levels: Vec<Level>,
-    /// Whether it is not an array. On the CPU, arrays are linear memory too.
+    /// Whether this is a buffer, not an array. `Place` cannot tell, because arrays are linear memory too on the CPU.
     pub is_buffer: bool,
     pub(super) objects: Mutex<Objects>,
     pub(super) foreign: Option<ForeignArray>,
     origin: Origin,
 }
 
-/// Runs an allocation of `bytes`, unless the device cannot have them, and names the numbers if it fails.
+/// Calls `make` to allocate `bytes`, unless that exceeds the device's total memory. Running out of memory becomes an
+/// [`Error::OutOfMemory`] with the requested and the free bytes.
 pub fn allocate<T>(
     device: &Device,
     what: &'static str,
@@ -75,7 +76,7 @@ fn product(size: [usize; 3]) -> u128 {
     size.iter().map(|&length| length as u128).product()
 }
 
-/// A block from the cache or else from the backend, and whether it is known to be zero.
+/// Takes a block from the cache, or else allocates one. Also returns whether it is known to be zeroed.
 fn block(device: &Device, what: &'static str, bytes: u128, layout: Layout) -> Result<(Block, bool)> {
     let (context, queue) = (&device.0.context, &device.0.queue);
     let make = || match &layout {
@@ -105,7 +106,7 @@ impl Memory {
         memory
     }
 
-    /// A buffer. With more than one axis, its rows are padded as a texture's must be.
+    /// Allocates a buffer. With more than one axis, the rows are padded to the texture pitch alignment.
     pub fn buffer(
         device: &Device,
         axes: usize,
@@ -118,7 +119,7 @@ impl Memory {
         let alignment = if axes == 1 { 1 } else { device.limits().pitch_alignment };
         let row = size[0].saturating_mul(element).next_multiple_of(alignment);
         let bytes = product([row, size[1], size[2]]);
-        // A count that does not fit is more than any device has.
+        // A size that overflows `usize` exceeds any device's memory, so the allocation fails.
         let (block, is_zero) =
             block(device, what, bytes, Layout::Linear(bytes.try_into().unwrap_or(usize::MAX)))?;
         let place = Place::Linear {
@@ -134,7 +135,7 @@ impl Memory {
         Ok(memory)
     }
 
-    /// An array, or with `levels` a mipmap. A compressed one has unspecified contents.
+    /// Allocates an array, or a mipmap if `levels` is given. Compressed storage always has unspecified contents.
     pub fn array(
         device: &Device,
         shape: Shape,
@@ -167,14 +168,15 @@ impl Memory {
         let memory = Self::new(device, Origin::Allocated(block), levels, false);
         if contents == Contents::Zeros && !is_zero {
             for level in &memory.levels {
-                // SAFETY: it is a whole level of the new allocation.
+                // SAFETY: the region is one whole level of the new allocation.
                 unsafe { fill(device, level.place, level.size, &vec![0; format.bytes()]) }?;
             }
         }
         Ok(memory)
     }
 
-    /// Passes to another queue that reaches the same memory, after `order` has put that queue behind this one.
+    /// Transfers the storage to another queue of the same context. `order` must make that queue's later work run after
+    /// the current queue's work.
     pub fn move_to(&mut self, device: &Device, order: impl FnOnce(&Device) -> Result<()>) -> Result<()> {
         self.device.check_same_context(device, || format!("the storage that is to move to {device}"))?;
         order(&self.device)?;
@@ -188,12 +190,12 @@ impl Memory {
         Ok(())
     }
 
-    /// The bytes that it has allocated on the device.
+    /// The number of bytes that cutex allocated on the device for this storage.
     fn bytes(&self) -> usize {
         if let Origin::Allocated(block) = &self.origin { block.bytes } else { 0 }
     }
 
-    /// The driver's handle, if it is a mipmap on a GPU.
+    /// The `CUmipmappedArray`, if the storage is a mipmap on a GPU.
     pub fn mipmap(&self) -> Option<u64> {
         match &self.origin {
             Origin::Allocated(Block { allocation: Allocation::Mipmap(handle), .. }) => Some(*handle),
@@ -222,15 +224,15 @@ impl Memory {
         RawView { address, plane: plane as u64, launch: 0, size, row: row as u32, owner: self.device.0.owner }
     }
 
-    /// Ends the objects and the memory, after the work that is queued. After a failure they are leaked, because that
-    /// work may still be running.
+    /// Destroys the objects and frees the memory, after the queued work completes. On an error they are leaked, because
+    /// that work may still be running.
     ///
     /// # Safety
     ///
-    /// Nothing uses the storage again, and all work that uses it comes before the end of its queue.
+    /// The storage is not used again, and all work that uses it is ordered before its queue's next operation.
     unsafe fn release(&mut self, mut remains: Remains) -> Result<()> {
         let (context, queue, number) = (&self.device.0.context, &*self.device.0.queue, self.device.0.owner);
-        // SAFETY: as the caller promises. Each step comes after a wait for that work, or is ordered behind it.
+        // SAFETY: as the caller promises. Each release either follows a wait for that work, or is queued after it.
         unsafe {
             let allocation = match mem::replace(&mut self.origin, Origin::Raw) {
                 Origin::Owner(owner) => {
@@ -263,7 +265,8 @@ impl Drop for Memory {
         let objects = lock(&self.objects).take();
         self.device.0.objects.fetch_sub(objects.len(), Relaxed);
         self.device.0.bytes.fetch_sub(self.bytes(), Relaxed);
-        // SAFETY: every handle borrowed this storage, and a move to another queue orders that queue behind the last.
+        // SAFETY: every handle borrowed this storage, so none is left. `move_to` orders each new queue after the
+        // previous one.
         let _ = unsafe { self.release(Remains { objects, ..Remains::default() }) };
     }
 }

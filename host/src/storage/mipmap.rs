@@ -1,4 +1,4 @@
-//! Arrays with levels of detail.
+//! Mipmapped arrays.
 
 use std::marker::PhantomData;
 
@@ -13,9 +13,10 @@ use crate::{
     Storable, Surface, Texel,
 };
 
-/// A chain of arrays, each half the size of the one before (rounded down, and at least 1). Layers and faces stay.
+/// A mipmapped array: a chain of levels, each half the size of the previous one (rounded down, and at least 1). All
+/// levels have the same number of layers and faces.
 ///
-/// Making one, and dropping it, may wait for the device.
+/// Creating or dropping a mipmap may wait for the device.
 #[doc(alias("cudaMallocMipmappedArray", "cudaMipmappedArray_t"))]
 #[derive(Debug)]
 pub struct Mipmap<K: Kind, T: Storable> {
@@ -24,12 +25,12 @@ pub struct Mipmap<K: Kind, T: Storable> {
 }
 
 impl<K: Kind, T: Storable> Mipmap<K, T> {
-    /// A mipmap of zeros, with every level down to a single texel.
+    /// Allocates a mipmap of zeros, with every level down to a single texel.
     pub fn zeroed(device: &Device, size: <K::Rank as Rank>::Of<usize>) -> Result<Self> {
         Self::with_levels(device, size, most_levels::<K>(K::Rank::pad(size, 1)))
     }
 
-    /// A mipmap of zeros, with only its first levels.
+    /// Allocates a mipmap of zeros, with only the first `levels` levels.
     pub fn with_levels(device: &Device, size: <K::Rank as Rank>::Of<usize>, levels: usize) -> Result<Self> {
         let size = K::Rank::pad(size, 1);
         check_levels::<K>(size, levels)?;
@@ -43,12 +44,12 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
         )?))
     }
 
-    /// The memory is a mipmap of this kind and format.
+    /// Wraps `memory`, which must be a mipmap of this kind and format.
     pub(super) fn over(memory: Memory) -> Self {
         Self { memory, marker: PhantomData }
     }
 
-    /// A mipmap with the host's texels as level 0, and every other level built from them.
+    /// Allocates a mipmap, uploads level 0 from the host, and generates all other levels from it.
     pub fn from_slice<'s>(
         device: &Device,
         size: <K::Rank as Rank>::Of<usize>,
@@ -61,7 +62,7 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
         Ok(mipmap)
     }
 
-    /// The device that it is on.
+    /// The device that the mipmap is on.
     pub fn device(&self) -> &Device {
         &self.memory.device
     }
@@ -90,20 +91,21 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
 
     /// Builds every level from level 0. Each texel is the mean of the area that it covers in the level before.
     ///
-    /// It runs on the device, and waits for it. The sums are in `f64`, and every device gets the same bits.
+    /// This runs on the device and waits for it. The sums are in `f64`, and the results are bit-identical on every
+    /// device.
     pub fn build_chain(&mut self) -> Result<()> {
         self.build_chain_as::<T>()
     }
 
-    /// [`build_chain`](Self::build_chain), with the means taken of what a `V` reads: of linear light for
-    /// [`Srgb`](crate::Srgb).
+    /// Like [`build_chain`](Self::build_chain), but averages the texels as they are read through `V`. For
+    /// [`Srgb`](crate::Srgb), that averages linear light.
     pub fn build_chain_as<V: Texel<Stored = T>>(&mut self) -> Result<()> {
         const { assert_uncompressed::<V>() };
-        // SAFETY: `V` reads what the mipmap stores, and the mipmap is borrowed mutably.
+        // SAFETY: the mipmap stores `V::Stored`, and is borrowed mutably.
         unsafe { chain::build(&self.memory, V::FORMAT) }
     }
 
-    /// A handle with which a kernel samples the mipmap. Its sampler is [`normalized`](Sampler::normalized).
+    /// A handle with which a kernel samples the mipmap. The sampler must be [`normalized`](Sampler::normalized).
     pub fn texture<F: FilterFor<T>>(
         &self,
         sampler: Sampler<F, Normalized>,
@@ -117,13 +119,13 @@ impl<K: Kind, T: Storable> Mipmap<K, T> {
         sampler: Sampler<impl FilterFor<V>, Normalized>,
     ) -> Result<MipmapTexture<'_, K, V>> {
         const { assert_uncompressed::<V>() };
-        // SAFETY: `V` reads what the mipmap stores.
+        // SAFETY: the mipmap has the kind `K`, and stores `V::Stored`.
         unsafe { self.memory.mipmap_texture(sampler) }
     }
 
     /// A surface for each level, so that a kernel can read one and write the next.
     pub fn surfaces(&mut self) -> Result<Vec<Surface<'_, K, T>>> {
-        // SAFETY: each object has this type, and the handles mutably borrow the mipmap that keeps them.
+        // SAFETY: each surface object has this type, and the handles mutably borrow the mipmap that owns them.
         let surface =
             |level| Ok(unsafe { Surface::from_raw(self.memory.surface(K::SHAPE, T::FORMAT, level)?) });
         (0..self.levels()).map(surface).collect()
@@ -134,7 +136,7 @@ fn most_levels<K: Kind>(size: [usize; 3]) -> usize {
     size[..K::SHAPE.axes()].iter().fold(1, |longest, &length| length.max(longest)).ilog2() as usize + 1
 }
 
-/// Checks that a mipmap of this size can have so many levels.
+/// Checks that `levels` is a valid number of levels for a mipmap of this size.
 pub(super) fn check_levels<K: Kind>(size: [usize; 3], levels: usize) -> Result<()> {
     let most = most_levels::<K>(size);
     ensure_shape!(

@@ -1,4 +1,4 @@
-//! Storage: what owns memory on a device, and the copies into and out of it.
+//! Storage: the types that own memory on a device, and the copies into and out of them.
 
 pub mod array;
 pub mod borrowed;

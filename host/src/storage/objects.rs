@@ -1,4 +1,4 @@
-//! The texture and surface objects that storage keeps, and the handles that are made of them.
+//! Creates and caches the texture and surface objects of storage, and builds handles from them.
 
 use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
@@ -24,7 +24,8 @@ enum Object {
 #[derive(Debug, Default)]
 pub struct Objects {
     all: HashMap<Object, u64>,
-    /// The texture that was last asked for. A loop of launches asks for it again, and need not hash.
+    /// The most recently requested texture handle. A loop of launches requests it repeatedly, and skips the hash
+    /// lookup.
     last: Option<((Format, SamplerState, bool), RawHandle)>,
 }
 
@@ -33,18 +34,18 @@ impl Objects {
         self.all.len()
     }
 
-    /// Forgets the last handle, which names the queue that the storage is leaving.
+    /// Clears the cached handle, because it contains the ID of the queue that the storage is leaving.
     pub fn forget_handle(&mut self) {
         self.last = None;
     }
 
-    /// Gives up each object, and says whether it is a texture.
+    /// Removes all objects, and returns each together with whether it is a texture.
     pub fn take(&mut self) -> Vec<(u64, bool)> {
         self.all.drain().map(|(key, object)| (object, matches!(key, Object::Texture(..)))).collect()
     }
 }
 
-/// Refuses, at compile time, to read plain storage as a compressed format.
+/// Fails to compile if `V` is a compressed format, because plain storage cannot be read as one.
 pub const fn assert_uncompressed<V: Texel>() {
     assert!(
         V::COMPRESSION.is_none(),
@@ -55,7 +56,7 @@ pub const fn assert_uncompressed<V: Texel>() {
 impl Memory {
     /// # Safety
     ///
-    /// It is an array of this kind, whose texels `V` reads.
+    /// `self` is an array of the kind `K`, whose texels can be read as `V`.
     pub unsafe fn array_texture<K: Kind, V: Texel, C: Coordinates>(
         &self,
         sampler: Sampler<impl FilterFor<V>, C>,
@@ -63,23 +64,24 @@ impl Memory {
         let both_filters = !V::FORMAT.channel.is_integer() && !K::SHAPE.is_cube();
         let raw =
             self.texture(K::SHAPE, V::FORMAT, sampler.state(V::FORMAT, K::SHAPE, None)?, both_filters)?;
-        // SAFETY: the objects have this type, and the handle borrows the array that keeps them.
+        // SAFETY: the texture objects have this type, and the handle borrows the array that owns them.
         Ok(unsafe { Texture::from_raw(raw) })
     }
 
     /// # Safety
     ///
-    /// It is a mipmap of this kind, whose texels `V` reads.
+    /// `self` is a mipmap of the kind `K`, whose texels can be read as `V`.
     pub unsafe fn mipmap_texture<K: Kind, V: Texel>(
         &self,
         sampler: Sampler<impl FilterFor<V>, Normalized>,
     ) -> Result<MipmapTexture<'_, K, V>> {
         let state = sampler.state(V::FORMAT, K::SHAPE, Some(self.levels.len()))?;
-        // SAFETY: the objects have this type, and the handle borrows the mipmap that keeps them.
+        // SAFETY: the texture objects have this type, and the handle borrows the mipmap that owns them.
         Ok(unsafe { MipmapTexture::from_raw(self.texture(K::SHAPE, V::FORMAT, state, false)?) })
     }
 
-    /// The fields of a texture's handle. With `both_filters` it can also be sampled exactly, and cubically.
+    /// Returns the raw handle of a texture. With `both_filters`, the handle has both a point and a linear texture
+    /// object, which `sample_exact` and `sample_cubic` need.
     pub fn texture(
         &self,
         shape: Shape,
@@ -105,7 +107,7 @@ impl Memory {
         Ok(handle)
     }
 
-    /// The fields of the handle of a level's surface.
+    /// Returns the raw handle of a level's surface.
     pub fn surface(&self, shape: Shape, format: Format, level: usize) -> Result<RawHandle> {
         if shape == Shape::D1 {
             check_size("a 1D surface", XYZ, self.size(), [self.device.limits().surface_1d, 1, 1])?;
@@ -130,7 +132,7 @@ impl Memory {
         }
     }
 
-    /// An object is made once, and kept until the storage is dropped.
+    /// Returns the object for `key`, creating it on first use. It is cached until the storage is dropped.
     fn object(&self, objects: &mut Objects, shape: Shape, format: Format, key: Object) -> Result<u64> {
         if let Some(&object) = objects.all.get(&key) {
             return Ok(object);
@@ -140,7 +142,7 @@ impl Memory {
             Object::Surface(level) => (&self.levels[*level..=*level], None),
         };
         let resource = Resource { mipmap: self.mipmap(), levels, shape, format };
-        // SAFETY: the typed storage passes its own shape and format, and its memory outlasts all work that is queued.
+        // SAFETY: the typed storage passes its own shape and format, and its memory outlives all queued work.
         let object = unsafe { self.device.0.context.backend.create_object(&resource, sampler) }?;
         self.device.0.objects.fetch_add(1, Relaxed);
         objects.all.insert(key, object);

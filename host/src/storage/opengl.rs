@@ -31,8 +31,8 @@ impl GlKind for Layered2d {
 /// Level 0 of an OpenGL texture, which kernels can sample and write while it is [mapped](Self::map).
 ///
 /// `T` is the texel as it is stored: `[u8; 4]` for `GL_RGBA8`, `GL_SRGB8_ALPHA8` and `GL_RGBA8UI`, `f32` for `GL_R32F`,
-/// `[f16; 2]` for `GL_RG16F`, and so on. The value stays on the thread of its OpenGL context. Dropping it waits for the
-/// device.
+/// `[f16; 2]` for `GL_RG16F`, and so on. A `GlTexture` cannot leave the thread of its OpenGL context. Dropping it waits
+/// for the device.
 ///
 /// ```no_run
 /// # use cutex::{D2, Device, GlTexture};
@@ -50,18 +50,19 @@ pub struct GlTexture<K: GlKind, T: Storable> {
     device: Device,
     /// The driver's `CUgraphicsResource`.
     resource: *mut c_void,
-    /// It is here, and not in the guard, so that a guard which is forgotten leaves a texture that can still be unmapped.
+    /// The mapped array is stored here and not in the guard, so that the texture can be unmapped even if a guard is
+    /// leaked.
     mapped: Option<Array<K, T>>,
 }
 
 impl<K: GlKind, T: Storable> GlTexture<K, T> {
-    /// Registers the texture of this name with CUDA. It is an error if its kind or its format is not this type's.
+    /// Registers the OpenGL texture `name` with CUDA. It is an error if its kind or format differs from `K` or `T`.
     ///
     /// # Safety
     ///
-    /// The texture's OpenGL context is current on this thread now, and whenever the value is mapped, unmapped or dropped.
-    /// Until it is dropped, the texture is neither deleted nor given new storage. While it is mapped, neither OpenGL nor
-    /// another `GlTexture` uses it.
+    /// The texture's OpenGL context is current on this thread now, and whenever this value is mapped, unmapped or
+    /// dropped. Until this value is dropped, the texture is neither deleted nor given new storage. While the texture is
+    /// mapped, neither OpenGL nor another `GlTexture` uses it.
     pub unsafe fn register(device: &Device, name: u32) -> Result<Self> {
         // SAFETY: as the caller promises.
         let resource = unsafe { cuda_queue(device)?.register_gl(name, K::TARGET) }.map_err(|error| {
@@ -73,18 +74,18 @@ impl<K: GlKind, T: Storable> GlTexture<K, T> {
             Error::Unsupported { reason }
         })?;
         let mut texture = Self { device: device.clone(), resource: resource.cast(), mapped: None };
-        // Only a mapped texture shows its format.
+        // The format can be queried only while the texture is mapped, so map it once to check it.
         texture.map()?.unmap()?;
         Ok(texture)
     }
 
-    /// Takes the texture from OpenGL until the guard is dropped. The device's later work waits for OpenGL's earlier work.
+    /// Maps the texture for CUDA until the guard is dropped. The device's later work waits for OpenGL's earlier work.
     #[doc(alias("cudaGraphicsMapResources", "cudaGraphicsSubResourceGetMappedArray"))]
     pub fn map(&mut self) -> Result<MappedGlTexture<'_, K, T>> {
         self.unmap()?;
         let (queue, resource) = (cuda_queue(&self.device)?, self.resource.cast());
         // SAFETY: the resource is registered, and the caller of `register` keeps its context current. The array stays
-        // until the unmapping, which is queued behind all work that uses it.
+        // valid until it is unmapped, which is queued after all work that uses it.
         unsafe {
             let array = Array::from_owner(&self.device, queue.map_gl(resource)? as _, ());
             self.mapped = Some(array.inspect_err(|_| drop(queue.unmap_gl(resource)))?);
@@ -104,7 +105,7 @@ impl<K: GlKind, T: Storable> GlTexture<K, T> {
 impl<K: GlKind, T: Storable> Drop for GlTexture<K, T> {
     fn drop(&mut self) {
         let _ = self.unmap();
-        // If the wait fails, the context is lost, and its resources with it.
+        // If the wait fails, the context is lost, and there is no resource left to unregister.
         if let Ok(queue) = self.device.wait().and_then(|()| cuda_queue(&self.device)) {
             // SAFETY: the resource is registered, and its work is done.
             let _ = unsafe { queue.unregister_gl(self.resource.cast()) };
@@ -112,9 +113,10 @@ impl<K: GlKind, T: Storable> Drop for GlTexture<K, T> {
     }
 }
 
-/// A [`GlTexture`] while CUDA has it. It gives `&Array`, and the calls that write one.
+/// A guard for a [`GlTexture`] that is mapped for CUDA. It dereferences to `&Array`, and has its own methods for
+/// writing.
 ///
-/// Dropping it gives the texture back: OpenGL's later commands wait for the work that is queued, and the host does not.
+/// Dropping the guard unmaps the texture. OpenGL's later commands wait for the queued work, but the host does not.
 #[derive(Debug)]
 pub struct MappedGlTexture<'a, K: GlKind, T: Storable>(&'a mut GlTexture<K, T>);
 
@@ -124,7 +126,7 @@ impl<K: GlKind, T: Storable> MappedGlTexture<'_, K, T> {
         self.array_mut().surface()
     }
 
-    /// A box to copy into.
+    /// A rectangular region to copy into.
     pub fn region_mut(
         &mut self,
         origin: <K::Rank as Rank>::Of<usize>,
@@ -133,13 +135,13 @@ impl<K: GlKind, T: Storable> MappedGlTexture<'_, K, T> {
         self.array_mut().region_mut(origin, size)
     }
 
-    /// Does what dropping the guard does, and reports a failure.
+    /// Unmaps the texture as dropping the guard does, but returns any error.
     #[doc(alias = "cudaGraphicsUnmapResources")]
     pub fn unmap(self) -> Result<()> {
         self.0.unmap()
     }
 
-    /// It is private, because a caller could swap the array out, and keep it past the unmapping.
+    /// This is private, because a caller could swap the array out and keep it after the texture is unmapped.
     fn array_mut(&mut self) -> &mut Array<K, T> {
         self.0.mapped.as_mut().expect("a guard's texture is mapped")
     }

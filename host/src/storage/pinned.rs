@@ -1,4 +1,4 @@
-//! Host memory that a GPU copies to and from by itself.
+//! Pinned host memory, for asynchronous copies.
 
 use std::marker::PhantomData;
 use std::sync::Mutex;
@@ -11,8 +11,8 @@ use crate::limits::{XYZ, check_size};
 use crate::sync::lock;
 use crate::{Device, Element, Event, Result, Source, Target};
 
-/// Page-locked host memory. Copies to and from it are faster, and return at once; its slices wait for them, and
-/// fail as [`Device::synchronize`] does. Dropping it may wait for the device.
+/// Page-locked (pinned) host memory. Copies to and from it are faster, and asynchronous. Its slice accessors wait for
+/// those copies, and fail as [`Device::synchronize`] does. Dropping it may wait for the device.
 #[doc(alias("cudaMallocHost", "cudaHostAlloc"))]
 #[derive(Debug)]
 pub struct Pinned<T: Element> {
@@ -21,7 +21,7 @@ pub struct Pinned<T: Element> {
     marker: PhantomData<T>,
 }
 
-/// The end of the last copy that uses some pinned memory.
+/// An event that is recorded after the last copy to or from a pinned allocation.
 #[derive(Debug)]
 pub(super) struct Fence {
     pub device: Device,
@@ -29,7 +29,7 @@ pub(super) struct Fence {
 }
 
 impl Fence {
-    /// Moves the fence behind the work queued so far. If that cannot be done, it waits for the work.
+    /// Records the event again, after the work queued so far. If recording fails, synchronizes the device instead.
     pub fn advance(&self) -> Result<()> {
         let mut last = lock(&self.last);
         *last = self.device.record_as(false).ok();
@@ -42,7 +42,7 @@ impl Fence {
 }
 
 impl<T: Element> Pinned<T> {
-    /// `length` zeros, for copies to and from storage on `device`.
+    /// Allocates `length` zeros, for copies to and from storage on `device`.
     pub fn zeroed(device: &Device, length: usize) -> Result<Self> {
         let (what, size) = ("pinned memory", [length, 1, 1]);
         check_size(what, XYZ, size, [usize::MAX; 3])?;
@@ -51,7 +51,7 @@ impl<T: Element> Pinned<T> {
             "an element has at least 1 byte, and an alignment of at most 256"
         );
         let bytes = length as u128 * size_of::<T>() as u128;
-        // It is the host's memory that must hold it.
+        // The allocation uses host memory, so its size is checked against the CPU device.
         let (allocation, address) = allocate(&Device::cpu(), what, bytes, || {
             device.0.context.backend.allocate_pinned(bytes as usize)
         })?;
@@ -69,17 +69,17 @@ impl<T: Element> Pinned<T> {
         self.memory.size()[0]
     }
 
-    /// Waits for the copies that use this memory, and gives its elements.
+    /// Waits for the copies that use this memory, and returns its elements.
     pub fn as_slice(&self) -> Result<&[T]> {
         self.fence.wait()?;
-        // SAFETY: no copy is writing them, and another would need `&mut self`.
+        // SAFETY: no copy is writing the elements, and a new download would need `&mut self`.
         Ok(unsafe { &*self.elements() })
     }
 
-    /// Waits for the copies that use this memory, and gives its elements to change.
+    /// Waits for the copies that use this memory, and returns its elements mutably.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.fence.wait()?;
-        // SAFETY: no copy uses them, and another would need a borrow of `self`.
+        // SAFETY: no copy is using the elements, and a new one would need to borrow `self`.
         Ok(unsafe { &mut *self.elements() })
     }
 

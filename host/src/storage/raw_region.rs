@@ -9,25 +9,25 @@ use crate::error::ensure_shape;
 use crate::limits::{XYZ, check_size};
 use crate::{Device, Error, Result};
 
-/// A box of elements within storage.
+/// An untyped rectangular region of storage.
 #[derive(Clone, Copy, Debug)]
 pub struct RawRegion<'a> {
     device: &'a Device,
     pub place: Place,
     pub size: [usize; 3],
     axes: usize,
-    /// The bytes of one element.
+    /// The size of one element, in bytes.
     element: usize,
     is_buffer: bool,
 }
 
-/// The host's side of a copy.
+/// The untyped host memory of an upload or a download.
 pub struct HostSlice<'a> {
     pub address: u64,
-    /// The number of its elements.
+    /// The number of elements.
     pub length: usize,
     pub layout: &'a Layout,
-    /// Pinned memory has one.
+    /// `Some` if the memory is pinned.
     pub fence: Option<&'a Fence>,
 }
 
@@ -38,14 +38,14 @@ impl<'a> RawRegion<'a> {
         Self { device: &memory.device, place, size, axes, element, is_buffer: memory.is_buffer }
     }
 
-    /// The memory of a 1D buffer, as a box without gaps.
+    /// Views the memory of a 1D buffer as a contiguous 3D region.
     pub fn dense(memory: &'a Memory, size: [usize; 3], element: usize) -> Self {
         let row = size[0] * element;
         let place = Place::Linear { address: memory.address(), pitch: [row, row * size[1]], on_host: false };
         Self { device: &memory.device, place, size, axes: 3, element, is_buffer: true }
     }
 
-    /// A box within this one.
+    /// Returns a subregion, after checking its bounds.
     pub fn region(self, origin: [usize; 3], size: [usize; 3]) -> Result<Self> {
         check_size("a region", XYZ, size, [usize::MAX; 3])?;
         for (axis, name) in XYZ.iter().enumerate() {
@@ -61,41 +61,44 @@ impl<'a> RawRegion<'a> {
 
     /// # Safety
     ///
-    /// The host's elements are of this size, and the caller has them borrowed mutably.
+    /// The target's elements have the same size as this region's, and the caller has them borrowed mutably.
     pub unsafe fn download(&self, target: &HostSlice<'_>) -> Result<()> {
         let to = self.place_on_host(target)?;
         if target.fence.is_none() {
-            // What a failed kernel left is not to reach the host.
+            // Check for a panic first, so that the output of a failed kernel is never copied to the host.
             self.device.synchronize()?;
         }
-        // SAFETY: the place holds the box. The wait, or else the fence, keeps the host away until the copy is done.
+        // SAFETY: `to` is large enough for the region. The synchronization below, or else the fence, prevents host
+        // access until the copy completes.
         let queued = unsafe { self.copy(self.place, to) };
         target.fence.map_or_else(|| self.device.synchronize(), Fence::advance).and(queued)
     }
 
     /// # Safety
     ///
-    /// The host's elements are of this size, and the caller has them borrowed, and the storage borrowed mutably.
+    /// The source's elements have the same size as this region's. The caller has them borrowed, and has the storage
+    /// borrowed mutably.
     pub unsafe fn upload(&self, source: &HostSlice<'_>) -> Result<()> {
-        // SAFETY: the place holds the box. The wait, or else the fence, keeps the host away until the copy is done.
+        // SAFETY: the source is large enough for the region. The wait below, or else the fence, prevents host access
+        // until the copy completes.
         let queued = unsafe { self.copy(self.place_on_host(source)?, self.place) };
         source.fence.map_or_else(|| self.device.wait(), Fence::advance).and(queued)
     }
 
     /// # Safety
     ///
-    /// The element is one of this region's, and the caller has the storage borrowed mutably.
+    /// `element` has the bytes of one element of this region, and the caller has the storage borrowed mutably.
     pub unsafe fn fill(&self, element: &[u8]) -> Result<()> {
-        // SAFETY: as the caller promises. The box lies within the storage.
+        // SAFETY: as the caller promises. The region lies within the storage.
         unsafe { fill(self.device, self.place, self.size, element) }
     }
 
     /// # Safety
     ///
-    /// The elements of both are of one size, and the caller has this one's storage borrowed mutably.
+    /// Both regions have the same element size, and the caller has this region's storage borrowed mutably.
     pub unsafe fn copy_from(&self, source: &RawRegion<'_>) -> Result<()> {
         self.device.check_same(source.device, "the source of the copy")?;
-        // SAFETY: each place holds the box, and the mutable borrow rules out an overlap.
+        // SAFETY: both sides are large enough for the copy, and the mutable borrow rules out an overlap.
         unsafe {
             if source.size == self.size {
                 self.copy(source.place, self.place)
@@ -110,7 +113,7 @@ impl<'a> RawRegion<'a> {
         }
     }
 
-    /// Checks that the host's memory suits a copy of this box.
+    /// Checks that the host memory is valid for a copy of this region, and returns its address and pitches.
     fn place_on_host(&self, host: &HostSlice<'_>) -> Result<Place> {
         if let Some(fence) = host.fence {
             self.device.check_same(&fence.device, "the pinned memory")?;
@@ -125,13 +128,15 @@ impl<'a> RawRegion<'a> {
 
     /// # Safety
     ///
-    /// Both places hold a box of this size, and they do not overlap. Host memory is left alone until it is done.
+    /// Both sides are large enough for this region, and do not overlap. Host memory is not accessed or freed until the
+    /// copy completes.
     unsafe fn copy(&self, from: Place, to: Place) -> Result<()> {
         // SAFETY: as the caller promises.
         unsafe { self.device.0.queue.copy(from, to, self.in_bytes(self.size)) }
     }
 
-    /// A 1D buffer, taken as a dense box of another size.
+    /// Reshapes this region into a contiguous region of `size`, if it is part of a 1D buffer and has that many
+    /// elements.
     fn folded(&self, size: [usize; 3]) -> Option<Place> {
         let Place::Linear { address, on_host, .. } = self.place else { return None };
         let row = size[0] * self.element;

@@ -1,4 +1,4 @@
-//! Boxes within storage, and the copies into, out of and between them.
+//! Rectangular regions of storage, and the copies into, out of and between them.
 
 use std::marker::PhantomData;
 
@@ -8,14 +8,14 @@ use super::raw_region::{HostSlice, RawRegion};
 use crate::backend::Place;
 use crate::{Device, Element, Rank, Result, Source, Target};
 
-/// A box of elements within storage, to copy from.
+/// A rectangular region of storage, to copy from.
 #[derive(Clone, Copy, Debug)]
 pub struct Region<'a, D: Rank, T: Element> {
     raw: RawRegion<'a>,
     marker: PhantomData<(D, &'a T)>,
 }
 
-/// A box of elements within storage, to copy into.
+/// A rectangular region of storage, to copy into.
 #[derive(Debug)]
 pub struct RegionMut<'a, D: Rank, T: Element>(Region<'a, D, T>);
 
@@ -34,12 +34,12 @@ impl<'a, D: Rank, T: Element> Region<'a, D, T> {
         D::trim(self.raw.size)
     }
 
-    /// A box within this one.
+    /// A subregion, whose `origin` is relative to this region.
     pub fn region(self, origin: D::Of<usize>, size: D::Of<usize>) -> Result<Self> {
         Ok(Self { raw: self.raw.region(D::pad(origin, 0), D::pad(size, 1))?, marker: PhantomData })
     }
 
-    /// Copies the elements to the host. It waits for the device, unless the target is pinned.
+    /// Copies the elements to the host. This waits for the device, unless the target is pinned.
     pub fn download<'t>(&self, target: impl Into<Target<'t, T>>) -> Result<()> {
         let Target { room, layout } = target.into();
         let (elements, fence) = match room {
@@ -59,11 +59,11 @@ impl<'a, D: Rank, T: Element> Region<'a, D, T> {
             layout: &layout,
             fence,
         };
-        // SAFETY: the target has such elements, and is borrowed mutably.
+        // SAFETY: the target's elements are of the type `T`, and are borrowed mutably.
         unsafe { self.raw.download(&host) }
     }
 
-    /// Waits for the device, and gives the elements, x fastest.
+    /// Waits for the device, and returns the elements, x fastest.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let length: usize = self.raw.size.iter().product();
         let mut data = match bytemuck::allocation::try_zeroed_vec(length) {
@@ -78,7 +78,7 @@ impl<'a, D: Rank, T: Element> Region<'a, D, T> {
 }
 
 impl<'a, D: Rank, T: Element> RegionMut<'a, D, T> {
-    /// The caller has the storage borrowed mutably for as long.
+    /// The caller must have the storage borrowed mutably for `'a`.
     pub(super) fn new(region: Region<'a, D, T>) -> Self {
         Self(region)
     }
@@ -88,28 +88,28 @@ impl<'a, D: Rank, T: Element> RegionMut<'a, D, T> {
         self.0.size()
     }
 
-    /// A box within this one.
+    /// A subregion, whose `origin` is relative to this region.
     pub fn region(self, origin: D::Of<usize>, size: D::Of<usize>) -> Result<Self> {
         self.0.region(origin, size).map(Self)
     }
 
-    /// Copies elements from the host. It waits for the device, unless the source is pinned.
+    /// Copies elements from the host. This waits for the device, unless the source is pinned.
     pub fn upload<'s>(&mut self, source: impl Into<Source<'s, T>>) -> Result<()> {
-        // SAFETY: the source has such elements, and the storage is borrowed mutably.
+        // SAFETY: the source's elements are of the type `T`, and the storage is borrowed mutably.
         unsafe { self.0.raw.upload(&source.into().as_host_slice()) }
     }
 
-    /// Queues the setting of every element to `value`.
+    /// Queues a fill that sets every element to `value`.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        // SAFETY: the storage has such elements, and is borrowed mutably.
+        // SAFETY: the storage has elements of the type `T`, and is borrowed mutably.
         unsafe { self.0.raw.fill(bytemuck::bytes_of(&value)) }
     }
 
     /// Queues a copy from other storage, or a region of it, on the same device.
     ///
-    /// The sizes are equal, or one side is a 1D buffer with as many elements as the other.
+    /// The sizes must be equal, unless one side is a 1D buffer with as many elements as the other.
     pub fn copy_from<'s, E: Rank>(&mut self, source: impl Into<Region<'s, E, T>>) -> Result<()> {
-        // SAFETY: both have such elements, and this storage is borrowed mutably.
+        // SAFETY: both sides have elements of the type `T`, and this storage is borrowed mutably.
         unsafe { self.0.raw.copy_from(&source.into().raw) }
     }
 }
@@ -117,7 +117,7 @@ impl<'a, D: Rank, T: Element> RegionMut<'a, D, T> {
 /// The methods that buffers and arrays share, for a struct with a `memory` field.
 macro_rules! copies {
     ($rank:ty) => {
-        /// The device that it is on.
+        /// The device that the storage is on.
         pub fn device(&self) -> &$crate::Device {
             &self.memory.device
         }
@@ -127,18 +127,18 @@ macro_rules! copies {
             <$rank as $crate::Rank>::trim(self.memory.size())
         }
 
-        /// Replaces all elements with the host's. It waits for the device, unless the source is pinned.
+        /// Replaces all elements with data from the host. This waits for the device, unless the source is pinned.
         #[doc(alias("cudaMemcpy", "cudaMemcpy2D", "cudaMemcpy3D"))]
         pub fn upload<'s>(&mut self, source: impl Into<$crate::Source<'s, T>>) -> $crate::Result<()> {
             $crate::RegionMut::new($crate::Region::<$rank, T>::whole(&self.memory, 0)).upload(source)
         }
 
-        /// Copies all elements to the host. It waits for the device, unless the target is pinned.
+        /// Copies all elements to the host. This waits for the device, unless the target is pinned.
         pub fn download<'t>(&self, target: impl Into<$crate::Target<'t, T>>) -> $crate::Result<()> {
             $crate::Region::<$rank, T>::whole(&self.memory, 0).download(target)
         }
 
-        /// Waits for the device, and gives all elements, x fastest.
+        /// Waits for the device, and returns all elements, x fastest.
         pub fn to_vec(&self) -> $crate::Result<Vec<T>> {
             $crate::Region::<$rank, T>::whole(&self.memory, 0).to_vec()
         }
@@ -151,13 +151,13 @@ macro_rules! copies {
             $crate::RegionMut::new($crate::Region::<$rank, T>::whole(&self.memory, 0)).copy_from(source)
         }
 
-        /// Queues the setting of every element to `value`.
+        /// Queues a fill that sets every element to `value`.
         #[doc(alias("cudaMemset", "cudaMemsetAsync"))]
         pub fn fill(&mut self, value: T) -> $crate::Result<()> {
             $crate::RegionMut::new($crate::Region::<$rank, T>::whole(&self.memory, 0)).fill(value)
         }
 
-        /// A box to copy from.
+        /// A rectangular region to copy from.
         pub fn region(
             &self,
             origin: <$rank as $crate::Rank>::Of<usize>,
@@ -166,7 +166,7 @@ macro_rules! copies {
             $crate::Region::whole(&self.memory, 0).region(origin, size)
         }
 
-        /// A box to copy into.
+        /// A rectangular region to copy into.
         pub fn region_mut(
             &mut self,
             origin: <$rank as $crate::Rank>::Of<usize>,

@@ -9,8 +9,8 @@ use crate::backend::Place;
 use crate::limits::{AXIS, XYZ, check_size};
 use crate::{Device, Error, Handle, Result, Table};
 
-/// Textures or surfaces of one type in device memory, among which a thread chooses at run time. It borrows their
-/// storage for as long as it is used. Making one, and dropping it, may wait for the device.
+/// A table in device memory of textures or surfaces of one type, which a thread indexes at run time. The table borrows
+/// their storage for as long as it is used. Creating or dropping a table may wait for the device.
 #[derive(Debug)]
 pub struct HandleTable<H: Handle> {
     memory: Memory,
@@ -18,7 +18,7 @@ pub struct HandleTable<H: Handle> {
 }
 
 impl<H: Handle> HandleTable<H> {
-    /// A table of these handles, which are all of `device`.
+    /// Uploads a table of these handles, which must all belong to `device`.
     pub fn new(device: &Device, handles: &[H]) -> Result<Self> {
         const { assert!(size_of::<H>() == size_of::<RawHandle>()) };
         check_size("a table", XYZ, [handles.len(), 1, 1], [AXIS; 3])?;
@@ -27,7 +27,7 @@ impl<H: Handle> HandleTable<H> {
         }
         let memory = Memory::buffer(device, 1, size_of::<H>(), [handles.len(), 1, 1], Contents::Unspecified)?;
         let from = Place::Linear { address: handles.as_ptr() as u64, pitch: [0; 2], on_host: true };
-        // SAFETY: both sides have this many bytes, and the wait comes before the borrow ends.
+        // SAFETY: both sides have this many bytes, and the wait below completes the copy while `handles` is borrowed.
         let queued =
             unsafe { device.0.queue.copy(from, memory.levels[0].place, [size_of_val(handles), 1, 1]) };
         device.wait().and(queued)?;
@@ -36,7 +36,8 @@ impl<H: Handle> HandleTable<H> {
 
     /// The handle that a kernel takes.
     pub fn table(&self) -> Table<'_, H> {
-        // SAFETY: the memory holds handles of this type and device, whose borrows `H` carries.
+        // SAFETY: the memory contains handles of this type and device, and the lifetime in `H` keeps their storage
+        // borrowed.
         unsafe { Table::from_raw(self.memory.view()) }
     }
 }
