@@ -1,4 +1,4 @@
-//! What can be an argument of a kernel.
+//! The types that can be kernel arguments, and how a launch validates them.
 
 use bytemuck::Pod;
 use half::f16;
@@ -11,8 +11,8 @@ use crate::view::RawView;
 ///
 /// # Safety
 ///
-/// Implement it through the derive only. The value must mean the same on the GPU, so it holds no host address,
-/// and the launch must get to check every handle in it.
+/// Implement this trait only through the derive. The value must have the same meaning on the GPU, so it cannot hold a
+/// host address, and the launch must be able to validate every handle in it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an argument of a kernel",
     label = "this cannot be passed to a device",
@@ -22,7 +22,7 @@ use crate::view::RawView;
     note = "for `Shared` memory, mark the parameter `#[shared]`"
 )]
 pub unsafe trait KernelArg: Copy {
-    /// A digest of the type's structure, which the PTX and the host must agree on.
+    /// A hash of the type's structure, which must be the same in the PTX and on the host.
     #[doc(hidden)]
     const SIGNATURE: u64;
 
@@ -35,29 +35,29 @@ pub unsafe trait KernelArg: Copy {
 pub trait Element: KernelArg + Pod + Send + Sync {}
 impl<T: KernelArg + Pod + Send + Sync> Element for T {}
 
-/// What a launch asks of the handles among its arguments.
+/// The state that a launch uses to validate the handles among its arguments.
 pub struct Check {
     pub(crate) owner: u32,
     pub(crate) extent: [u32; 3],
     pub(crate) launch: u64,
     pub(crate) plan: &'static Plan,
-    /// The shared memory of a block so far: the plan's, and that of the arguments that have been visited.
+    /// The shared memory per block so far: the plan's static bytes, plus the dynamic bytes of the arguments visited.
     pub(crate) shared_bytes: usize,
     pub(crate) problem: Option<Problem>,
 }
 
-/// Why an argument is refused.
+/// Why a launch rejects an argument.
 #[derive(Clone, Copy, Debug)]
 pub enum Problem {
-    /// Its storage is on another device.
+    /// The argument's storage is on another device.
     OtherDevice,
-    /// It is an output of this size, which is not the launch's extent.
+    /// The argument is an `Out` of this size, which differs from the launch's extent.
     Extent([u32; 3]),
-    /// It is an output for each block of this size, which is not the launch's grid.
+    /// The argument is a `BlockOut` of this size, which differs from the launch's grid size.
     Grid([u32; 3]),
-    /// It is shared memory, and the kernel's first parameter is no `Block`.
+    /// The argument is shared memory, but the kernel's first parameter is not a `Block`.
     NoBlock,
-    /// It is an output of a launch that is still running.
+    /// The argument is an output of another launch that is still running.
     InUse,
 }
 
@@ -68,7 +68,8 @@ impl Check {
         }
     }
 
-    /// Ties an output to this launch, unless one that is still running has it. That can be only on the CPU.
+    /// Binds an output to this launch. It is rejected if a running launch already uses it, which can
+    /// happen only on the CPU.
     pub(crate) fn take_output(&mut self, output: &mut RawView) {
         self.owned_by(output.owner);
         #[cfg(not(target_arch = "nvptx64"))]
@@ -81,7 +82,7 @@ impl Check {
         output.launch = self.launch;
     }
 
-    /// The blocks of the launch along each axis.
+    /// The grid size: the number of blocks along each axis.
     pub(crate) fn grid(&self) -> [u32; 3] {
         let span = self.plan.span();
         [0, 1, 2].map(|axis| self.extent[axis].div_ceil(span[axis]))
@@ -92,7 +93,7 @@ impl Check {
     }
 }
 
-/// Mixes numbers into one, with regard to their order.
+/// Hashes a sequence of numbers. The result depends on their order.
 pub const fn digest(mut parts: &[u64]) -> u64 {
     let mut state = 0;
     while let [first, rest @ ..] = parts {
@@ -102,7 +103,7 @@ pub const fn digest(mut parts: &[u64]) -> u64 {
     state
 }
 
-/// The digest of a name.
+/// Hashes a name.
 pub const fn label(name: &str) -> u64 {
     let (mut bytes, mut state) = (name.as_bytes(), 1);
     while let [first, rest @ ..] = bytes {
@@ -119,7 +120,7 @@ const fn absorb(state: u64, part: u64) -> u64 {
 
 macro_rules! plain {
     ($($ty:ty),*) => {$(
-        // SAFETY: a plain number.
+        // SAFETY: a scalar holds no address or handle.
         unsafe impl KernelArg for $ty {
             const SIGNATURE: u64 = digest(&[label(stringify!($ty)), size_of::<$ty>() as u64]);
         }
@@ -127,7 +128,7 @@ macro_rules! plain {
 }
 plain!(bool, u8, i8, u16, i16, u32, i32, u64, i64, usize, isize, f16, f32, f64);
 
-// SAFETY: every item is visited.
+// SAFETY: `visit` validates every element.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: KernelArg, const N: usize> KernelArg for [T; N] {
     const SIGNATURE: u64 = digest(&[label("array"), T::SIGNATURE, N as u64]);
@@ -140,7 +141,7 @@ unsafe impl<T: KernelArg, const N: usize> KernelArg for [T; N] {
 
 macro_rules! tuple {
     ($($ty:ident $field:tt),*) => {
-        // SAFETY: every field is visited, and has its offset in the signature.
+        // SAFETY: `visit` validates every field, and the signature includes each field's offset.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($ty: KernelArg),*> KernelArg for ($($ty,)*) {
             const SIGNATURE: u64 =

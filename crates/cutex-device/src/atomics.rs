@@ -45,7 +45,7 @@ pub(crate) enum Operation {
     And,
     Or,
     Xor,
-    /// A swap, if the element has these bits.
+    /// Compare-and-swap: swaps only if the element has these bits.
     SwapIf(u64),
 }
 
@@ -75,38 +75,38 @@ impl AtomicInteger for i32 {}
 impl AtomicInteger for u64 {}
 impl AtomicInteger for i64 {}
 
-/// The atomic methods of a type whose `address` method checks an index.
+/// Defines the atomic methods for a type whose `address` method bounds-checks an index.
 macro_rules! atomic_methods {
     ($space:expr, $rank:ty) => {
         $crate::atomics::atomic_methods!($space, $rank;
-            /// Adds to an element, and returns what it was. Integers wrap.
+            /// Adds `value` to an element, and returns the previous value. Integers wrap on overflow.
             #[doc(alias = "atomicAdd")]
             fetch_add: Add where Atomic,
-            /// Replaces an element, and returns what it was.
+            /// Replaces an element with `value`, and returns the previous value.
             #[doc(alias = "atomicExch")]
             swap: Swap where Atomic,
-            /// Keeps the lesser of an element and `value`, and returns what it was.
+            /// Stores the minimum of an element and `value`, and returns the previous value.
             ///
-            /// Floats compare as by `total_cmp`, except that a `value` of NaN changes nothing.
+            /// Floats are ordered as by `total_cmp`, except that a NaN `value` leaves the element unchanged.
             #[doc(alias = "atomicMin")]
             fetch_min: Min where Atomic,
-            /// Keeps the greater of an element and `value`, and returns what it was.
+            /// Stores the maximum of an element and `value`, and returns the previous value.
             ///
-            /// Floats compare as by `total_cmp`, except that a `value` of NaN changes nothing.
+            /// Floats are ordered as by `total_cmp`, except that a NaN `value` leaves the element unchanged.
             #[doc(alias = "atomicMax")]
             fetch_max: Max where Atomic,
-            /// Clears the bits that `value` lacks, and returns what the element was.
+            /// Stores the bitwise AND of an element and `value`, and returns the previous value.
             #[doc(alias = "atomicAnd")]
             fetch_and: And where AtomicInteger,
-            /// Sets the bits of `value`, and returns what the element was.
+            /// Stores the bitwise OR of an element and `value`, and returns the previous value.
             #[doc(alias = "atomicOr")]
             fetch_or: Or where AtomicInteger,
-            /// Flips the bits of `value`, and returns what the element was.
+            /// Stores the bitwise XOR of an element and `value`, and returns the previous value.
             #[doc(alias = "atomicXor")]
             fetch_xor: Xor where AtomicInteger
         );
 
-        /// Reads an element that other threads may be changing. In a loop, it reads anew each time.
+        /// Atomically reads an element that other threads may be changing. The load is never hoisted out of a loop.
         #[inline(always)]
         #[track_caller]
         pub fn load(self, index: impl $crate::Index<$rank>) -> T
@@ -124,11 +124,13 @@ macro_rules! atomic_methods {
         {
             let address = self.address(index);
             $crate::arch::check::atomic($space, address, index.xyz(), operation);
-            // SAFETY: `address` gives an element that is aligned, and that other threads reach as this one does.
+            // SAFETY: `address` returns an in-bounds, aligned element. Other threads access a buffer's element only
+            // atomically, and for shared memory the CPU runs a whole block on one host thread.
             unsafe { $crate::arch::atomic::apply($space, address, operation, value) }
         }
 
-        /// Replaces an element if it has the bits of `expected`. Returns what it was, as `Ok` if it was replaced.
+        /// Replaces an element with `value` if it is bitwise equal to `expected`. Returns the previous value, in `Ok`
+        /// if the element was replaced and in `Err` otherwise.
         #[doc(alias = "atomicCAS")]
         #[inline(always)]
         #[track_caller]
@@ -154,10 +156,11 @@ macro_rules! atomic_methods {
 }
 pub(crate) use atomic_methods;
 
-/// A buffer that any thread changes at any index, through relaxed atomic operations. A buffer gives one from its
-/// `atomics` method.
+/// A buffer that any thread can update at any index, through relaxed atomic operations. A buffer's
+/// `atomics` method returns one.
 ///
-/// An index out of range panics. Additions of floats come in no fixed order, and those of `f32` flush subnormals to zero.
+/// An out-of-range index panics. Float additions happen in an unspecified order, and `f32` additions
+/// flush subnormals to zero.
 #[repr(C)]
 pub struct Atomics<'a, D: Rank, T: Atomic> {
     raw: RawView,

@@ -1,4 +1,4 @@
-//! Kernels whose threads work together, phase by phase.
+//! Kernels whose threads cooperate, in phases that are separated by barriers.
 
 use core::fmt;
 use core::marker::PhantomData;
@@ -11,11 +11,11 @@ use crate::{D1, D2, D3, Index, PerThread, Rank, Role, SharedArray, Tile};
 
 /// A block of threads that work together, through [`Shared`](crate::Shared) memory.
 ///
-/// Such a kernel is a series of phases: closures that every thread runs, each followed by a barrier. The code
-/// between them belongs to the block as a whole. It steers (loops, sizes, offsets), calls collectives such as
-/// [`sum`](Self::sum), and may read textures and slices. It must not write anything, because the CPU runs it once and the
-/// GPU once in every thread; on the CPU, such a write panics. Likewise a `Cell` that a phase captures is one for the block
-/// on the CPU: keep state in a [`PerThread`].
+/// A `Block` kernel is a series of phases. A phase is a closure that every thread runs, followed by a barrier. The code
+/// between phases is uniform across the block: it handles control flow (loops, sizes, offsets), calls collectives such
+/// as [`sum`](Self::sum), and may read textures and slices. It must not write memory, because the CPU runs it once per
+/// block while the GPU runs it in every thread; on the CPU, such a write panics. For the same reason, a `Cell` that a
+/// phase captures is shared by the whole block on the CPU, so keep per-thread state in a [`PerThread`].
 ///
 /// ```
 /// # use cutex_device::*;
@@ -43,13 +43,13 @@ pub type Block2d<'a> = Block<'a, D2>;
 /// A block of a launch with three axes.
 pub type Block3d<'a> = Block<'a, D3>;
 
-/// The one thread of a block that runs a [`Block::once`] phase, and the right to write the block's element of a
+/// The one thread of a block that runs a [`Block::once`] phase. It grants write access to the block's element of a
 /// [`BlockOut`](crate::BlockOut).
 #[derive(Clone, Copy, Debug)]
 pub struct Leader<'a, D: Rank>(Tile<'a, D>);
 
 impl<'a, D: Rank> Leader<'a, D> {
-    /// The thread, whose number is 0.
+    /// The leader's [`Tile`]. The leader is thread 0 of its block.
     #[inline(always)]
     pub fn tile(self) -> Tile<'a, D> {
         self.0
@@ -57,7 +57,7 @@ impl<'a, D: Rank> Leader<'a, D> {
 }
 
 impl<D: Rank> Block<'_, D> {
-    /// One phase: every thread runs `work`, then waits for the others.
+    /// Runs one phase: every thread calls `work`, then waits at a barrier.
     #[doc(alias = "__syncthreads")]
     #[inline(always)]
     pub fn each(&mut self, work: impl Fn(Tile<'_, D>)) {
@@ -69,7 +69,7 @@ impl<D: Rank> Block<'_, D> {
         );
     }
 
-    /// One phase, in which every thread has its own part of `state`.
+    /// Runs one phase, in which every thread has mutable access to its own value in `state`.
     #[inline(always)]
     pub fn each_with<T>(&mut self, state: &mut PerThread<T>, work: impl Fn(Tile<'_, D>, &mut T)) {
         phase(
@@ -80,7 +80,7 @@ impl<D: Rank> Block<'_, D> {
         );
     }
 
-    /// One phase, which gives every thread the value that it returns.
+    /// Runs one phase, and collects the value that `work` returns in each thread.
     #[inline(always)]
     pub fn map<T>(&mut self, work: impl Fn(Tile<'_, D>) -> T) -> PerThread<T> {
         PerThread(map_phase(
@@ -90,7 +90,7 @@ impl<D: Rank> Block<'_, D> {
         ))
     }
 
-    /// One phase that a single thread runs, while the others wait.
+    /// Runs one phase on thread 0 only, while the other threads wait at the barrier.
     #[doc(alias = "threadIdx.x == 0")]
     #[inline(always)]
     pub fn once(&mut self, work: impl Fn(Leader<'_, D>)) {
@@ -102,8 +102,8 @@ impl<D: Rank> Block<'_, D> {
         );
     }
 
-    /// An element of shared memory, on which the block can branch and loop. It ends with a barrier, so that no thread
-    /// changes the element before all have read it.
+    /// Reads an element of shared memory between phases. The value is the same in every thread, so the block can branch
+    /// and loop on it. The call ends with a barrier, so that no thread changes the element before all have read it.
     #[inline(always)]
     #[track_caller]
     pub fn read<S: SharedArray>(&mut self, shared: S, index: impl Index<D1>) -> S::Element {
@@ -132,7 +132,7 @@ impl<D: Rank> Block<'_, D> {
         D::trim(self.cursor.origin())
     }
 
-    /// The block's place among the blocks of the launch.
+    /// The block's index in the grid.
     #[doc(alias = "blockIdx")]
     #[inline(always)]
     pub fn index(&self) -> D::Of<u32> {

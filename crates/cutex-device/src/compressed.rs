@@ -7,7 +7,7 @@ use crate::{Filterable, Floats, Srgb, Texel};
 
 /// A [`Texel`] that is stored in blocks of 4 x 4, which the texture unit decodes.
 ///
-/// | Texel | Bytes in a block | A read gives |
+/// | Texel | Bytes in a block | A read returns |
 /// |---|---|---|
 /// | [`Bc1`], `Srgb<Bc1>` | 8 | `[f32; 4]` in `0..=1`, whose alpha is 0 or 1 |
 /// | [`Bc2`], [`Bc3`], [`Bc7`], and [`Srgb`] of each | 16 | `[f32; 4]` in `0..=1` |
@@ -19,7 +19,7 @@ use crate::{Filterable, Floats, Srgb, Texel};
     note = "take one of `Bc1` to `Bc7`, or keep plain texels in an `Array` or a `Mipmap`"
 )]
 pub trait Compressed: Filterable {
-    /// The size of a block of 4 x 4 texels.
+    /// The size in bytes of a block of 4 x 4 texels.
     const BLOCK_BYTES: usize = size_of::<Self::Stored>();
 }
 
@@ -63,29 +63,29 @@ macro_rules! formats {
 }
 
 formats! {
-    /// Colour with one bit of alpha, in 4 bits a texel.
+    /// Colour with one bit of alpha, at 4 bits per texel.
     #[doc(alias("DXT1", "S3TC"))]
     Bc1: Unorm8 or Srgb8 => [f32; 4];
-    /// Colour with 4 bits of alpha, in 8 bits a texel.
+    /// Colour with 4 bits of alpha, at 8 bits per texel.
     #[doc(alias = "DXT3")]
     Bc2: Unorm8 or Srgb8 => [f32; 4];
-    /// Colour with interpolated alpha, in 8 bits a texel.
+    /// Colour with interpolated alpha, at 8 bits per texel.
     #[doc(alias = "DXT5")]
     Bc3: Unorm8 or Srgb8 => [f32; 4];
-    /// One channel in `0..=1`, in 4 bits a texel.
+    /// One channel in `0..=1`, at 4 bits per texel.
     #[doc(alias = "RGTC")]
     Bc4: Unorm16 => f32;
-    /// One channel in `-1..=1`, in 4 bits a texel.
+    /// One channel in `-1..=1`, at 4 bits per texel.
     Bc4Signed: Snorm16 => f32;
-    /// Two channels in `0..=1`, in 8 bits a texel.
+    /// Two channels in `0..=1`, at 8 bits per texel.
     Bc5: Unorm16 => [f32; 2];
-    /// Two channels in `-1..=1`, in 8 bits a texel.
+    /// Two channels in `-1..=1`, at 8 bits per texel.
     Bc5Signed: Snorm16 => [f32; 2];
-    /// Colour of high dynamic range that is not negative, in 8 bits a texel.
+    /// Unsigned high-dynamic-range colour, at 8 bits per texel.
     Bc6h: F16 => [f32; 3];
-    /// Colour of high dynamic range with a sign, in 8 bits a texel.
+    /// Signed high-dynamic-range colour, at 8 bits per texel.
     Bc6hSigned: F16 => [f32; 3];
-    /// Colour and alpha of high quality, in 8 bits a texel.
+    /// High-quality colour and alpha, at 8 bits per texel.
     #[doc(alias = "BPTC")]
     Bc7: Unorm8 or Srgb8 => [f32; 4];
 }

@@ -3,12 +3,13 @@
 use crate::sealed::Sealed;
 use crate::{Element, math};
 
-/// `f32`, `[f32; 2]`, `[f32; 3]` or `[f32; 4]`: arithmetic for kernels that serve any number of channels.
+/// `f32`, `[f32; 2]`, `[f32; 3]` or `[f32; 4]`. It provides arithmetic for kernels that are generic over
+/// the number of channels.
 pub trait Floats: Element + Sealed {
     /// The number of channels.
     const CHANNELS: usize;
 
-    /// Makes each channel from its number.
+    /// Builds a value by calling `channel` with each channel index.
     fn from_fn(channel: impl FnMut(usize) -> f32) -> Self;
 
     /// One channel.
@@ -36,7 +37,7 @@ pub trait Floats: Element + Sealed {
         Self::from_fn(|c| math::fma(other.channel(c), factor, self.channel(c)))
     }
 
-    /// `self` at `t = 0`, `other` at `t = 1`, and the straight line between.
+    /// Linear interpolation between `self` at `t = 0` and `other` at `t = 1`.
     #[inline(always)]
     fn lerp(self, other: Self, t: f32) -> Self {
         self.scale(1.0 - t).add_scaled(other, t)

@@ -2,11 +2,11 @@
 
 use crate::math::{ceil, fma, sqrt, to_u32};
 
-/// The steps of a coordinate from one output pixel to the next along x and y, in texels of level 0.
+/// The gradients of a coordinate: its change from one output pixel to the next along x and y, in texels of level 0.
 #[derive(Clone, Copy)]
 pub struct Footprint(pub [f32; 3], pub [f32; 3]);
 
-/// What a diagonal counts for beside a side: nearly the square root of a half.
+/// The weight of a diagonal's length relative to a side's: approximately `sqrt(1/2)`.
 const DIAGONAL: f32 = 11.0 / 16.0;
 
 impl Footprint {
@@ -21,18 +21,19 @@ impl Footprint {
     pub fn anisotropic(self, max_anisotropy: f32) -> (f32, Row) {
         let Self([a, b, c], [d, e, f]) = self;
         let ([x, y, z], major) = self.major_axis();
-        // Both steps lie in one coordinate plane, so one term is the area and the others are 0.
+        // Both gradients lie in one coordinate plane, so one term is the area and the others are 0.
         let area = (a * e - b * d).abs() + (b * f - c * e).abs() + (c * d - a * f).abs();
         let minor = (area / major).min(major).max(major / max_anisotropy);
-        // Samples are no closer than a texel. The level follows the width even below that, which shows under a bias.
+        // Samples are at least one texel apart. The level of detail still follows a minor axis that is shorter than a
+        // texel, which is observable with a bias.
         let ratio = (major / minor.max(1.0)).max(1.0).min(max_anisotropy);
         let scale = 1.0 / sqrt(fma(x, x, fma(y, y, z * z)));
-        // A footprint of no size, or of no finite size, has no direction.
+        // A footprint whose size is zero or not finite has no direction.
         let along = |component: f32| if (component * scale).abs() <= 2.0 { component * scale } else { 0.0 };
         (log2(minor), Row { direction: [along(x), along(y), along(z)], length: ratio })
     }
 
-    /// The longest of the sides and the diagonals, and its length.
+    /// The longest of the footprint's sides and weighted diagonals, and its length.
     #[inline(always)]
     fn major_axis(self) -> ([f32; 3], f32) {
         let Self(a, b) = self;
@@ -65,7 +66,8 @@ impl Row {
         to_u32(ceil(self.length * 0.5))
     }
 
-    /// The distance of a pair's samples from the coordinate, and the weight of each. The outermost get what is left.
+    /// The distance of a pair's samples from the coordinate, and the weight of each. The outermost pair gets the
+    /// remaining weight.
     #[inline(always)]
     pub fn pair(self, index: u32) -> (f32, f32) {
         let (inner, index) = (1.0 / self.length, index as f32);
@@ -74,7 +76,7 @@ impl Row {
     }
 }
 
-/// The texture unit's stand-in for a vector's length. NaN counts as 0.
+/// The texture unit's approximation of a vector's length. A NaN component counts as 0.
 #[inline(always)]
 fn length([x, y, z]: [f32; 3]) -> f32 {
     let size = |value: f32| if value.is_nan() { 0.0 } else { value.abs() };
@@ -83,7 +85,7 @@ fn length([x, y, z]: [f32; 3]) -> f32 {
     fma(low.min(z), 0.25, fma(high.min(z).max(low), 11.0 / 32.0, high.max(z)))
 }
 
-/// Good to 0.0003, and exact at powers of two.
+/// An approximate base-2 logarithm. It is accurate to 0.0003, and exact at powers of two.
 #[inline(always)]
 fn log2(value: f32) -> f32 {
     let bits = value.to_bits();
@@ -95,7 +97,7 @@ fn log2(value: f32) -> f32 {
     )
 }
 
-/// Two to the power of a level of detail in 1/256. It is good to 0.0002, and exact at whole levels.
+/// Approximates `2^(lod / 256)`. It is accurate to 0.0002, and exact at whole levels.
 #[inline(always)]
 pub fn texel_size(lod: u32) -> f32 {
     let t = (lod & 255) as f32 / 256.0;

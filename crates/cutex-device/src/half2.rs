@@ -9,8 +9,8 @@ use crate::{KernelArg, f16};
 
 /// Two `f16` values in one register. Each operation works on both, and is one instruction on the GPU.
 ///
-/// Results are rounded to the nearest, with subnormals, and have the same bits on every device unless they are NaN. In
-/// memory it is an `[f16; 2]`, with the low half first.
+/// Results are rounded to nearest, subnormals are kept, and results other than NaN are bit-identical on every device.
+/// The memory layout is that of `[f16; 2]`, with the low half first.
 ///
 /// ```
 /// use cutex_device::Half2;
@@ -23,12 +23,12 @@ use crate::{KernelArg, f16};
 #[repr(transparent)]
 pub struct Half2(u32);
 
-// SAFETY: it is a `u32`.
+// SAFETY: `Half2` is a transparent wrapper of `u32`.
 unsafe impl bytemuck::Zeroable for Half2 {}
-// SAFETY: it is a `u32`.
+// SAFETY: `Half2` is a transparent wrapper of `u32`.
 unsafe impl bytemuck::Pod for Half2 {}
 
-// SAFETY: it is a plain number.
+// SAFETY: `Half2` holds no address or handle.
 unsafe impl KernelArg for Half2 {
     const SIGNATURE: u64 = label("Half2");
 }
@@ -39,27 +39,27 @@ impl Half2 {
     /// Both halves are 1.
     pub const ONE: Self = Self(0x3c00_3c00);
 
-    /// Rounds the low and the high value.
+    /// Rounds `[low, high]` to the nearest `f16` values.
     #[doc(alias = "__floats2half2_rn")]
     #[inline(always)]
     pub fn from_f32(values: [f32; 2]) -> Self {
         Self(half2::from_f32(values))
     }
 
-    /// Widens the low and the high value.
+    /// Converts to `[low, high]` as `f32` values.
     #[doc(alias = "__half22float2")]
     #[inline(always)]
     pub fn to_f32(self) -> [f32; 2] {
         half2::to_f32(self.0)
     }
 
-    /// The low value is in the lowest 16 bits.
+    /// Reinterprets 32 bits as a pair, with the low value in the lowest 16 bits.
     #[inline(always)]
     pub const fn from_bits(bits: u32) -> Self {
         Self(bits)
     }
 
-    /// The low value is in the lowest 16 bits.
+    /// Returns the pair's bits, with the low value in the lowest 16 bits.
     #[inline(always)]
     pub const fn to_bits(self) -> u32 {
         self.0

@@ -6,34 +6,35 @@ use crate::KernelArg;
 use crate::math::to_i32;
 use crate::sealed::Sealed;
 
-/// The fields of a texture or surface handle. On a GPU an object is the driver's; on the CPU it is the address
-/// of a descriptor.
+/// The fields of a texture or surface handle. On a GPU, each object is a CUDA texture or surface object. On the CPU, it
+/// is the address of a descriptor.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct RawHandle {
-    /// The object with the sampler as it was given.
+    /// The object that uses the sampler as the user specified it.
     pub object: u64,
-    /// The same with a point filter, for exact weights. For a mipmap, the same without a bias or a range of levels.
+    /// A variant of `object` with a point filter, for `sample_exact`. For a mipmap, it is instead a variant without the
+    /// level-of-detail bias and clamp.
     pub point: u64,
-    /// The same with a linear filter, for cubic sampling.
+    /// A variant of `object` with a linear filter, for `sample_cubic`.
     pub linear: u64,
     /// The size of level 0.
     pub size: [u32; 3],
-    /// The device. Odd numbers are GPUs.
+    /// The ID of the device that owns the storage. GPUs have odd IDs.
     pub owner: u32,
     /// The levels of a mipmap.
     pub levels: RawLevels,
 }
 
-/// What a kernel must know of a mipmap's sampler to filter it anisotropically.
+/// The mipmap and sampler state that a kernel needs for anisotropic filtering.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(8))]
 pub struct RawLevels {
     /// The number of levels; 1 for other storage.
     pub count: u8,
-    /// The greatest anisotropy, and in the highest bit whether the filter between levels is linear.
+    /// The maximum anisotropy. The highest bit is set if the filter between levels is linear.
     filters: u8,
-    /// The bias and the range of the level of detail, in 1/256.
+    /// The level-of-detail bias and, in `range`, the level-of-detail clamp, in units of 1/256.
     bias: i16,
     range: [u16; 2],
 }
@@ -41,7 +42,7 @@ pub struct RawLevels {
 impl RawLevels {
     const BLENDS: u8 = 0x80;
 
-    /// There are at most 17 levels, so the numbers fit.
+    /// A mipmap has at most 17 levels, so the values fit in the narrow fields.
     pub fn new(count: usize, sampler: &SamplerState) -> Self {
         let blends = if sampler.mip_filter == Filter::Linear { Self::BLENDS } else { 0 };
         Self {
@@ -57,7 +58,8 @@ impl RawLevels {
         self.filters & !Self::BLENDS
     }
 
-    /// The level of detail that the sampler makes of `lod`, in 1/256. With a point filter it is a whole level.
+    /// Applies the sampler's bias and clamp to `lod`, and returns it in units of 1/256. With a point filter between
+    /// levels, the result is rounded to a whole level.
     #[inline(always)]
     pub(crate) fn apply(self, lod: f32) -> u32 {
         let lod = to_i32(lod * 256.0).saturating_add(self.bias.into());
@@ -66,20 +68,21 @@ impl RawLevels {
     }
 }
 
-/// How the host makes a handle.
+/// Lets the host library construct a handle from its raw fields.
 pub trait FromRaw {
     /// The handle's fields.
     type Raw;
 
     /// # Safety
     ///
-    /// `raw` describes live storage of this type on its owner, which stays valid for the handle's lifetime.
-    /// Nothing else writes it meanwhile, and if the handle writes, nothing else reads it.
+    /// `raw` describes live storage of this type on the device `raw.owner`, and the storage stays valid
+    /// for the handle's lifetime. Nothing else writes the storage during that time, and if the handle can
+    /// write, nothing else reads it.
     unsafe fn from_raw(raw: Self::Raw) -> Self;
 }
 
-/// A [`Handle`] as plain numbers, which every binding of the driver can pass to a kernel. A later release may have more
-/// of them, so name the type by this alias.
+/// A [`Handle`] as plain integers, which any CUDA driver binding can pass to a kernel. A later release may lengthen the
+/// array, so refer to the type by this alias.
 pub type HandleWords = [u64; 6];
 
 /// A texture or a surface, which a [`Table`](crate::Table) can hold.
@@ -93,11 +96,12 @@ pub trait Handle: KernelArg + Sealed {
         (raw.owner & 1 == 1).then_some(raw.object)
     }
 
-    /// The argument for a parameter of this handle's type, in a Rust kernel that you launch yourself: through any
-    /// version of cust, cudarc, or `cuLaunchKernel`.
+    /// Converts the handle to a raw kernel argument. Pass it for a parameter of this handle's type when you launch a
+    /// Rust kernel yourself, through any version of cust, cudarc or `cuLaunchKernel`.
     ///
-    /// The words borrow nothing. Keep the storage until the launch is queued on its device's stream. On another stream,
-    /// keep it until that launch is done, or until its device has waited for an event that comes after it.
+    /// The result does not borrow the storage. Keep the storage alive until the launch is queued on the stream of the
+    /// storage's device. If you launch on another stream, keep it alive until that launch has finished, or until the
+    /// storage's device has waited for an event recorded after the launch.
     #[inline]
     fn to_words(self) -> HandleWords {
         // SAFETY: the fields are integers, with no padding between them.
@@ -108,7 +112,7 @@ pub trait Handle: KernelArg + Sealed {
     fn raw(self) -> RawHandle;
 }
 
-/// The impls of a struct with the fields `raw` and `marker`.
+/// Implements `Clone`, `Copy`, `Debug` and `FromRaw` for a struct with the fields `raw` and `marker`.
 macro_rules! wrapper {
     ($name:ident<$($parameter:ident: $bound:path),*>, $raw:ty) => {
         impl<$($parameter: $bound),*> Clone for $name<'_, $($parameter),*> {
@@ -138,12 +142,12 @@ macro_rules! wrapper {
     };
 }
 
-/// A [`wrapper`] that is a kernel argument, whose signature is its name and `$parts`.
+/// Extends [`wrapper`] with `KernelArg`. The signature is a hash of the type's name and each `$part`.
 macro_rules! argument {
     ($name:ident<$($parameter:ident: $bound:path),*>, $raw:ty, $($part:expr),*) => {
         $crate::handle::wrapper!($name<$($parameter: $bound),*>, $raw);
 
-        // SAFETY: the launch checks that the handle is of its device.
+        // SAFETY: `visit` checks that the handle belongs to the launch's device.
         unsafe impl<$($parameter: $bound),*> $crate::KernelArg for $name<'_, $($parameter),*> {
             const SIGNATURE: u64 = $crate::arg::digest(&[$crate::arg::label(stringify!($name)), $($part as u64),*]);
 
@@ -155,7 +159,7 @@ macro_rules! argument {
     };
 }
 
-/// An [`argument`] that is a [`Handle`].
+/// Extends [`argument`] with [`Handle`].
 macro_rules! handle {
     ($name:ident<$($parameter:ident: $bound:path),*>, $($part:expr),*) => {
         $crate::handle::argument!($name<$($parameter: $bound),*>, $crate::handle::RawHandle, $($part),*);
@@ -169,7 +173,7 @@ macro_rules! handle {
             }
         }
 
-        // SAFETY: a handle is plain numbers, and a launch through cust is unsafe by itself.
+        // SAFETY: a handle consists of plain integers, and a launch through cust is itself `unsafe`.
         #[cfg(all(feature = "cust", not(target_arch = "nvptx64")))]
         unsafe impl<$($parameter: $bound),*> cust_core::DeviceCopy for $name<'_, $($parameter),*> {}
     };

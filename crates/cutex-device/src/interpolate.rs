@@ -3,7 +3,7 @@
 use crate::math::{floor, fma};
 use crate::{Coordinates, Filterable, Flat, Floats, Texture};
 
-/// Two places along an axis, and the weight of the second.
+/// Two fetch coordinates along one axis, and the weight of the second fetch.
 #[derive(Clone, Copy)]
 struct Pair {
     places: [f32; 2],
@@ -11,17 +11,17 @@ struct Pair {
 }
 
 impl<K: Flat, T: Filterable, C: Coordinates> Texture<'_, K, T, C> {
-    /// Linear interpolation with `f32` weights, where the hardware's have 8 bits. It takes 2, 4 or 8 fetches,
-    /// and follows the sampler's address modes but not its filter.
+    /// Linear interpolation with `f32` weights instead of the hardware's 8-bit weights. It takes 2, 4 or 8 fetches for
+    /// 1, 2 or 3 axes, and uses the sampler's address modes but ignores its filter.
     #[inline(always)]
     pub fn sample_exact(self, coordinate: K::Coordinate) -> T::Value {
         self.blend::<false>(coordinate)
     }
 
-    /// The cubic B-spline whose coefficients are the texels. It takes 2, 4 or 8 linear fetches, so it has the
-    /// hardware's 8-bit weights, and follows the sampler's address modes but not its filter.
+    /// Evaluates the cubic B-spline whose coefficients are the texels. It takes 2, 4 or 8 linear fetches for 1, 2 or 3
+    /// axes, so it has the hardware's 8-bit weights. It uses the sampler's address modes but ignores its filter.
     ///
-    /// The spline smooths the texels. For one that passes through given values, prefilter them.
+    /// The spline smooths the texels. For a spline that interpolates given values, prefilter them first.
     #[inline(always)]
     pub fn sample_cubic(self, coordinate: K::Coordinate) -> T::Value {
         self.blend::<true>(coordinate)
@@ -68,7 +68,8 @@ fn pair<C: Coordinates, const CUBIC: bool>(coordinate: f32, size: u32) -> Pair {
     let index = floor(from_centre);
     let t = from_centre - index;
     let (places, weight) = if CUBIC {
-        // Each fetch stands between two taps, where the linear filter gives them their share of the spline.
+        // Each fetch is placed between two taps, so that the linear filter weights them in the ratio of
+        // their B-spline weights.
         let weight = fma(fma(fma(t, -1.0 / 3.0, 0.5), t, 0.5), t, 1.0 / 6.0);
         ([index + (0.5 - outer_share(1.0 - t)), index + (1.5 + outer_share(t))], weight)
     } else {
@@ -78,8 +79,8 @@ fn pair<C: Coordinates, const CUBIC: bool>(coordinate: f32, size: u32) -> Pair {
     Pair { places: if C::NORMALIZED { [places[0] * step, places[1] * step] } else { places }, weight }
 }
 
-/// The last tap's part of the weight of the last two, `t^3 / (1 + 3t + 3t^2 - 2t^3)`. This polynomial saves the
-/// division, and is far nearer than the 1/256 that the hardware rounds to.
+/// The last tap's fraction of the combined weight of the last two taps, `t^3 / (1 + 3t + 3t^2 - 2t^3)`. This polynomial
+/// approximation avoids the division, and its error is far below the hardware's weight resolution of 1/256.
 #[inline(always)]
 fn outer_share(t: f32) -> f32 {
     t * t * fma(fma(fma(t, 0.178_217_25, -0.401_390_22), t, 0.358_164_1), t, 0.065_322_39)

@@ -21,7 +21,7 @@ pub trait Kind: Sealed + Copy + Send + Sync + 'static {
     type Rank: Rank;
     /// The rank of its coordinate, without the layer.
     type Vector: Rank;
-    /// What a sample takes.
+    /// The type of a sample's coordinate, including the layer if there is one.
     type Coordinate: Copy;
 
     #[doc(hidden)]
@@ -30,7 +30,7 @@ pub trait Kind: Sealed + Copy + Send + Sync + 'static {
     fn split(coordinate: Self::Coordinate) -> ([f32; 3], u32);
 }
 
-/// Every [`Kind`] but the cubemaps.
+/// Every [`Kind`] except the cubemaps.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` is sampled by direction, and has no such operation",
     note = "a cubemap's textures have `sample` only, and are made with a `.normalized()` sampler"
@@ -46,9 +46,9 @@ macro_rules! markers {
     )*};
 }
 markers!(
-    /// Rows that are filtered each by itself.
+    /// A stack of 1D layers. There is no filtering between layers.
     Layered1d,
-    /// Images that are filtered each by itself.
+    /// A stack of 2D layers. There is no filtering between layers.
     Layered2d,
     /// Six square faces, in the order +x, -x, +y, -y, +z, -z.
     Cube,
@@ -103,14 +103,14 @@ impl Coordinates for Normalized {
     const NORMALIZED: bool = true;
 }
 
-/// A direction scaled so that its largest component is exactly 1 or -1, and the factor that did it.
+/// Scales a direction so that its largest component is exactly 1 or -1, and also returns the scale factor.
 ///
-/// The GPU would otherwise scale it with an approximate reciprocal that no CPU can repeat. A direction without
-/// a usable length becomes +z.
+/// The GPU would otherwise scale it with an approximate reciprocal that the CPU cannot reproduce. A direction whose
+/// largest component is zero, subnormal, above 2^126 or NaN becomes +z.
 #[inline(always)]
 pub(crate) fn onto_cube([x, y, z]: [f32; 3]) -> ([f32; 3], f32) {
     const LONGEST: u32 = (1.0 / f32::MIN_POSITIVE).to_bits();
-    // As integers, NaNs are larger than all else.
+    // When the bits are compared as integers, NaN is larger than every other magnitude.
     let bits = x.abs().to_bits().max(y.abs().to_bits()).max(z.abs().to_bits());
     if bits < f32::MIN_POSITIVE.to_bits() || bits > LONGEST {
         return ([0.0, 0.0, 1.0], 0.0);

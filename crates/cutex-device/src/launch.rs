@@ -1,4 +1,4 @@
-//! What the host library learns about kernels, and how a launch reaches it.
+//! The kernel metadata that the host library needs, and the path by which a launch is submitted to it.
 
 use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
@@ -48,13 +48,13 @@ impl core::fmt::Debug for Module {
     }
 }
 
-/// The host's idea of one entry of a module.
+/// The host's description of one entry point of a module.
 #[allow(missing_docs)]
 pub struct Kernel {
     pub module: &'static Module,
-    /// As the user wrote it.
+    /// The kernel's name in the Rust source.
     pub name: &'static str,
-    /// As the PTX has it.
+    /// The entry point's name in the PTX.
     pub entry: &'static str,
     pub arguments: &'static [&'static str],
     pub plan: Plan,
@@ -84,24 +84,24 @@ impl Kernel {
         }
     }
 
-    /// A small number that no other kernel of the process has, so that a device finds it without hashing.
+    /// A small index that is unique to this kernel within the process, so that a device can look it up without hashing.
     #[inline]
     pub fn slot(&self) -> usize {
         static NEXT: AtomicUsize = AtomicUsize::new(1);
         if self.slot.load(Ordering::Relaxed) == 0 {
             let fresh = NEXT.fetch_add(1, Ordering::Relaxed);
-            // If another thread came first, its number stands.
+            // If another thread assigned an index first, that index is kept.
             let _ = self.slot.compare_exchange(0, fresh, Ordering::Relaxed, Ordering::Relaxed);
         }
         self.slot.load(Ordering::Relaxed)
     }
 }
 
-/// A kernel's entry in the list of all that are linked.
+/// A kernel's entry in the registry of all linked kernels.
 pub struct Registered(pub &'static Kernel);
 inventory::collect!(Registered);
 
-/// A launch, ready for a device.
+/// A launch that is ready to be submitted to a device.
 #[allow(missing_docs)]
 pub struct Submission {
     pub kernel: &'static Kernel,
@@ -110,7 +110,7 @@ pub struct Submission {
     pub refused: Option<(usize, Problem)>,
     pub parameters: *const u8,
     pub launch: u64,
-    /// The shared memory of a block.
+    /// The shared memory per block, in bytes.
     pub shared_bytes: usize,
 }
 
@@ -134,7 +134,7 @@ pub trait Launcher: Queue {
 
     /// # Safety
     ///
-    /// The parameters are those of the kernel, and were checked against this launcher's owner and the extent.
+    /// The parameters have the kernel's types, and were validated against this launcher's `owner` and the extent.
     #[doc(hidden)]
     unsafe fn submit(&self, submission: &Submission) -> Result<(), Self::Error>;
 }
@@ -156,7 +156,7 @@ impl<L: Launcher> Launcher for &L {
 }
 
 pub trait Arguments: Copy {
-    /// The first argument that has a problem, counting from `index`.
+    /// Validates the arguments, which are numbered from `index`, and returns the first that has a problem.
     fn check(&mut self, check: &mut Check, index: usize) -> Option<(usize, Problem)>;
 }
 
@@ -178,18 +178,19 @@ impl<A: KernelArg, Rest: Arguments> Arguments for Cons<A, Rest> {
     }
 }
 
-/// Stands for any value, in code that is only there to be type-checked.
+/// A placeholder for a value of any type, in code that is type-checked but never run.
 pub fn conjure<T>() -> T {
     unreachable!()
 }
 
-/// It is not generic, so that each kernel's launch does not compile it again.
+/// Converts an extent to `u32`, saturating. This is a separate non-generic function so that it is not
+/// compiled again for each kernel.
 #[inline]
 fn narrowed(extent: [usize; 3]) -> [u32; 3] {
     extent.map(|length| u32::try_from(length).unwrap_or(u32::MAX))
 }
 
-/// Checks the arguments and hands them to the device.
+/// Validates the arguments and submits the launch to the device.
 ///
 /// # Safety
 ///
@@ -204,14 +205,14 @@ pub unsafe fn launch<D: Rank, L: Launcher, A: Arguments>(
     static LAUNCHES: AtomicU64 = AtomicU64::new(1);
     let launch = LAUNCHES.fetch_add(1, Ordering::Relaxed);
     let extent = D::pad(extent, 1);
-    // The device refuses an extent that does not fit.
+    // The device rejects an extent that does not fit in `u32`.
     let narrow = narrowed(extent);
     let (owner, plan) = (device.owner(), &kernel.plan);
     let mut check =
         Check { owner, extent: narrow, launch, plan, shared_bytes: plan.shared_bytes, problem: None };
     let refused = arguments.check(&mut check, 0);
     let parameters = Parameters { extent: narrow, arguments };
-    // SAFETY: the caller vouches for the types, and the check is above.
+    // SAFETY: the caller guarantees the types, and the arguments were validated above.
     let outcome = unsafe {
         device.submit(&Submission {
             kernel,

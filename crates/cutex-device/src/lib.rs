@@ -1,8 +1,8 @@
-//! What a cutex kernel sees: typed textures and surfaces, its place in a launch, outputs, shared memory and
-//! maths. A kernel is plain `no_std` Rust that is compiled once for the GPU and once for the CPU.
+//! The API that cutex kernels use: typed textures and surfaces, thread positions, outputs, shared memory and maths. A
+//! kernel is plain `no_std` Rust that is compiled once for the GPU and once for the CPU.
 //!
-//! Kernels live in a crate of their own. Its root says `#![no_std]` and [`cutex_device::module!();`](module), and its
-//! build script calls `cutex_build::embed()`. The command `cutex new DIR` writes a project that is set up so.
+//! Kernels live in a crate of their own. Its root contains `#![no_std]` and [`cutex_device::module!();`](module), and
+//! its build script calls `cutex_build::embed()`. The command `cutex new DIR` creates a project with this setup.
 //!
 //! ```
 //! # static MODULE: cutex_device::Module = unsafe { cutex_device::Module::new("example", "") };
@@ -20,9 +20,9 @@
 //! The host, through the `cutex` crate, calls `shift(&device, [width, height], texture, by, buffer.out())`. Sizes,
 //! indices and coordinates have x first.
 //!
-//! | To | Take |
+//! | To | Use |
 //! |---|---|
-//! | know where the kernel runs | [`Thread`], [`Tile`] or [`Block`], as the first parameter |
+//! | get the position in the launch | [`Thread`], [`Tile`] or [`Block`], as the first parameter |
 //! | sample | [`Texture`], [`MipmapTexture`], or a [`Table`] of them |
 //! | read by index | [`Slice`], [`LinearTexture`], [`Texture::fetch`] |
 //! | write | [`Out`], [`BlockOut`], [`Surface`], [`Atomics`], [`Scatter`] |
@@ -78,7 +78,7 @@ mod view;
 #[cfg(feature = "glam")]
 mod with_glam;
 
-// The leaf operations, which are all that differs between the devices.
+// The primitive operations, which are the only code that differs between the CPU and the GPU.
 #[cfg(not(target_arch = "nvptx64"))]
 use cpu as arch;
 #[cfg(target_arch = "nvptx64")]
@@ -120,12 +120,13 @@ pub use cutex_macros::KernelArg;
 
 /// Makes a function a kernel.
 ///
-/// The first parameter is a [`Thread`], a [`Tile`] or a [`Block`], and sets the rank of the launch. Every other
-/// one is a [`KernelArg`], or [`Shared`] memory marked `#[shared]`. A reference to a `KernelArg` marked
-/// `#[constant]` is read in the GPU's constant bank, so that a table which the kernel indexes stays out of local memory.
+/// The first parameter is a [`Thread`], a [`Tile`] or a [`Block`], and sets the rank of the launch. Every
+/// other parameter is a [`KernelArg`], or [`Shared`] memory marked `#[shared]`. A reference to a
+/// `KernelArg` marked `#[constant]` is read directly from the GPU's constant bank, so a table that the
+/// kernel indexes is not copied to local memory.
 ///
-/// The function's name then stands for its launch: it takes a `&cutex::Device`, the extent of the launch, and the
-/// arguments, and returns a `cutex::Result<()>`. An `unsafe fn` has an unsafe launch.
+/// Calling the function from the host launches the kernel. The call takes a `&cutex::Device`, the extent of the launch,
+/// and the arguments, and returns a `cutex::Result<()>`. Launching an `unsafe fn` kernel is also `unsafe`.
 ///
 /// | Option | Meaning | Default |
 /// |---|---|---|
@@ -135,15 +136,15 @@ pub use cutex_macros::KernelArg;
 /// | `min_blocks = 2` | Limits registers so that this many blocks fit on a multiprocessor | none |
 /// | `for T in [f32, [f32; 4]]` | The types or constants to compile a generic kernel for; `for (T, N) in [(f32, 3), ..]` for several | |
 ///
-/// Two kernels in one source file cannot have one name, even in different inline modules.
+/// Two kernels in one source file cannot have the same name, even in different inline modules.
 ///
 /// A generic kernel `blur` comes with a trait `BlurKernelType`, which the listed types implement. Its launch has one
 /// more type parameter, for the device: `blur::<f32, _>(..)`. Constants are parameters of the trait:
 /// `T: BlurKernelType<N>`, or `(): BlurKernelType<N>` if the kernel has no type parameter.
 pub use cutex_macros::kernel;
 
-/// Declares `MODULE`, the [`Module`] of all the crate's kernels. It stands once, at the root of a kernel crate
-/// whose build script calls `cutex_build::embed`.
+/// Declares `MODULE`, the [`Module`] of all the crate's kernels. Invoke it once, at the root of a kernel crate whose
+/// build script calls `cutex_build::embed`.
 #[macro_export]
 macro_rules! module {
     () => {
@@ -151,7 +152,8 @@ macro_rules! module {
         #[cfg(not(target_arch = "nvptx64"))]
         pub static MODULE: $crate::Module = {
             let ptx = include_str!(env!("CUTEX_PTX", "call `cutex_build::embed()` in this crate's build.rs"));
-            // SAFETY: the build script compiled this PTX from this crate, or its user vouches for a prebuilt one.
+            // SAFETY: the build script compiled this PTX from this crate, or the user guarantees that
+            // prebuilt PTX matches it.
             unsafe { $crate::Module::new(env!("CARGO_PKG_NAME"), ptx) }
         };
     };
@@ -161,7 +163,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// What the macros and the host library need. It is no part of the stable interface.
+/// Items for the macros and the host library. They are not part of the stable interface.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::arch::print::print;

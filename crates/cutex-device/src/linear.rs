@@ -7,8 +7,8 @@ use crate::{D1, Index, Texel, arch, texel};
 
 /// A buffer, read through the texture unit by integer index.
 ///
-/// It has no sampler and no `sample`, because the hardware neither filters linear memory nor applies address
-/// modes to it. For those, use an `Array1d`.
+/// This texture has no sampler and no `sample` method, because the hardware neither filters linear memory nor applies
+/// address modes to it. If you need either, use an `Array1d`.
 #[repr(C)]
 pub struct LinearTexture<'a, T: Texel> {
     raw: RawHandle,
@@ -33,7 +33,7 @@ impl<T: Texel> LinearTexture<'_, T> {
         T::value(unsafe { arch::texture::fetch::<D1, T>(&self.raw, index.xyz()) })
     }
 
-    /// It cannot be called, and is here for the compiler to say why.
+    /// This method cannot be called. It exists so that the compiler's error explains why.
     #[doc(hidden)]
     pub fn sample(self, _: impl LinearCoordinate) -> T::Value {
         unreachable!("no type is a `LinearCoordinate`")

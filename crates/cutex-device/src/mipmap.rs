@@ -9,7 +9,7 @@ use crate::kind::onto_cube;
 use crate::math::fma;
 use crate::{Kind, Rank, Texel, texel};
 
-/// A mipmap, seen through a sampler. Its coordinates are always normalized.
+/// A mipmapped array combined with a sampler. Its coordinates are always normalized.
 #[repr(C)]
 pub struct MipmapTexture<'a, K: Kind, T: Texel> {
     raw: RawHandle,
@@ -19,7 +19,8 @@ pub struct MipmapTexture<'a, K: Kind, T: Texel> {
 handle!(MipmapTexture<K: Kind, T: Texel>, K::SHAPE, texel::signature::<T>());
 
 impl<K: Kind, T: Texel> MipmapTexture<'_, K, T> {
-    /// The value at a coordinate and a level of detail, which is cut to 1/256. Level 0 is the largest.
+    /// Samples at a coordinate and a level of detail, which is truncated to a multiple of 1/256. Level 0
+    /// is the largest.
     #[doc(alias("tex1DLod", "tex2DLod", "tex3DLod", "tex1DLayeredLod", "tex2DLayeredLod"))]
     #[doc(alias("texCubemapLod", "texCubemapLayeredLod"))]
     #[inline(always)]
@@ -30,9 +31,10 @@ impl<K: Kind, T: Texel> MipmapTexture<'_, K, T> {
         T::value(unsafe { unit::sample_lod::<K, T>(&self.raw, self.raw.object, place, layer, lod) })
     }
 
-    /// The value at a coordinate that changes by `dx` and `dy` from one output pixel to the next.
+    /// Samples with explicit gradients: `dx` and `dy` are the changes of the coordinate from one output
+    /// pixel to the next.
     ///
-    /// If the sampler has a `max_anisotropy`, it blends up to so many samples along the longer axis of the pixel's
+    /// If the sampler sets `max_anisotropy`, up to that many samples are blended along the major axis of the pixel's
     /// footprint, from each of two levels.
     #[doc(alias("tex1DGrad", "tex2DGrad", "tex3DGrad", "tex1DLayeredGrad", "tex2DLayeredGrad"))]
     #[doc(alias("texCubemapGrad", "texCubemapLayeredGrad"))]
@@ -49,9 +51,10 @@ impl<K: Kind, T: Texel> MipmapTexture<'_, K, T> {
         self.sample_lod(coordinate, self.footprint(coordinate, dx, dy).lod())
     }
 
-    /// The level of detail that [`sample_grad`](Self::sample_grad) takes, before the sampler's bias and range.
+    /// The level of detail that [`sample_grad`](Self::sample_grad) selects, before the sampler's bias and
+    /// clamp are applied.
     ///
-    /// It follows the texture unit's own rule, in arithmetic that gives the same bits on every device.
+    /// The computation follows the texture unit's rule, and is bit-identical on every device.
     #[inline(always)]
     pub fn lod(
         self,
@@ -119,10 +122,11 @@ impl<K: Kind, T: Texel> MipmapTexture<'_, K, T> {
             row.direction[axis] / side
         };
         let step = [along(0), along(1), along(2)];
-        // Adding to -0 changes no value.
+        // -0 is the additive identity: unlike +0, it preserves the sign of a zero.
         let mut sums = [-0.0; 4];
         for level in lod >> 8..=(lod + 255) >> 8 {
-            // Both rows cover one length. The samples of the coarser level are one of its texels apart.
+            // The rows of both levels cover the same length. Samples in the coarser level are one texel
+            // of that level apart.
             let is_fine = level == lod >> 8;
             let spacing = texel_size(if is_fine { lod } else { level << 8 });
             let row = Row { length: (row.length * (texel_size(lod) / spacing)).max(1.0), ..row };
@@ -141,12 +145,12 @@ impl<K: Kind, T: Texel> MipmapTexture<'_, K, T> {
                 sums = [add(0), add(1), add(2), add(3)];
             }
         }
-        // Devices differ in the NaN that their arithmetic gives.
+        // NaN bit patterns differ between devices, so NaN is made canonical.
         let bits = |c: usize| if sums[c].is_nan() { 0x7fff_ffff } else { sums[c].to_bits() };
         T::value([bits(0), bits(1), bits(2), bits(3)])
     }
 
-    /// A step of the coordinate, in texels of level 0.
+    /// Converts a gradient of the coordinate to texels of level 0.
     #[inline(always)]
     fn in_texels(self, place: [f32; 3], step: [f32; 3]) -> [f32; 3] {
         let size = self.raw.size;
@@ -155,7 +159,8 @@ impl<K: Kind, T: Texel> MipmapTexture<'_, K, T> {
                 |axis: usize| if axis < K::SHAPE.axes() { step[axis] * size[axis] as f32 } else { 0.0 };
             return [along(0), along(1), along(2)];
         }
-        // The way along the cube's surface from one direction to the other, unfolded if it crosses an edge.
+        // The displacement along the cube's surface between the two directions. If it crosses an edge, the second face
+        // is unfolded into the plane of the first.
         let (from, factor) = onto_cube(place);
         let to = onto_cube([
             fma(step[0], factor, from[0]),

@@ -9,7 +9,7 @@ use crate::handle::wrapper;
 use crate::view::{Checked, RawView, Space};
 use crate::{D1, D2, D3, Element, Index, KernelArg, Leader, Rank, Thread};
 
-/// A buffer in which each thread reaches its own element and no other. A buffer gives one from its `out` method.
+/// An output buffer in which each thread can access only its own element. A buffer's `out` method returns one.
 ///
 /// Its size must be the extent of the launch. An element whose size is a multiple of 8 or 16 bytes, such as
 /// `[f32; 4]`, is written with vector stores.
@@ -28,7 +28,7 @@ pub type Out3d<'a, T> = Out<'a, D3, T>;
 
 wrapper!(Out<D: Rank, T: Element>, RawView);
 
-// SAFETY: the launch checks the device and the size, and ties the output to its own threads.
+// SAFETY: the launch checks the device and the size, and binds the output to its own threads.
 unsafe impl<D: Rank, T: Element> KernelArg for Out<'_, D, T> {
     const SIGNATURE: u64 = digest(&[label("Out"), D::AXES as u64, T::SIGNATURE]);
 
@@ -54,7 +54,8 @@ impl<D: Rank, T: Element> Out<'_, D, T> {
         unsafe { load(Space::Global, self.address(at)) }
     }
 
-    /// A thread lies within its launch's extent, which is this output's size, and no other has its position.
+    /// The address is in bounds and exclusive: a `Thread` lies within its launch's extent, which is this output's size,
+    /// and no other thread has the same position.
     #[inline(always)]
     fn address(self, at: Thread<'_, D>) -> u64 {
         at.scope.assert_launch(self.raw.launch);
@@ -62,10 +63,10 @@ impl<D: Rank, T: Element> Out<'_, D, T> {
     }
 }
 
-/// A buffer with one element for each block of the launch, which the block writes in [`Block::once`](crate::Block::once).
-/// A buffer gives one from its `block_out` method.
+/// A buffer with one element for each block of the launch, which the block writes in
+/// [`Block::once`](crate::Block::once). A buffer's `block_out` method returns one.
 ///
-/// Along each axis, its size must be the extent of the launch over the block's `block * tile` elements, rounded up.
+/// Its size must be the grid size: along each axis, the extent of the launch divided by `block * tile`, rounded up.
 #[repr(C)]
 pub struct BlockOut<'a, D: Rank, T: Element> {
     raw: RawView,
@@ -74,7 +75,7 @@ pub struct BlockOut<'a, D: Rank, T: Element> {
 
 wrapper!(BlockOut<D: Rank, T: Element>, RawView);
 
-// SAFETY: the launch checks the device and the size, and ties the output to its own blocks.
+// SAFETY: the launch checks the device and the size, and binds the output to its own blocks.
 unsafe impl<D: Rank, T: Element> KernelArg for BlockOut<'_, D, T> {
     const SIGNATURE: u64 = digest(&[label("BlockOut"), D::AXES as u64, T::SIGNATURE]);
 
@@ -100,7 +101,8 @@ impl<D: Rank, T: Element> BlockOut<'_, D, T> {
         unsafe { load(Space::Global, self.address(leader)) }
     }
 
-    /// A block lies within its launch's grid, which is this output's size, and it has one leader.
+    /// The address is in bounds and exclusive: a block lies within its launch's grid, which is this output's size, and
+    /// each block has one leader.
     #[inline(always)]
     fn address(self, leader: Leader<'_, D>) -> u64 {
         let cursor = leader.tile().cursor;
@@ -109,8 +111,9 @@ impl<D: Rank, T: Element> BlockOut<'_, D, T> {
     }
 }
 
-/// A buffer that a kernel writes by any index, on its own promise that threads keep apart. A buffer gives one
-/// from its `scatter` method. [`Out`] and [`Atomics`](crate::Atomics) need no such promise.
+/// A buffer that a kernel can write at any index. Its accesses are `unsafe`, because the kernel must rule
+/// out data races itself. A buffer's `scatter` method returns one. [`Out`] and
+/// [`Atomics`](crate::Atomics) are the safe alternatives.
 #[repr(C)]
 pub struct Scatter<'a, D: Rank, T: Element> {
     raw: RawView,
@@ -119,7 +122,7 @@ pub struct Scatter<'a, D: Rank, T: Element> {
 
 wrapper!(Scatter<D: Rank, T: Element>, RawView);
 
-// SAFETY: the launch checks the device, and that no other running launch has it.
+// SAFETY: the launch checks the device, and that no other running launch uses this buffer as an output.
 unsafe impl<D: Rank, T: Element> KernelArg for Scatter<'_, D, T> {
     const SIGNATURE: u64 = digest(&[label("Scatter"), D::AXES as u64, T::SIGNATURE]);
 
@@ -134,8 +137,8 @@ impl<D: Rank, T: Element> Scatter<'_, D, T> {
     ///
     /// # Safety
     ///
-    /// No other thread of the launch reads or writes this element, unless it is of the same block and the end of
-    /// a phase lies between.
+    /// No other thread of the launch reads or writes this element, unless that thread is in the same block and the
+    /// barrier at the end of a phase separates the two accesses.
     ///
     /// # Panics
     ///
@@ -144,7 +147,7 @@ impl<D: Rank, T: Element> Scatter<'_, D, T> {
     #[track_caller]
     pub unsafe fn write(self, index: impl Index<D>, value: T) {
         let address = self.raw.checked_address::<D, T>(index.xyz());
-        // SAFETY: the element exists, and the caller rules out a race.
+        // SAFETY: the index was bounds-checked, and the caller rules out a race.
         unsafe {
             check::write(Checked::Scatter(D::AXES), address, index.xyz(), &value);
             store(Space::Global, address, value)
@@ -155,8 +158,8 @@ impl<D: Rank, T: Element> Scatter<'_, D, T> {
     ///
     /// # Safety
     ///
-    /// No other thread of the launch writes this element, unless it is of the same block and the end of a phase
-    /// lies between.
+    /// No other thread of the launch writes this element, unless that thread is in the same block and the barrier at
+    /// the end of a phase separates the two accesses.
     ///
     /// # Panics
     ///
@@ -166,7 +169,7 @@ impl<D: Rank, T: Element> Scatter<'_, D, T> {
     pub unsafe fn read(self, index: impl Index<D>) -> T {
         let address = self.raw.checked_address::<D, T>(index.xyz());
         check::read(Checked::Scatter(D::AXES), address, index.xyz());
-        // SAFETY: the element exists, and the caller rules out a race.
+        // SAFETY: the index was bounds-checked, and the caller rules out a race.
         unsafe { load(Space::Global, address) }
     }
 

@@ -12,7 +12,7 @@ use crate::{Rank, Tile};
 pub struct PerThread<T>(pub(crate) Slots<T>);
 
 impl<T> PerThread<T> {
-    /// A thread's own value, within a phase.
+    /// Returns the calling thread's value. Call this within a phase.
     #[inline(always)]
     pub fn get<D: Rank>(&self, tile: Tile<'_, D>) -> T
     where
@@ -21,13 +21,15 @@ impl<T> PerThread<T> {
         *self.0.get(tile.number())
     }
 
-    /// Makes a new value from each thread's. It stands between phases, has no barrier, and must not write memory.
+    /// Computes a new value from each thread's value. Call this between phases. It has no barrier, and
+    /// `make` must not write memory.
     #[inline(always)]
     pub fn map<U>(&self, make: impl Fn(&T) -> U) -> PerThread<U> {
         PerThread(self.0.map(make))
     }
 
-    /// Changes each thread's value with the help of its value in `other`. Like [`map`](Self::map), it is no phase.
+    /// Updates each thread's value from the same thread's value in `other`. Like [`map`](Self::map), this is called
+    /// between phases and has no barrier.
     #[inline(always)]
     pub fn update<U>(&mut self, other: &PerThread<U>, change: impl Fn(&mut T, &U)) {
         self.0.update(&other.0, change);

@@ -1,4 +1,4 @@
-//! How a kernel is spread over threads, and how its arguments are laid out.
+//! How a kernel is mapped to threads, and how its arguments are laid out.
 
 use crate::Rank;
 use crate::arch::thread::Scope;
@@ -14,25 +14,25 @@ use crate::sealed::Sealed;
 pub trait Role: Sealed {
     /// The rank of the launch.
     type Rank: Rank;
-    /// The extent of the launch, as the host gives it.
+    /// The type in which the host passes the extent of the launch.
     type Extent;
 
     #[doc(hidden)]
     const DUTY: Duty;
 }
 
-/// Makes a kernel's first parameter. The lifetime keeps it within the call.
+/// Constructs a kernel's first parameter. The lifetime prevents it from escaping the call.
 #[diagnostic::on_unimplemented(
     message = "a kernel's first parameter says where it runs, and `{Self}` does not"
 )]
 pub trait Enter<'a> {
     /// # Safety
     ///
-    /// The cursor belongs to a plan of this duty and rank.
+    /// The cursor's plan has the same [`Duty`] and rank as this type.
     unsafe fn enter(cursor: &'a Cursor<'a>) -> Self;
 }
 
-/// What one call of a kernel's body works on.
+/// The kind of a kernel's first parameter, which determines what one call of its body works on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Duty {
@@ -41,7 +41,7 @@ pub enum Duty {
     Block,
 }
 
-/// All that is fixed about a kernel when it is compiled.
+/// The launch configuration of a kernel that is fixed at compile time.
 #[derive(Clone, Copy)]
 pub struct Plan {
     pub(crate) duty: Duty,
@@ -50,19 +50,19 @@ pub struct Plan {
     quads: bool,
     /// The rank of the launch.
     pub axes: usize,
-    /// The shared memory of a block.
+    /// The static shared memory per block, in bytes.
     pub shared_bytes: usize,
-    /// The blocks that must fit on a multiprocessor, or 0.
+    /// The minimum number of blocks that must fit on a multiprocessor, or 0 for no requirement.
     pub min_blocks: u32,
-    /// A digest of the plan, and of the names and types of the arguments.
+    /// A hash of the plan, and of the names and types of the arguments.
     pub signature: u64,
 }
 
-/// Raised whenever handles or parameters are laid out anew, so that older PTX is refused.
+/// The ABI version. Increment it whenever the layout of handles or parameters changes, so that older PTX is rejected.
 const ABI: u64 = 2;
 
 impl Plan {
-    /// A block or a tile of zeros stands for the default.
+    /// An all-zero `block` or `tile` selects the default.
     pub const fn new(
         duty: Duty,
         axes: usize,
@@ -94,7 +94,7 @@ impl Plan {
         Self { duty, block, tile, quads, axes, shared_bytes, min_blocks, signature }
     }
 
-    /// The threads in a block.
+    /// The number of threads in a block.
     #[inline(always)]
     pub const fn threads(&self) -> u32 {
         self.block[0] * self.block[1] * self.block[2]
@@ -111,7 +111,7 @@ impl Plan {
         [self.block[0] * self.tile[0], self.block[1] * self.tile[1], self.block[2] * self.tile[2]]
     }
 
-    /// Where the thread with a number stands in its block.
+    /// Converts a linear thread index to the thread's x, y and z within its block.
     #[inline(always)]
     pub(crate) fn local(&self, number: u32) -> [u32; 3] {
         let [width, height, _] = self.block;
@@ -133,7 +133,7 @@ const fn widen([x, y, z]: [u32; 3]) -> [u64; 3] {
     [x as u64, y as u64, z as u64]
 }
 
-/// The value of a `block` or `tile` option, along three axes.
+/// Pads the value of a `block` or `tile` option to three axes.
 pub const fn per_axis<D: Rank>(values: D::Of<u32>) -> [u32; 3] {
     let mut padded = [1; 3];
     // SAFETY: `D::Of<u32>` is one, two or three `u32`s. (A trait's method cannot be called in a constant.)
@@ -142,18 +142,18 @@ pub const fn per_axis<D: Rank>(values: D::Of<u32>) -> [u32; 3] {
     padded
 }
 
-/// One kernel, for one choice of types.
+/// One instantiation of a kernel, for one choice of generic arguments.
 pub trait Instance {
-    /// How it runs.
+    /// The kernel's launch configuration.
     const PLAN: Plan;
-    /// The size of its `Parameters`.
+    /// The size of the kernel's `Parameters`, in bytes.
     const BYTES: usize;
 
     /// Runs some blocks of a launch.
     ///
     /// # Safety
     ///
-    /// That of `run_blocks`.
+    /// The requirements of `run_blocks` apply.
     #[cfg(not(target_arch = "nvptx64"))]
     unsafe fn run(job: &crate::cpu::thread::Job<'_>);
 
@@ -161,19 +161,19 @@ pub trait Instance {
     ///
     /// # Safety
     ///
-    /// That of `run_thread`.
+    /// The requirements of `run_thread` apply.
     #[cfg(target_arch = "nvptx64")]
     unsafe fn run(parameters: *const u8);
 }
 
-/// Where one call of a kernel's body stands.
+/// The position in the launch of one call of a kernel's body.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     pub(crate) plan: Plan,
     pub(crate) extent: [u32; 3],
-    /// The block's place in the grid of blocks.
+    /// The block's index in the grid.
     pub(crate) block: [u32; 3],
-    /// The thread's number in its block, and its place there.
+    /// The thread's linear index in its block. `local` is its x, y and z there.
     pub(crate) number: u32,
     pub(crate) local: [u32; 3],
     pub(crate) scope: Scope<'a>,
@@ -205,12 +205,13 @@ pub struct Parameters<A> {
     pub(crate) arguments: A,
 }
 
-/// `Parameters`, as an entry declares them: its types may be ones that only generic code can name.
+/// An opaque stand-in for `Parameters` in an entry point's declaration. The real argument types may be ones that only
+/// generic code can name.
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
 pub struct Words<const COUNT: usize>([core::mem::MaybeUninit<u64>; COUNT]);
 
-/// An argument, and those after it.
+/// A heterogeneous list of arguments: the first one, and the rest.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Cons<A, Rest>(pub A, pub Rest);

@@ -6,9 +6,10 @@ use crate::plan::{Cons, Nil};
 
 /// Prints a line to standard output from a kernel, for debugging: `debug_print!("{} at {}", value, at.position())`.
 ///
-/// Each `{}` takes a number, a `bool` or an array of these, and one line has at most 32 numbers. A GPU prints when the host
-/// next waits for it, in no fixed order, with C's notation for floats and 0 or 1 for a `bool`. Its buffer holds about a
-/// megabyte, and drops what is older. Between phases, the CPU prints once and a GPU once in every thread.
+/// Each `{}` takes a number, a `bool` or an array of these, and one line has at most 32 numbers. A GPU's output appears
+/// when the host next synchronizes with it, in an unspecified order, with C's notation for floats and 0 or 1 for a
+/// `bool`. The GPU's print buffer holds about a megabyte, and drops older output when it is full. Between phases, the
+/// CPU prints once per block and a GPU prints once per thread.
 #[doc(alias("printf", "println"))]
 #[macro_export]
 macro_rules! debug_print {
@@ -29,10 +30,10 @@ macro_rules! __values {
     ($first:expr $(, $rest:expr)*) => { $crate::__private::Cons($first, $crate::__values!($($rest),*)) };
 }
 
-/// The most numbers that CUDA's `printf` takes.
+/// The maximum number of arguments that CUDA's `printf` accepts.
 pub const MOST_NUMBERS: usize = 32;
 
-/// A format string, as a type, so that the GPU's can be made from it when the kernel is compiled.
+/// A format string as a type, so that the GPU's `printf` format can be built from it at compile time.
 pub trait Text {
     /// The string.
     const TEXT: &'static str;
@@ -43,11 +44,11 @@ pub trait Text {
     message = "`debug_print!` takes numbers, `bool` and arrays of these, not `{Self}`"
 )]
 pub trait Printable: Debug + Copy + SealedPrintable {
-    /// The conversion of `printf` for each number, and the length if it is an array.
+    /// The `printf` conversion specifier for each number, and the length if the type is an array.
     #[doc(hidden)]
     const FORM: (&'static str, Option<usize>);
 
-    /// Each number as the 64 bits that its conversion takes.
+    /// The number at `index`, as the 64-bit argument that its conversion specifier expects.
     #[doc(hidden)]
     fn word(self, index: usize) -> u64;
 }
@@ -88,10 +89,10 @@ printable! {
 
 /// The values of one line.
 pub trait Values: Copy {
-    /// The form of each, as a list.
+    /// The `FORM` of each value, as a linked list.
     const FORMS: Option<&'static Forms>;
 
-    /// Calls `visit` for each in turn.
+    /// Calls `visit` for each value in order.
     fn each(self, visit: &mut impl Visit);
 }
 
@@ -121,14 +122,14 @@ impl<A: Printable, Rest: Values> Values for Cons<A, Rest> {
     }
 }
 
-/// A format string for `printf`, with zeros after it.
+/// A format string for `printf`, padded with NUL bytes.
 pub struct Format {
     pub bytes: [u8; 512],
     length: usize,
 }
 
 impl Format {
-    /// It fails the build if the values do not suit the text.
+    /// Builds the format string. Compilation fails if the values do not match the placeholders in `text`.
     pub const fn new(text: &str, mut forms: Option<&Forms>) -> Self {
         let mut format = Self { bytes: [0; _], length: 0 };
         let (mut rest, mut numbers) = (text.as_bytes(), 0);
@@ -152,7 +153,7 @@ impl Format {
         format
     }
 
-    /// Gives the count of its numbers.
+    /// Appends the conversion specifiers for one value, and returns how many there are.
     const fn push_value(&mut self, conversion: &str, length: Option<usize>) -> usize {
         let Some(length) = length else {
             self.push(conversion.as_bytes());

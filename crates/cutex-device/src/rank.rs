@@ -2,7 +2,7 @@
 
 use crate::sealed::Sealed;
 
-/// A number of axes: [`D1`], [`D2`] or [`D3`]. Everywhere in cutex x comes first, and runs fastest in memory.
+/// A number of axes: [`D1`], [`D2`] or [`D3`]. Everywhere in cutex, x comes first and varies fastest in memory.
 pub trait Rank: Sealed + Copy + Send + Sync + 'static {
     /// The number of axes.
     const AXES: usize;
@@ -17,15 +17,14 @@ pub trait Rank: Sealed + Copy + Send + Sync + 'static {
     fn trim<T: Copy>(values: [T; 3]) -> Self::Of<T>;
 }
 
-/// A place among whole elements: `u32` or `i32` values, one for each axis, or a [`Thread`](crate::Thread).
-/// One axis also takes a `usize`.
+/// An integer index: a `u32` or `i32` for each axis, or a [`Thread`](crate::Thread). A 1D index can also be a `usize`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an index of rank `{D}`",
     note = "an index is a thread, or a `u32` or `i32` for each axis: `x`, `[x, y]` or `[x, y, z]`",
     note = "to read between texels, call `sample`"
 )]
 pub trait Index<D: Rank>: Sealed + Copy {
-    /// A negative index becomes a huge one, which is out of range too.
+    /// A negative index wraps to a large `u32`, which is also out of range.
     #[doc(hidden)]
     fn xyz(self) -> [u32; 3];
 }

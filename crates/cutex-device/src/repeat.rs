@@ -9,15 +9,16 @@ macro_rules! repeat {
     };
 }
 
-/// rust-cuda leaves a loop that has `asm!` in it as a loop, and then keeps the arrays that it indexes in local memory.
-/// So the first rounds are written out. rustc unrolls by itself, and orders the loads better for it.
+/// rust-cuda does not unroll a loop that contains `asm!`, and then keeps the arrays that the loop indexes in local
+/// memory, so this version unrolls the first 16 iterations itself. rustc unrolls such loops, and orders the loads
+/// better when it does the unrolling.
 #[cfg(rust_cuda)]
 macro_rules! repeat {
     ($index:ident in $count:expr => $body:block) => {
         repeat!($index in $count => $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15, 16)
     };
     ($index:ident in $count:expr => $body:block, $($round:literal)*, $rest:literal) => {
-        // The rounds that are left out may index past the end of an array.
+        // The disabled iterations may index past the end of an array.
         $(#[allow(unconditional_panic)] if const { $count > $round } {
             let $index: usize = $round;
             $body

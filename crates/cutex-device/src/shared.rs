@@ -18,8 +18,8 @@ const ALIGNMENT: usize = 16;
 /// `N` elements that the threads of a block share. A [`Block`](crate::Block) kernel takes it as a parameter
 /// marked `#[shared]`, which the host does not pass.
 ///
-/// Use it within phases. What one phase writes, the later ones see. An element has an unspecified value until
-/// it is written, and while another thread of the same phase writes it. An index out of range panics.
+/// Access it within phases. Writes made in one phase are visible in later phases. An element's value is unspecified
+/// until it is written, and also while another thread writes it in the same phase. An out-of-range index panics.
 #[doc(alias = "__shared__")]
 #[derive(Clone, Copy)]
 pub struct Shared<'a, T: Element, const N: usize> {
@@ -36,12 +36,13 @@ impl<T: Element, const N: usize> fmt::Debug for Shared<'_, T, N> {
 /// How `#[kernel]` lays out shared memory.
 #[diagnostic::on_unimplemented(message = "a `#[shared]` parameter has the type `Shared<T, N>`, not `{Self}`")]
 pub trait SharedMemory<'a> {
-    /// The room that it takes.
+    /// The size of the array in bytes, including alignment padding.
     const BYTES: usize;
 
     /// # Safety
     ///
-    /// `offset` is a multiple of 16, and the block's shared memory has `BYTES` bytes there for this alone.
+    /// `offset` is a multiple of 16, and `BYTES` bytes at that offset in the block's shared memory are
+    /// reserved for this array.
     unsafe fn at(cursor: &'a Cursor<'a>, offset: usize) -> Self;
 }
 
@@ -61,10 +62,10 @@ impl<'a, T: Element, const N: usize> SharedMemory<'a> for Shared<'a, T, N> {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct DynamicShared<T: Element> {
-    /// The launch that it was given to, or 0.
+    /// The ID of the launch that this was passed to, or 0.
     launch: u64,
     size: u64,
-    /// Where it starts in the block's shared memory.
+    /// The byte offset of the array in the block's shared memory.
     offset: u32,
     marker: PhantomData<*mut T>,
 }
@@ -75,7 +76,7 @@ impl<T: Element> fmt::Debug for DynamicShared<T> {
     }
 }
 
-// SAFETY: the launch gives it a place of its own, and refuses more shared memory than the device has.
+// SAFETY: the launch reserves a separate range for this array, and rejects more shared memory than the device has.
 unsafe impl<T: Element> KernelArg for DynamicShared<T> {
     const SIGNATURE: u64 = digest(&[label("DynamicShared"), T::SIGNATURE]);
 
@@ -90,7 +91,7 @@ unsafe impl<T: Element> KernelArg for DynamicShared<T> {
 }
 
 impl<T: Element> DynamicShared<T> {
-    /// So many elements for each block. Only the host makes one.
+    /// Requests `size` elements for each block. Only host code can call this.
     #[cfg(not(target_arch = "nvptx64"))]
     pub fn new(size: usize) -> Self {
         Self { launch: 0, size: size as u64, offset: 0, marker: PhantomData }
@@ -131,7 +132,7 @@ pub trait SharedArray: Sealed + Copy {
     fn read_element(self, index: impl Index<D1>) -> Self::Element;
 }
 
-/// What both kinds do, given their `start` and their `size`.
+/// Implements the accessors of `Shared` and `DynamicShared`, in terms of their `start` and `size` methods.
 macro_rules! accesses {
     ([$($parameters:tt)*] $array:ty) => {
         impl<$($parameters)*> Sealed for $array {}
@@ -153,12 +154,13 @@ macro_rules! accesses {
             pub fn read(self, index: impl Index<D1>) -> T {
                 let address = self.address(index);
                 check::read(Checked::Shared, address, index.xyz());
-                // SAFETY: the element exists and any bits are a `T`. The CPU runs a block on one thread; on the GPU the
-                // access is an instruction that the compiler cannot see into, so a race only makes the value unspecified.
+                // SAFETY: the index was bounds-checked, and any bit pattern is a valid `T`. The CPU runs a block on one
+                // host thread. On the GPU the access is inline PTX that is opaque to the compiler, so a race only makes
+                // the value unspecified.
                 unsafe { load(Space::Shared, address) }
             }
 
-            /// Reads `COUNT` consecutive elements, from an index. They share one bounds check.
+            /// Reads `COUNT` consecutive elements, starting at `first`, with a single bounds check.
             #[inline(always)]
             #[track_caller]
             pub fn read_run<const COUNT: usize>(self, first: impl Index<D1>) -> [T; COUNT] {
@@ -169,7 +171,7 @@ macro_rules! accesses {
                 for index in first..first + COUNT as u32 {
                     check::read(Checked::Shared, self.address_unchecked(index), [index, 0, 0]);
                 }
-                // SAFETY: as in `read`, for each of them.
+                // SAFETY: as in `read`, for each element.
                 unsafe { load_run(Space::Shared, self.address_unchecked(first)) }
             }
 

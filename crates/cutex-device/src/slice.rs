@@ -10,7 +10,7 @@ use crate::repeat::repeat;
 use crate::view::{RawView, Space};
 use crate::{D1, D2, D3, Element, Index, KernelArg, Rank};
 
-/// A buffer that a kernel reads, by any index. A buffer gives one from its `slice` method.
+/// A read-only buffer that a kernel can read at any index. A buffer's `slice` method returns one.
 ///
 /// An element whose size is a multiple of 8 or 16 bytes, such as `[f32; 4]`, is read with vector loads.
 #[doc(alias = "__ldg")]
@@ -29,7 +29,7 @@ pub type Slice3d<'a, T> = Slice<'a, D3, T>;
 
 wrapper!(Slice<D: Rank, T: Element>, RawView);
 
-// SAFETY: the launch checks that the slice is of its device, unless it has no element to reach.
+// SAFETY: the launch checks that the slice belongs to its device, unless the slice is empty and so cannot be accessed.
 unsafe impl<D: Rank, T: Element> KernelArg for Slice<'_, D, T> {
     const SIGNATURE: u64 = digest(&[label("Slice"), D::AXES as u64, T::SIGNATURE]);
 
@@ -41,7 +41,7 @@ unsafe impl<D: Rank, T: Element> KernelArg for Slice<'_, D, T> {
     }
 }
 
-/// A slice with no elements, which suits every device: for an argument that a kernel can do without.
+/// An empty slice, which is valid on every device. Pass it for an optional argument of a kernel.
 impl<D: Rank, T: Element> Default for Slice<'_, D, T> {
     fn default() -> Self {
         Self {
@@ -60,7 +60,7 @@ impl<D: Rank, T: Element> Slice<'_, D, T> {
     #[inline(always)]
     #[track_caller]
     pub fn read(self, index: impl Index<D>) -> T {
-        // SAFETY: the element exists, and the shared borrow keeps writers away.
+        // SAFETY: the index is bounds-checked, and the shared borrow rules out concurrent writes.
         unsafe { load(Space::ReadOnly, self.raw.checked_address::<D, T>(index.xyz())) }
     }
 
@@ -74,27 +74,29 @@ impl<D: Rank, T: Element> Slice<'_, D, T> {
         Some(unsafe { self.read_unchecked(index) })
     }
 
-    /// The element at an index, with no check.
+    /// The element at an index, without a bounds check.
     ///
     /// # Safety
     ///
     /// The index is in range.
     #[inline(always)]
     pub unsafe fn read_unchecked(self, index: impl Index<D>) -> T {
-        // SAFETY: the caller vouches for the element, and the shared borrow keeps writers away.
+        // SAFETY: the caller guarantees that the index is in range, and the shared borrow rules out concurrent writes.
         unsafe { load(Space::ReadOnly, self.raw.address_of::<D, T>(index.xyz())) }
     }
 
-    /// `N` neighbours along x, from an index, with no check. They share one address, which saves its arithmetic.
+    /// Reads `N` consecutive elements along x, starting at `index`, without a bounds check. The address
+    /// is computed only once.
     ///
     /// # Safety
     ///
-    /// All of them are in range.
+    /// All `N` elements are in range.
     #[inline(always)]
     pub unsafe fn read_run_unchecked<const N: usize>(self, index: impl Index<D>) -> [T; N] {
         let first = self.raw.address_of::<D, T>(index.xyz());
         if const { cfg!(rust_cuda) } {
-            // SAFETY: the caller vouches for the elements, and the shared borrow keeps writers away.
+            // SAFETY: the caller guarantees that the elements are in range, and the shared borrow rules
+            // out concurrent writes.
             return unsafe { load_run(Space::ReadOnly, first) };
         }
         // With the loop written here, rustc adds each offset last, and ptxas then keeps all the loads in flight.
@@ -106,7 +108,8 @@ impl<D: Rank, T: Element> Slice<'_, D, T> {
         run
     }
 
-    /// Asks the GPU to bring an element into its L1 cache, for a later read. Out of range, and on the CPU, it does nothing.
+    /// Asks the GPU to prefetch an element into its L1 cache. This does nothing on the CPU, or if the
+    /// index is out of range.
     #[inline(always)]
     pub fn prefetch(self, index: impl Index<D>) {
         if within::<D>(index.xyz(), self.raw.size) {
@@ -114,7 +117,7 @@ impl<D: Rank, T: Element> Slice<'_, D, T> {
         }
     }
 
-    /// Whether it has no elements, as only the [`default`](Self::default) slice does.
+    /// Whether the slice has no elements. Only the [`default`](Self::default) slice is empty.
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.raw.size[0] == 0

@@ -5,11 +5,12 @@ use core::marker::PhantomData;
 use crate::handle::{RawHandle, handle};
 use crate::{D1, D2, D3, Index, Kind, Rank, Storable, arch, texel};
 
-/// An array that a kernel writes and reads by index, in texels. Storage gives one from its `surface` method,
-/// which borrows it mutably, so no launch can also sample it.
+/// An array that a kernel writes and reads by integer texel index. The storage's `surface` method returns one. That
+/// method borrows the storage mutably, so no launch can sample it at the same time.
 ///
-/// Out of range, a write is dropped and a read gives zeros. If several threads write one texel, it is unspecified
-/// which of them each channel comes from. So is whether a read sees a write of the same launch.
+/// An out-of-range write is dropped, and an out-of-range read returns zeros. If several threads write the
+/// same texel, it is unspecified which thread each channel comes from. It is also unspecified whether a
+/// read sees a write made in the same launch.
 #[repr(C)]
 pub struct Surface<'a, K: Kind, T: Storable> {
     raw: RawHandle,

@@ -7,7 +7,8 @@ use crate::handle::argument;
 use crate::view::{RawView, Space};
 use crate::{D1, Handle, Index};
 
-/// Textures or surfaces of one type, among which a thread chooses at run time. `cutex::HandleTable` gives one.
+/// An array of textures or surfaces of one type, which a thread indexes at run time. It comes from a
+/// `cutex::HandleTable`.
 #[repr(C)]
 pub struct Table<'a, H: Handle> {
     raw: RawView,

@@ -8,9 +8,10 @@ use half::f16;
 use crate::sealed::Sealed;
 use crate::{Element, Floats};
 
-/// How a texture reads its texels. With `C` for a channel, each of `C`, `[C; 2]` and `[C; 4]` is one.
+/// The format in which a texture reads its texels. For each channel type `C` below, `C`, `[C; 2]` and
+/// `[C; 4]` are supported.
 ///
-/// | Texel | Channels stored | A read gives |
+/// | Texel | Channels stored | A read returns |
 /// |---|---|---|
 /// | `T` | `f32`, `f16` | `f32` |
 /// | `T` | `u8`, `i8`, `u16`, `i16`, `u32`, `i32` | the integer; it cannot be filtered |
@@ -24,16 +25,16 @@ use crate::{Element, Floats};
     note = "`Norm` takes 8- and 16-bit integers only, and `Srgb` takes u8: convert 32-bit integers to f32"
 )]
 pub trait Texel: Sealed + Copy + Send + Sync + 'static {
-    /// What is in memory: a texel, or a block of a compressed format.
+    /// The type stored in memory: a texel, or a block of a compressed format.
     type Stored: Storable;
-    /// What a read gives.
+    /// The type that a read returns.
     type Value: Element;
-    /// One channel of what a read gives.
+    /// The type of one channel of `Value`.
     type Scalar: Element;
 
     #[doc(hidden)]
     const FORMAT: Format;
-    /// With a compression, `FORMAT` is that of the decoded texels.
+    /// For a compressed format, `FORMAT` describes the decoded texels.
     #[doc(hidden)]
     const COMPRESSION: Option<Compression> = None;
     #[doc(hidden)]
@@ -42,7 +43,8 @@ pub trait Texel: Sealed + Copy + Send + Sync + 'static {
     fn scalar(lane: u32) -> Self::Scalar;
 }
 
-/// A texel as it lies in memory: every [`Texel`] but [`Norm`] and [`Srgb`], which are ways to read one.
+/// A texel type that is stored in memory as it is: every uncompressed [`Texel`] except [`Norm`] and
+/// [`Srgb`], which are only read modes.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored as a texel",
     note = "a texel has 1, 2 or 4 channels of u8, i8, u16, i16, u32, i32, f16 or f32: pad 3 channels to 4, and use f32 for f64",
@@ -50,7 +52,7 @@ pub trait Texel: Sealed + Copy + Send + Sync + 'static {
 )]
 pub trait Storable: Texel<Stored = Self> + Element {}
 
-/// A [`Texel`] whose reads give floats, so that the hardware can blend them.
+/// A [`Texel`] whose reads return floats, so that the hardware can filter them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` texels are read as integers, which cannot be filtered",
     note = "use `Sampler::point()`, or read 8- and 16-bit integers as fractions (`Norm<_>`) with `texture_as` in place of `texture`",
@@ -63,8 +65,9 @@ pub trait Filterable: Texel<Value: Floats, Scalar = f32> {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Norm<T>(PhantomData<T>);
 
-/// Reads `u8` channels as sRGB, and gives linear light. The last of 2 or 4 channels is alpha, and is read as
-/// [`Norm`]. `Srgb<Bc1>`, `Srgb<Bc2>`, `Srgb<Bc3>` and `Srgb<Bc7>` read [`Compressed`](crate::Compressed) colours so.
+/// Decodes `u8` channels from sRGB to linear values. The last of 2 or 4 channels is alpha, and is read as
+/// [`Norm`]. `Srgb<Bc1>`, `Srgb<Bc2>`, `Srgb<Bc3>` and `Srgb<Bc7>` decode
+/// [`Compressed`](crate::Compressed) colours in the same way.
 #[doc(alias = "sRGB")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Srgb<T>(PhantomData<T>);
@@ -129,7 +132,7 @@ texels!(Norm: u16 => f32, Unorm16, f32::from_bits; Filterable);
 texels!(Norm: i16 => f32, Snorm16, f32::from_bits; Filterable);
 texels!(Srgb: u8 => f32, Srgb8, f32::from_bits; Filterable);
 
-/// A number for a format, for signatures.
+/// A number that identifies a texel format, for use in signatures.
 pub(crate) const fn signature<T: Texel>() -> u64 {
     let compression = match T::COMPRESSION {
         Some(compression) => compression as u64 + 1,

@@ -1,4 +1,4 @@
-//! Textures of one level.
+//! Textures without mipmaps.
 
 use core::marker::PhantomData;
 
@@ -9,10 +9,10 @@ use crate::handle::{RawHandle, handle};
 use crate::kind::onto_cube;
 use crate::{Coordinates, Cube, D1, D2, D3, Flat, Index, Kind, Normalized, Rank, Texel, Texels, texel};
 
-/// An array or a pitched buffer, seen through a sampler. Storage gives one from its `texture` method.
+/// An array or a pitched buffer, combined with a sampler. The storage's `texture` method returns one.
 ///
-/// `K` is the geometry, `T` the format of the texels, and `C` the space of the coordinates. No coordinate is
-/// out of range: the sampler says what lies beyond the edges, NaN acts as 0, and a layer past the end is the last.
+/// `K` is the geometry, `T` the texel format, and `C` the coordinate space. Every coordinate is valid: the sampler's
+/// address modes apply beyond the edges, NaN acts as 0, and a layer index past the end is clamped to the last layer.
 #[repr(C)]
 pub struct Texture<'a, K: Kind, T: Texel, C: Coordinates = Texels> {
     pub(crate) raw: RawHandle,
@@ -67,10 +67,11 @@ impl<K: Kind, T: Texel, C: Coordinates> Texture<'_, K, T, C> {
 }
 
 impl<K: Flat, T: Texel, C: Coordinates> Texture<'_, K, T, C> {
-    /// The texel at an integer index. It ignores the sampler, and gives zeros out of range.
+    /// The texel at an integer index. This ignores the sampler, and returns zeros if the index is out of range.
     #[inline(always)]
     pub fn fetch(self, index: impl Index<K::Rank>) -> T::Value {
-        // SAFETY: the handle is a live texture of this type, and to the hardware a 1D array is a 2D one with one row.
+        // SAFETY: the handle is a live texture of this type, and the hardware treats a 1D array as a 2D
+        // array with one row.
         T::value(unsafe {
             match K::SHAPE {
                 Shape::D1 => unit::fetch::<D2, T>(&self.raw, index.xyz()),
@@ -81,8 +82,8 @@ impl<K: Flat, T: Texel, C: Coordinates> Texture<'_, K, T, C> {
 }
 
 impl<T: Texel, C: Coordinates> Texture<'_, D2, T, C> {
-    /// One channel of the four texels that a linear filter would blend at a coordinate, in the order
-    /// `[x0, y1]`, `[x1, y1]`, `[x1, y0]`, `[x0, y0]`. A channel that the texel lacks does not compile.
+    /// One channel of the four texels that a linear filter would blend at a coordinate, in the order `[x0, y1]`,
+    /// `[x1, y1]`, `[x1, y0]`, `[x0, y0]`. Selecting a channel that the texel lacks is a compile error.
     #[doc(alias("tex2Dgather", "tld4"))]
     #[inline(always)]
     pub fn gather<const CHANNEL: usize>(self, coordinate: [f32; 2]) -> [T::Scalar; 4] {

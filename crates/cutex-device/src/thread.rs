@@ -1,4 +1,4 @@
-//! A kernel's place in its launch.
+//! A thread's position in its launch.
 
 use core::fmt;
 use core::marker::PhantomData;
@@ -9,7 +9,7 @@ use crate::rank::within;
 use crate::sealed::Sealed;
 use crate::{D1, D2, D3, Index, Rank, Role, WARP_SIZE};
 
-/// One element of a launch's extent, and the right to write that element of an [`Out`](crate::Out).
+/// One element of a launch's extent. It grants write access to that element of an [`Out`](crate::Out).
 ///
 /// A kernel whose first parameter is a `Thread` runs once for each element, and never outside the extent.
 #[derive(Clone, Copy)]
@@ -94,11 +94,11 @@ impl<'a, D: Rank> Enter<'a> for Thread<'a, D> {
     }
 }
 
-/// One hardware thread, with the elements that it owns: as many as the kernel's `tile` option says, each a
-/// block's size from the next, so that neighbouring threads reach neighbouring memory.
+/// One hardware thread and the elements that it owns. The kernel's `tile` option sets their number. They are strided by
+/// the block size along each axis, so that neighbouring threads access neighbouring memory.
 ///
-/// A kernel whose first parameter is a `Tile` runs once for each, and so does each phase of a
-/// [`Block`](crate::Block). At the far edges of a launch, some or all of a tile lies outside the extent.
+/// A kernel whose first parameter is a `Tile` runs once for each hardware thread, and so does each phase of a
+/// [`Block`](crate::Block). At the upper edges of a launch, some or all of a tile can lie outside the extent.
 #[derive(Clone, Copy)]
 pub struct Tile<'a, D: Rank> {
     pub(crate) cursor: Cursor<'a>,
@@ -140,33 +140,35 @@ impl<'a, D: Rank> Tile<'a, D> {
         D::trim(self.cursor.position(D::pad(offset, 0)))
     }
 
-    /// The hardware thread's place in its block.
+    /// The hardware thread's index in its block, along each axis.
     #[doc(alias = "threadIdx")]
     #[inline(always)]
     pub fn local(self) -> D::Of<u32> {
         D::trim(self.cursor.local)
     }
 
-    /// The hardware thread's number in its block, from 0.
+    /// The hardware thread's linear index in its block, from 0.
     #[inline(always)]
     pub fn number(self) -> u32 {
         self.cursor.number
     }
 
-    /// The hardware thread's place in its warp, from 0 to 31.
+    /// The hardware thread's lane index in its warp, from 0 to 31.
     #[doc(alias = "laneid")]
     #[inline(always)]
     pub fn lane(self) -> u32 {
         self.cursor.number % WARP_SIZE
     }
 
-    /// The number of its warp in the block, from 0. A warp has the threads with 32 consecutive numbers.
+    /// The index of the thread's warp in its block, from 0. A warp consists of 32 threads with consecutive
+    /// [`number`](Self::number)s.
     #[inline(always)]
     pub fn warp(self) -> u32 {
         self.cursor.number / WARP_SIZE
     }
 
-    /// Calls `work` for this thread's share of `0..count`. Together, the threads of a block cover it once.
+    /// A block-stride loop: calls `work` for this thread's share of `0..count`. Together, the threads of
+    /// a block visit each index once.
     #[inline(always)]
     pub fn share(self, count: u32, mut work: impl FnMut(u32)) {
         let threads = self.cursor.plan.threads();

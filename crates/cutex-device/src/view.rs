@@ -3,9 +3,10 @@
 use crate::rank::within;
 use crate::{Rank, arch};
 
-/// The widest access that divides an element. Buffers and shared memory are aligned to it.
+/// The widest access, in bytes and at most 16, that divides the size of `T`. Buffers and shared memory
+/// are aligned to it.
 pub const fn access_width<T>() -> usize {
-    // As a constant: at run time, rust-cuda gets this count of zeros wrong.
+    // This is a `const` block because rust-cuda miscompiles this `trailing_zeros` when it is evaluated at run time.
     const { 1 << (size_of::<T>() | 16).trailing_zeros() }
 }
 
@@ -13,21 +14,21 @@ pub const fn access_width<T>() -> usize {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct RawView {
-    /// Where element 0 is.
+    /// The address of element 0.
     pub address: u64,
     /// Bytes from one plane to the next.
     pub plane: u64,
-    /// The launch that an output was given to, or 0.
+    /// For an output, the ID of the launch that it was passed to, or 0.
     pub launch: u64,
     /// Elements along each axis.
     pub size: [u32; 3],
     /// Bytes from one row to the next.
     pub row: u32,
-    /// The device. Odd numbers are GPUs.
+    /// The ID of the device that owns the buffer. GPUs have odd IDs.
     pub owner: u32,
 }
 
-/// The memory that an address points into.
+/// The memory space that an address points into.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Space {
     /// Device memory that nothing writes during the launch.
@@ -36,7 +37,8 @@ pub(crate) enum Space {
     Shared,
 }
 
-/// Memory in which threads can race, and whose accesses the CPU device therefore checks. Each has so many axes.
+/// Memory in which threads can race, and whose accesses the CPU device therefore checks. The field is the
+/// number of axes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(target_arch = "nvptx64", allow(dead_code))]
 pub(crate) enum Checked {
@@ -46,7 +48,7 @@ pub(crate) enum Checked {
 }
 
 impl RawView {
-    /// The address of an element, whether or not there is one.
+    /// The address of an element, without a bounds check.
     #[inline(always)]
     pub(crate) fn address_of<D: Rank, T>(&self, [x, y, z]: [u32; 3]) -> u64 {
         arch::assert_reachable(self.owner);
@@ -55,7 +57,7 @@ impl RawView {
         self.address.wrapping_add(plane).wrapping_add(row).wrapping_add(u64::from(x) * size_of::<T>() as u64)
     }
 
-    /// The address of an element; panics if there is none.
+    /// The address of an element. Panics if the index is out of range.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn checked_address<D: Rank, T>(&self, index: [u32; 3]) -> u64 {

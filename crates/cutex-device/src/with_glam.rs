@@ -8,7 +8,8 @@ use crate::{Coordinates, D2, D3, Index, KernelArg, Kind, Rank, Texel, Texture};
 
 macro_rules! arguments {
     ($($ty:ident),*) => {$(
-        // SAFETY: it is plain numbers. Its size and alignment, which glam's features decide, are in the signature.
+        // SAFETY: the type holds only numbers. Its size and alignment, which depend on glam's features,
+        // are in the signature.
         #[diagnostic::do_not_recommend]
         unsafe impl KernelArg for $ty {
             const SIGNATURE: u64 = digest(&[label(stringify!($ty)), size_of::<$ty>() as u64, align_of::<$ty>() as u64]);
@@ -37,7 +38,8 @@ indices!(D2: UVec2, D2: IVec2, D3: UVec3, D3: IVec3);
 impl<K: Kind<Coordinate = <<K as Kind>::Vector as Rank>::Of<f32>>, T: Texel, C: Coordinates>
     Texture<'_, K, T, C>
 {
-    /// [`sample`](Self::sample) at a `Vec2`, a `Vec3` or a `Vec3A`. The other ways to sample take `vector.into()`.
+    /// [`sample`](Self::sample) at a `Vec2`, a `Vec3` or a `Vec3A`. For the other sampling methods, pass
+    /// `vector.into()`.
     #[inline(always)]
     pub fn sample_vec(self, coordinate: impl Into<K::Coordinate>) -> T::Value {
         self.sample(coordinate.into())

@@ -5,12 +5,12 @@ use crate::arch::collective::{count, exchange, numbered};
 use crate::arch::thread::Slots;
 use crate::{Block, Element, PerThread, Rank};
 
-/// Collectives over the whole block. Each has a barrier. A result that is no [`PerThread`] is the same in every thread, so
-/// the block can branch and loop on it.
+/// Collectives over the whole block. Each includes a barrier. A result that is not a [`PerThread`] is the same in every
+/// thread, so the block can branch and loop on it.
 ///
-/// Every thread takes part, those outside the launch's extent too: give them a value that changes nothing. Values have at
-/// most 16 bytes, and pass through 512 bytes of shared memory that count toward the device's limit. If a thread of the
-/// block has panicked on a GPU, the others end here.
+/// Every thread takes part, including those outside the launch's extent, so give those the operator's identity. A value
+/// can have at most 16 bytes. Values are exchanged through 512 bytes of shared memory, which count toward the device's
+/// limit. If a thread of the block has panicked on a GPU, the other threads stop at the collective.
 ///
 /// ```
 /// # use cutex_device::*;
@@ -45,7 +45,7 @@ impl<D: Rank> Block<'_, D> {
         self.count(votes) == self.threads()
     }
 
-    /// The value of the thread with this number.
+    /// Returns, to every thread, the value of the thread whose [`number`](crate::Tile::number) is `number`.
     ///
     /// # Panics
     ///
@@ -60,9 +60,10 @@ impl<D: Rank> Block<'_, D> {
         value
     }
 
-    /// The threads' values, combined by an associative operator.
+    /// Reduces the values of all threads with an associative operator.
     ///
-    /// Each warp combines its own as in [`warp_reduce`](Self::warp_reduce). The warps' results are then taken in order.
+    /// Each warp first reduces its own values as in [`warp_reduce`](Self::warp_reduce). The warps' results are then
+    /// combined in warp order.
     #[doc(alias = "BlockReduce")]
     #[inline(always)]
     pub fn reduce<T: Element>(&mut self, values: &PerThread<T>, operator: impl Fn(T, T) -> T) -> T {
@@ -96,10 +97,11 @@ impl<D: Rank> Block<'_, D> {
         self.reduce(values, T::greater)
     }
 
-    /// Gives each thread the values up to its own, combined by an associative operator, and the result for all of them.
+    /// An inclusive scan with an associative operator. Returns each thread's prefix, which includes its own value, and
+    /// the reduction over the whole block.
     ///
-    /// Each warp scans its own as in [`warp_inclusive_scan`](Self::warp_inclusive_scan). The earlier warps' results are
-    /// then taken in order, and put in front.
+    /// Each warp first scans its own values as in [`warp_inclusive_scan`](Self::warp_inclusive_scan). The totals of the
+    /// preceding warps are then combined in warp order, and applied as the left operand.
     #[doc(alias = "BlockScan")]
     #[inline(always)]
     pub fn inclusive_scan<T: Element>(
@@ -115,8 +117,8 @@ impl<D: Rank> Block<'_, D> {
         (PerThread(results), total)
     }
 
-    /// [`inclusive_scan`](Self::inclusive_scan), but each thread gets the result of the thread before it. The first gets
-    /// `identity`.
+    /// Like [`inclusive_scan`](Self::inclusive_scan), but each thread's prefix excludes its own value.
+    /// Thread 0 gets `identity`.
     #[inline(always)]
     pub fn exclusive_scan<T: Element>(
         &mut self,
@@ -138,20 +140,20 @@ impl<D: Rank> Block<'_, D> {
         (PerThread(results), total)
     }
 
-    /// Gives each thread the sum over the threads up to itself, and the sum over all.
+    /// Returns each thread's inclusive prefix sum, and the sum over the whole block.
     #[inline(always)]
     pub fn inclusive_sum<T: Numeric>(&mut self, values: &PerThread<T>) -> (PerThread<T>, T) {
         self.inclusive_scan(values, T::plus)
     }
 
-    /// Gives each thread the sum over the threads before it, and the sum over all.
+    /// Returns each thread's exclusive prefix sum, and the sum over the whole block.
     #[inline(always)]
     pub fn exclusive_sum<T: Numeric>(&mut self, values: &PerThread<T>) -> (PerThread<T>, T) {
         self.exclusive_scan(values, T::zeroed(), T::plus)
     }
 
-    /// From each warp's inclusive scan: the result for the warps before each thread's, and for all. The first warp has
-    /// none before it, and its value means nothing.
+    /// Takes each warp's inclusive scan. Returns, for each thread, the reduction over the preceding warps, and also the
+    /// reduction over the whole block. The first warp has no predecessor, so its per-thread value is meaningless.
     #[inline(always)]
     fn earlier_warps<T: Element>(&self, within: &Slots<T>, operator: &impl Fn(T, T) -> T) -> (Slots<T>, T) {
         const { assert!(size_of::<T>() <= LARGEST_VALUE, "a block combines values of at most 16 bytes") };

@@ -5,11 +5,11 @@ use crate::arch::collective::multiply_matrices;
 use crate::{Block, Half2, PerThread, Rank};
 
 impl<D: Rank> Block<'_, D> {
-    /// Each warp multiplies a 16 x 8 matrix by an 8 x 8`N` one on the tensor cores, and adds the product to its sums. It has
-    /// no barrier.
+    /// Each warp multiplies the 16 x 8 matrix `a` by the 8 x 8`N` matrix `b` on the tensor cores, and adds the product
+    /// to the accumulators `sums`. The call has no barrier.
     ///
-    /// The matrices are spread over the warp's lanes. With `g = lane / 4` and `t = lane % 4`, a lane has these parts, as
-    /// rows and columns:
+    /// The matrices are distributed over the warp's lanes. With `g = lane / 4` and `t = lane % 4`, each
+    /// lane holds these fragments:
     ///
     /// | Value | Rows | Columns |
     /// |---|---|---|
@@ -17,13 +17,13 @@ impl<D: Rank> Block<'_, D> {
     /// | `b[n]` | `2 * t` and `2 * t + 1` | `8 * n + g` |
     /// | `sums[n][r]` | `g + 8 * r` | `8 * n + 2 * t` and `8 * n + 2 * t + 1` |
     ///
-    /// Products are exact, but each device rounds their sum in its own way. On any device, a call's error is at most 2^-19
-    /// times the magnitudes of the old sum and the eight products together, where a subnormal factor counts as 2^-14. A
-    /// GPU rounds toward zero, so add up at most some thousands of calls in one sum.
+    /// Products are exact, but the rounding of their sum depends on the device. On any device, the error of one call is
+    /// at most 2^-19 times the sum of the magnitudes of the old accumulator and the eight products, where a subnormal
+    /// factor counts as 2^-14. A GPU rounds toward zero, so accumulate at most a few thousand calls into one sum.
     ///
     /// # Panics
     ///
-    /// If the block's threads are no multiple of 32.
+    /// If the number of threads in the block is not a multiple of 32.
     #[doc(alias("mma.sync", "mma_sync", "wmma", "m16n8k8"))]
     #[inline(always)]
     #[track_caller]

@@ -1,7 +1,8 @@
-//! Operations in which the threads of a warp or of a block take part together.
+//! Collective operations over the threads of a warp or of a block.
 //!
-//! They are calls between phases, so every thread takes part by construction. Both devices run the same steps, over the
-//! primitives in their `collective` modules, and so give the same bits. The tensor cores are the one exception.
+//! Collectives are called between phases, so every thread takes part by construction. The CPU and the GPU run the same
+//! steps, built on the primitives in their `collective` modules, so their results are bit-identical. Tensor core
+//! operations are the one exception.
 
 mod block;
 mod matrix;
@@ -10,7 +11,7 @@ mod warp;
 use crate::Element;
 use crate::sealed::Sealed;
 
-/// The threads in a warp.
+/// The number of threads in a warp.
 #[doc(alias = "warpSize")]
 pub const WARP_SIZE: u32 = 32;
 
@@ -20,17 +21,17 @@ pub(crate) const LARGEST_VALUE: usize = 16;
 /// Which lane a thread takes its value from.
 #[derive(Clone, Copy)]
 pub(crate) enum Shuffle {
-    /// The lane with this number.
+    /// The lane whose index is the operand.
     Index,
-    /// The lane so many below, or its own if there is none.
+    /// The thread's lane minus the operand, or its own lane if that is out of range.
     Up,
-    /// The lane so many above, or its own if there is none.
+    /// The thread's lane plus the operand, or its own lane if that is out of range.
     Down,
-    /// The lane whose number differs in these bits.
+    /// The thread's lane XOR the operand.
     Xor,
 }
 
-/// The threads of the warp that has this one. Only a block's last warp can have fewer than 32.
+/// The number of lanes in the warp of thread `number`. Only a block's last warp can have fewer than 32.
 #[inline(always)]
 pub(crate) fn lanes(number: u32, threads: u32) -> u32 {
     if threads.is_multiple_of(WARP_SIZE) {
@@ -42,17 +43,17 @@ pub(crate) fn lanes(number: u32, threads: u32) -> u32 {
 
 /// A type with a sum, a minimum and a maximum: `u32`, `i32`, `u64`, `i64`, `f32` or `f64`.
 ///
-/// Integers wrap. The minimum and the maximum of floats pass over NaN, unless all are NaN.
+/// Integer sums wrap on overflow. The minimum and the maximum of floats ignore NaN, unless all values are NaN.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no sum, minimum or maximum over threads",
     note = "use u32, i32, u64, i64, f32 or f64, or give `reduce` or a scan an operator of your own"
 )]
 pub trait Numeric: Element + Sealed {
-    /// The sum of two.
+    /// The sum of two values.
     fn plus(self, other: Self) -> Self;
-    /// The lesser of two, or the first if they are equal.
+    /// The minimum of two values, or `self` if they are equal.
     fn lesser(self, other: Self) -> Self;
-    /// The greater of two, or the first if they are equal.
+    /// The maximum of two values, or `self` if they are equal.
     fn greater(self, other: Self) -> Self;
 }
 

@@ -6,15 +6,15 @@ use crate::arch::thread::Slots;
 use crate::repeat::repeat;
 use crate::{Block, Element, PerThread, Rank};
 
-/// The doublings from one lane to a whole warp.
+/// The number of steps in a warp's reduction or scan: log2 of the warp size.
 const STEPS: usize = WARP_SIZE.ilog2() as usize;
 
 /// Collectives within each warp of 32 threads. They have no barrier.
 ///
-/// Every thread of the block takes part, those outside the launch's extent too: give them a value that changes nothing.
-/// If the block's threads are no multiple of 32, its last warp has fewer lanes.
+/// Every thread of the block takes part, including those outside the launch's extent, so give those the operator's
+/// identity. If the block size is not a multiple of 32, the last warp has fewer lanes.
 impl<D: Rank> Block<'_, D> {
-    /// Each thread gets the value of the lane that it names, modulo 32, or its own if the warp lacks that lane.
+    /// Each thread gets the value of lane `lane % 32` of its warp, or its own value if the warp has no such lane.
     #[doc(alias = "__shfl_sync")]
     #[inline(always)]
     pub fn shuffle<T: Element>(&mut self, values: &PerThread<T>, lane: &PerThread<u32>) -> PerThread<T> {
@@ -35,14 +35,15 @@ impl<D: Rank> Block<'_, D> {
         PerThread(self.shuffle_by(&values.0, Shuffle::Down, distance))
     }
 
-    /// Each thread gets the value of the lane whose number is its own xor `mask`, or its own if there is none.
+    /// Each thread gets the value of the lane whose index is its own XOR `mask`, or its own value if
+    /// there is no such lane.
     #[doc(alias = "__shfl_xor_sync")]
     #[inline(always)]
     pub fn shuffle_xor<T: Element>(&mut self, values: &PerThread<T>, mask: u32) -> PerThread<T> {
         PerThread(self.shuffle_by(&values.0, Shuffle::Xor, mask))
     }
 
-    /// Each thread gets a bit for each lane of its warp, which is set if that lane votes `true`.
+    /// Each thread gets a mask of the lanes in its warp that vote `true`.
     #[doc(alias = "__ballot_sync")]
     #[inline(always)]
     pub fn ballot(&mut self, votes: &PerThread<bool>) -> PerThread<u32> {
@@ -63,8 +64,8 @@ impl<D: Rank> Block<'_, D> {
         PerThread(ballot(&self.cursor, &votes.0, |vote| !*vote)).map(|&noes| noes == 0)
     }
 
-    /// Each thread gets a bit for each lane of its warp whose value has the same lowest `BITS` bits as its own. It takes
-    /// one vote for each bit.
+    /// Each thread gets a mask of the lanes in its warp whose value equals its own in the lowest `BITS` bits. The cost
+    /// is one ballot per bit.
     #[doc(alias = "__match_any_sync")]
     #[inline(always)]
     pub fn match_any<const BITS: usize>(&mut self, values: &PerThread<u32>) -> PerThread<u32> {
@@ -80,7 +81,7 @@ impl<D: Rank> Block<'_, D> {
         PerThread(peers.map(|&(_, peers)| peers))
     }
 
-    /// Each thread gets its warp's values, combined by an associative operator.
+    /// Reduces each warp's values with an associative operator. Every lane gets its warp's result.
     ///
     /// Neighbouring lanes are combined first, then neighbouring pairs, and so on. The lower lane is the first operand.
     #[inline(always)]
@@ -114,9 +115,10 @@ impl<D: Rank> Block<'_, D> {
         self.warp_reduce(values, T::greater)
     }
 
-    /// Each thread gets the values of its warp up to its own, combined by an associative operator.
+    /// An inclusive scan within each warp, with an associative operator.
     ///
-    /// In five steps, each lane puts the result of the lane 1, 2, 4, 8 and 16 below it in front of its own.
+    /// The scan takes five steps, with distances of 1, 2, 4, 8 and 16 lanes. In each step, a lane combines the partial
+    /// result from that distance below it, as the left operand, with its own.
     #[inline(always)]
     pub fn warp_inclusive_scan<T: Element>(
         &mut self,
@@ -133,13 +135,13 @@ impl<D: Rank> Block<'_, D> {
         PerThread(results)
     }
 
-    /// The sum over the lanes up to the thread's own.
+    /// The inclusive prefix sum within the thread's warp.
     #[inline(always)]
     pub fn warp_inclusive_sum<T: Numeric>(&mut self, values: &PerThread<T>) -> PerThread<T> {
         self.warp_inclusive_scan(values, T::plus)
     }
 
-    /// The sum over the lanes below the thread's own.
+    /// The exclusive prefix sum within the thread's warp.
     #[inline(always)]
     pub fn warp_exclusive_sum<T: Numeric>(&mut self, values: &PerThread<T>) -> PerThread<T> {
         let inclusive = self.warp_inclusive_sum(values);
@@ -151,11 +153,11 @@ impl<D: Rank> Block<'_, D> {
 
     #[inline(always)]
     pub(super) fn shuffle_by<T: Element>(&self, values: &Slots<T>, mode: Shuffle, amount: u32) -> Slots<T> {
-        // From 32 on there is no such lane, but the instruction would look only at the low bits.
+        // An amount of 32 or more selects no lane, but the instruction would use only its low five bits.
         shuffle(&self.cursor, values, mode, |_| if amount < WARP_SIZE { amount } else { 0 })
     }
 
-    /// The other lanes are left with parts of the result.
+    /// Reduces each warp's values into lane 0. The other lanes are left with partial results.
     #[inline(always)]
     pub(super) fn reduce_into_first_lane<T: Element>(
         &self,

@@ -9,7 +9,7 @@ use crate::view::Space;
 
 /// # Safety
 ///
-/// An aligned `T` lies at the address, and other threads reach it through this function only.
+/// `address` points to an aligned `T`, which other threads access only through this function.
 #[inline(always)]
 pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Operation, value: T) -> T {
     let next = |before: u64| combine(T::NUMBER, space, operation, before, value.to_word());

@@ -1,6 +1,6 @@
-//! The checks before each access to memory that threads can race on.
+//! The checks that run before each access to memory on which threads can race.
 //!
-//! A write between phases is always an error. Races are looked for only on the checking device.
+//! A write between phases is always an error. Race detection runs only on the checking device.
 
 use super::races::{Access, Kind};
 use super::running::{self, is_between_phases, needs_checks};
@@ -17,12 +17,12 @@ pub(crate) fn read(memory: Checked, address: u64, index: [u32; 3]) {
 
 /// # Safety
 ///
-/// A `T` without padding lies at the address.
+/// `address` points to a `T`, and `T` has no padding.
 #[inline(always)]
 #[track_caller]
 pub(crate) unsafe fn write<T>(memory: Checked, address: u64, index: [u32; 3], value: &T) {
     if needs_checks() {
-        // As a copy, the value goes to memory only on this path.
+        // Passing a copy means that the value is spilled to memory only on this cold path.
         // SAFETY: as the caller promises. The copy is only compared.
         unsafe { check_write(memory, address, index[0], index[1], index[2], core::ptr::read(value)) };
     }
@@ -54,12 +54,13 @@ pub(crate) fn atomic(space: Space, address: u64, index: [u32; 3], operation: Ope
 
 /// # Safety
 ///
-/// A `T` without padding lies at the address.
+/// `address` points to a `T`, and `T` has no padding.
 #[cold]
 #[inline(never)]
 #[track_caller]
 unsafe fn check_write<T>(memory: Checked, address: u64, x: u32, y: u32, z: u32, value: T) {
-    // SAFETY: as the caller promises. Outside a phase nothing is read, and within one the checking device has one thread.
+    // SAFETY: as the caller promises. The bytes are not read between phases. Within a phase this is reached only on the
+    // checking device, which runs on one host thread.
     let bytes = |start: *const T| unsafe { core::slice::from_raw_parts(start.cast::<u8>(), size_of::<T>()) };
     let is_same = !is_between_phases() && bytes(address as _) == bytes(&value);
     check(memory, address, x, y, z, if is_same { Kind::Rewrite } else { Kind::Write });
@@ -70,7 +71,7 @@ unsafe fn check_write<T>(memory: Checked, address: u64, x: u32, y: u32, z: u32, 
 #[track_caller]
 fn check(memory: Checked, address: u64, x: u32, y: u32, z: u32, kind: Kind) {
     match (memory, kind) {
-        // On a GPU, a thread that is ahead could already be writing it in the next phase.
+        // On a GPU, a thread that has run ahead into the next phase could already be writing this element.
         (Checked::Shared, Kind::Read | Kind::AtomicLoad) => assert!(
             !is_between_phases(),
             "shared memory is read outside a phase: move this into `block.each`, or call `block.read`"

@@ -10,7 +10,7 @@ use crate::{Half2, WARP_SIZE};
 
 const WARP: usize = WARP_SIZE as usize;
 
-/// A new value for each thread, from its number and two of its values.
+/// Computes a new value for each thread, from its index in the block and its values in `a` and `b`.
 #[inline(always)]
 pub fn numbered<A, B, T>(
     _: &Cursor<'_>,
@@ -21,7 +21,7 @@ pub fn numbered<A, B, T>(
     Slots(a.0.iter().zip(&b.0).enumerate().map(|(number, (a, b))| make(number as u32, a, b)).collect())
 }
 
-/// `amount` gives each thread's operand, which is below 32.
+/// `amount` maps a thread's index to its shuffle operand, which must be below 32.
 #[inline]
 pub(crate) fn shuffle<T: Copy>(
     _: &Cursor<'_>,
@@ -56,7 +56,7 @@ pub fn ballot<T>(_: &Cursor<'_>, values: &Slots<T>, vote: impl Fn(&T) -> bool) -
     Slots(results)
 }
 
-/// The block has whole warps.
+/// The block size must be a multiple of the warp size.
 pub fn multiply_matrices<const N: usize>(
     _: &Cursor<'_>,
     a: &Slots<[Half2; 2]>,
@@ -86,10 +86,10 @@ pub fn count(_: &Cursor<'_>, votes: &Slots<bool>) -> u32 {
     votes.0.iter().filter(|&&vote| vote).count() as u32
 }
 
-/// One value from each of some warps, which the whole block can read.
+/// At most one value from each warp, which the whole block can read.
 pub struct Exchange<T>([T; WARP]);
 
-/// Offers the values of the chosen threads, of which each warp has at most one.
+/// Publishes the chosen threads' values to the block. At most one thread per warp may be chosen.
 #[inline]
 pub fn exchange<T: Copy>(_: &Cursor<'_>, values: &Slots<T>, is_chosen: impl Fn(u32) -> bool) -> Exchange<T> {
     let mut offered = [values.0[0]; WARP];
@@ -111,14 +111,14 @@ impl<T: Copy> Exchange<T> {
 }
 
 impl<T: Copy> Slots<T> {
-    /// Gives a value to the threads of one warp.
+    /// Sets the value of every thread in one warp.
     #[inline(always)]
     pub fn set_warp(&mut self, _: &Cursor<'_>, warp: u32, value: T) {
         self.0.iter_mut().skip(warp as usize * WARP).take(WARP).for_each(|slot| *slot = value);
     }
 }
 
-/// A read that all threads make alike is a phase of its own.
+/// A uniform read, in which all threads read the same element, counts as a separate phase.
 pub fn begin_uniform_read() {
     running::begin_phase();
 }

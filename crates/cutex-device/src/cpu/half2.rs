@@ -14,7 +14,8 @@ pub fn to_f32(pair: u32) -> [f32; 2] {
     [from_f16(f16::from_bits(pair as u16)), from_f16(f16::from_bits((pair >> 16) as u16))]
 }
 
-// An `f32` has more than twice the digits, so rounding twice gives what rounding once would.
+// An `f32` has more than twice the precision of an `f16`, so double rounding gives the same result as a
+// single rounding.
 macro_rules! operators {
     ($($name:ident $operator:tt),*) => {$(
         pub fn $name(a: u32, b: u32) -> u32 {

@@ -4,7 +4,7 @@ use crate::view::Space;
 
 /// # Safety
 ///
-/// A `T` lies at the address, and no other thread writes it meanwhile.
+/// `address` points to a `T` that no other thread writes concurrently.
 #[inline(always)]
 pub(crate) unsafe fn load<T: Copy>(_: Space, address: u64) -> T {
     // SAFETY: as the caller promises.
@@ -13,7 +13,7 @@ pub(crate) unsafe fn load<T: Copy>(_: Space, address: u64) -> T {
 
 /// # Safety
 ///
-/// `N` elements lie at the address, and no other thread writes them meanwhile.
+/// `address` points to `N` consecutive elements that no other thread writes concurrently.
 #[inline(always)]
 pub(crate) unsafe fn load_run<T: Copy, const N: usize>(space: Space, address: u64) -> [T; N] {
     // SAFETY: as the caller promises.
@@ -22,7 +22,7 @@ pub(crate) unsafe fn load_run<T: Copy, const N: usize>(space: Space, address: u6
 
 /// # Safety
 ///
-/// A `T` lies at the address, and no other thread reaches it meanwhile.
+/// `address` points to a `T` that no other thread accesses concurrently.
 #[inline(always)]
 pub(crate) unsafe fn store<T: Copy>(_: Space, address: u64, value: T) {
     // SAFETY: as the caller promises.

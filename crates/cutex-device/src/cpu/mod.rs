@@ -1,4 +1,4 @@
-//! The leaf operations on the CPU. `gpu` has the same items.
+//! The CPU implementation of the primitive operations. `gpu` has the same items.
 
 pub mod atomic;
 pub mod check;
@@ -16,7 +16,7 @@ pub mod thread;
 use core::cell::RefCell;
 use std::vec::Vec;
 
-/// Host code can hold a GPU's handle, whose addresses mean nothing here.
+/// Panics if a handle belongs to a GPU. Host code can hold such a handle, but cannot dereference its addresses.
 #[inline(always)]
 pub fn assert_reachable(owner: u32) {
     assert!(owner & 1 == 0, "this handle's storage is on a GPU: pass it to a kernel, or download the data");
@@ -33,12 +33,12 @@ pub fn out_of_range(axes: usize, index: [u32; 3], size: [u32; 3]) -> ! {
 }
 
 std::thread_local! {
-    /// The outputs of the launches that this thread is making, each with its launch.
+    /// The `(output address, launch ID)` pairs of the launches that this host thread has in progress.
     static CLAIMED: RefCell<Vec<(u64, u64)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Whether no other running launch has this output. An `Out` cannot leave its thread, but it can be copied, and
-/// a thread that waits for one launch may make another.
+/// Claims an output for a launch, and returns whether no other running launch has claimed it. An `Out` cannot be sent
+/// to another thread, but it can be copied, and a thread that is waiting for one launch may start another.
 pub fn claim_output(address: u64, launch: u64) -> bool {
     let claim = |claimed: &RefCell<Vec<(u64, u64)>>| {
         let mut claimed = claimed.borrow_mut();
@@ -48,9 +48,9 @@ pub fn claim_output(address: u64, launch: u64) -> bool {
     CLAIMED.try_with(claim).unwrap_or(false)
 }
 
-/// Ends a launch's claims.
+/// Releases the outputs that a launch has claimed.
 pub fn release_outputs(launch: u64) {
-    // A thread that is ending has none.
+    // `try_with` fails only while the thread is exiting, when it has no claims.
     let _ = CLAIMED.try_with(|claimed| claimed.borrow_mut().retain(|claim| claim.1 != launch));
 }
 

@@ -1,4 +1,4 @@
-//! Printing, with Rust's own notation.
+//! Printing, with Rust's `Debug` formatting.
 
 use core::fmt::Write;
 use std::string::String;
@@ -7,7 +7,7 @@ use crate::print::{Format, Printable, Text, Values, Visit};
 
 struct Line {
     text: String,
-    /// The part of the format that is still to come.
+    /// The part of the format string that has not been written yet.
     rest: &'static str,
 }
 
@@ -22,7 +22,7 @@ impl Visit for Line {
 
 /// Prints one line.
 pub fn print<T: Text, V: Values>(_: T, values: V) {
-    // A build for the CPU alone refuses what one for the GPU would.
+    // Validates the format at compile time, so that a CPU-only build rejects the same calls as a GPU build.
     let _ = const { Format::new(T::TEXT, V::FORMS) };
     let mut line = Line { text: String::new(), rest: T::TEXT };
     values.each(&mut line);

@@ -1,6 +1,7 @@
-//! Finds races, from the earlier accesses to each element. It sees a launch's blocks in turn, and each phase's threads.
+//! The race detector, which compares each access with earlier accesses to the same element. It observes a launch's
+//! blocks one after another, and likewise the threads of each phase.
 //!
-//! Two accesses are concurrent if they are of different blocks, or of different threads in one phase.
+//! Two accesses are concurrent if they come from different blocks, or from different threads in the same phase.
 
 use std::format;
 use std::string::String;
@@ -13,7 +14,7 @@ use crate::view::Checked;
 pub enum Kind {
     Read,
     Write,
-    /// A write of the bits that the element has already.
+    /// A write that stores the bits that the element already holds.
     Rewrite,
     AtomicLoad,
     AtomicSwap,
@@ -24,7 +25,8 @@ pub enum Kind {
 pub struct Access {
     /// The position of the thread's first element.
     pub thread: [u32; 3],
-    /// Whether it is made between phases. On a GPU every thread makes it, as the next phase begins.
+    /// Whether the access is made between phases. On a GPU every thread makes such an access,
+    /// concurrently with the next phase.
     pub is_whole_block: bool,
     pub kind: Kind,
 }
@@ -35,8 +37,8 @@ struct Past {
     phase: u32,
 }
 
-/// The latest access of some kinds, and an earlier one that was concurrent with it. If any earlier access is concurrent
-/// with a new one, then one of these two is.
+/// For one class of accesses: the latest access, and an earlier one that was concurrent with it. If any earlier access
+/// of the class is concurrent with a new one, then one of these two is.
 type History = [Option<Past>; 2];
 
 #[derive(Default)]
@@ -81,7 +83,7 @@ impl Races {
         self.phase = self.phase.wrapping_add(1);
     }
 
-    /// Adds an access to its element's history, or says what is wrong with it.
+    /// Adds an access to its element's history, or returns an error message if the access is a race or an invalid read.
     pub fn record(
         &mut self,
         memory: Checked,
@@ -108,7 +110,8 @@ impl Races {
 
         let rivals: &[&History] = match kind {
             Kind::Read => &[writes, updates],
-            // Whichever of two equal writes comes last, the result is the same. For a `Scatter` it is still undefined.
+            // Two writes of the same value give the same result in either order. For a `Scatter`, they are still
+            // undefined behaviour.
             Kind::Rewrite if !matches!(memory, Checked::Scatter(_)) => &[reads, updates, loads],
             Kind::Write | Kind::Rewrite => &[writes, reads, updates, loads],
             Kind::AtomicLoad => &[writes],
@@ -148,7 +151,7 @@ impl Races {
             Kind::AtomicLoad => &mut element.loads,
             Kind::AtomicSwap | Kind::AtomicUpdate => &mut element.updates,
         };
-        // An access of another block stays concurrent with all that is to come.
+        // Keep an access from another block, because it is concurrent with every future access.
         if !earlier.as_ref().is_some_and(is_other_block) && latest.as_ref().is_some_and(is_concurrent) {
             *earlier = *latest;
         }

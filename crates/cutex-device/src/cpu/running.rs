@@ -1,4 +1,5 @@
-//! The job that a host thread is running. Handles find it here, because most of their methods take no thread.
+//! Thread-local state for the job that a host thread is running. Handles look it up here, because most of their methods
+//! have no thread parameter.
 
 use core::cell::{Cell, RefCell};
 use core::ptr;
@@ -13,22 +14,22 @@ pub struct Running<'a> {
     pub job: &'a Job<'a>,
     /// The address of the block's shared memory.
     pub shared: u64,
-    /// It is absent unless the device checks for races.
+    /// `None` unless the device checks for races.
     pub races: Option<RefCell<Races>>,
 }
 
-/// The block's own code is running, and no phase.
+/// Set while the code between a block's phases is running.
 const BETWEEN_PHASES: u8 = 1;
-/// The device checks for races.
+/// Set if the device checks for races.
 const CHECKING: u8 = 2;
 
 std::thread_local! {
     static RUNNING: Cell<*const Running<'static>> = const { Cell::new(ptr::null()) };
-    /// With no flag set, an access needs no check. That is one comparison on the fast path.
+    /// If no flag is set, an access needs no check, so the fast path costs one comparison.
     static FLAGS: Cell<u8> = const { Cell::new(0) };
 }
 
-/// Puts back the job that was running before, even after a panic. A kernel can launch another.
+/// Restores the previously running job, even after a panic. Jobs can nest, because a kernel can launch another.
 struct Restore(*const Running<'static>, u8);
 
 impl Drop for Restore {
@@ -38,11 +39,12 @@ impl Drop for Restore {
     }
 }
 
-/// Runs some of a kernel's blocks. With `checks_races`, they must be all of the launch's.
+/// Runs a range of a launch's blocks. With `checks_races`, the range must cover the whole launch.
 ///
 /// # Safety
 ///
-/// The job's parameters are the kernel's and are checked, and no other job of the launch has any of its blocks.
+/// The job's parameters have the kernel's types and have been validated, and no other job of the launch
+/// runs any of the same blocks.
 pub unsafe fn run_job(kernel: &Kernel, job: &Job<'_>, checks_races: bool) {
     let mut memory = vec![0u128; job.shared_bytes.div_ceil(size_of::<u128>())];
     let races = checks_races.then(|| Races::new(kernel.plan.span(), kernel.plan.axes).into());
@@ -60,7 +62,7 @@ pub fn with<T>(work: impl FnOnce(&Running<'_>) -> T) -> Option<T> {
     unsafe { RUNNING.get().as_ref() }.map(work)
 }
 
-/// Unlike `get`, `try_with` is inlined into every codegen unit.
+/// This uses `try_with` because, unlike `get`, it is inlined into every codegen unit.
 #[inline(always)]
 pub fn needs_checks() -> bool {
     FLAGS.try_with(Cell::get).is_ok_and(|flags| flags != 0)
@@ -70,7 +72,7 @@ pub fn is_between_phases() -> bool {
     FLAGS.get() & BETWEEN_PHASES != 0
 }
 
-/// The start of a block of a `Block` kernel.
+/// Marks the start of a block in a `Block` kernel.
 pub fn begin_block() {
     FLAGS.set(FLAGS.get() | BETWEEN_PHASES);
     with(|running| running.races.as_ref().map(|races| races.borrow_mut().begin_block()));
@@ -80,7 +82,7 @@ pub fn begin_phase() {
     FLAGS.set(FLAGS.get() & !BETWEEN_PHASES);
 }
 
-/// A barrier, after which the block's own code runs.
+/// Marks a barrier, after which the code between phases runs.
 pub fn end_phase() {
     FLAGS.set(FLAGS.get() | BETWEEN_PHASES);
     with(|running| running.races.as_ref().map(|races| races.borrow_mut().end_phase()));

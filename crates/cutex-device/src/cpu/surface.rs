@@ -1,4 +1,4 @@
-//! Surface reads and writes. Threads may meet at a texel, so each piece of it moves as a relaxed atomic.
+//! Surface reads and writes. Threads may race on a texel, so it is accessed with relaxed atomics of up to 4 bytes each.
 
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
@@ -31,10 +31,11 @@ unsafe fn locate<K: Kind, T>(raw: &RawHandle, index: [u32; 3]) -> Option<*mut u8
 pub(crate) unsafe fn write<K: Kind, T: Storable>(raw: &RawHandle, index: [u32; 3], texel: T) {
     // SAFETY: as the caller promises.
     let Some(at) = (unsafe { locate::<K, T>(raw, index) }) else { return };
-    // SAFETY: the texel exists.
+    // SAFETY: `locate` returned the address of an in-bounds texel.
     unsafe { check::write(Checked::Surface(K::Rank::AXES), at as u64, index, &texel) };
     for (i, piece) in bytemuck::bytes_of(&texel).chunks(4).enumerate() {
-        // SAFETY: the texel exists, is aligned to its size, and is only reached in these same pieces.
+        // SAFETY: the texel is in bounds and aligned to its size, and every access to it uses atomics of
+        // these same sizes.
         unsafe {
             match *piece {
                 [a] => AtomicU8::from_ptr(at).store(a, Relaxed),

@@ -28,14 +28,15 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
-    /// `levels` is not empty.
+    /// `levels` must not be empty.
     pub fn new(sampler: SamplerState, levels: &[RawLevel]) -> Self {
         Self { sampler, first: levels[0], smaller: levels[1..].to_vec() }
     }
 
-    /// Leaves one texel of zeros in each level and cube face, so that a test sees the use of an object that was destroyed.
+    /// Replaces each level and cube face with a single zero texel, so that tests can detect the use of a
+    /// destroyed object.
     pub fn forget_texels(&mut self) {
-        // Surfaces write to it.
+        // The storage is atomic because surfaces can write to it.
         static TEXEL: [AtomicU32; 6 * 4] = [const { AtomicU32::new(0) }; 6 * 4];
         let level = RawLevel {
             address: TEXEL.as_ptr() as u64,
@@ -52,7 +53,7 @@ impl Descriptor {
     #[inline(always)]
     pub(crate) unsafe fn of(raw: &RawHandle, object: u64) -> &Self {
         super::assert_reachable(raw.owner);
-        // SAFETY: the CPU device's objects are addresses of descriptors, which their storage keeps.
+        // SAFETY: on the CPU device, an object is the address of a descriptor that its storage keeps alive.
         unsafe { &*(object as *const Self) }
     }
 
@@ -63,7 +64,7 @@ impl Descriptor {
 
     /// # Safety
     ///
-    /// The descriptor is that of a live texture, whose shared borrow keeps writers away.
+    /// The descriptor belongs to a live texture, whose shared borrow rules out concurrent writes.
     #[inline(always)]
     unsafe fn level(&self, index: u32) -> Level<'_> {
         let level = if index == 0 { &self.first } else { &self.smaller[index as usize - 1] };
@@ -105,14 +106,15 @@ pub(crate) unsafe fn sample<K: Kind, T: Texel, C: Coordinates>(
     unsafe { sample_by_model::<K, T, C>(texture, place[0], place[1], place[2], layer) }
 }
 
-/// The commonest sample is short enough to be worth inlining.
+/// Whether the interior fast path is inlined into kernels. Only the most common kind of sample is short enough.
 const fn is_inlined<K: Kind, T: Texel, C: Coordinates>() -> bool {
     matches!(K::SHAPE, Shape::D2 | Shape::Layered2d)
         && !C::NORMALIZED
         && matches!(T::FORMAT.channel, Channel::F32)
 }
 
-/// It is not inlined, so that kernels compile quickly and keep their own values in registers.
+/// The out-of-line part of [`sample`]. It is not inlined, so that kernels compile quickly and keep their
+/// own values in registers.
 ///
 /// # Safety
 ///
@@ -138,11 +140,12 @@ unsafe fn sample_by_model<K: Kind, T: Texel, C: Coordinates>(
     unsafe { sample_anywhere::<K, T, C>(texture, x, y, z, layer) }
 }
 
-/// Any sample, with either filter. It stands apart so that the interior's short path needs no stack frame.
+/// Samples at any coordinate, with either filter. This is a separate function so that the fast path for interior
+/// samples needs no stack frame.
 ///
 /// # Safety
 ///
-/// That of [`sample_by_model`].
+/// The requirements of [`sample_by_model`] apply.
 #[inline(never)]
 unsafe fn sample_anywhere<K: Kind, T: Texel, C: Coordinates>(
     texture: &Descriptor,

@@ -1,4 +1,4 @@
-//! Threads, as loops. One host thread runs a whole block, a phase at a time.
+//! GPU threads, emulated with loops. One host thread runs a whole block, one phase at a time.
 
 use core::cell::Cell;
 use core::ops::Range;
@@ -8,23 +8,23 @@ use std::vec::Vec;
 use super::running;
 use crate::plan::{Cursor, Duty, Instance, Parameters};
 
-/// Some blocks of a launch, for one host thread.
+/// A range of a launch's blocks, which one host thread runs.
 pub struct Job<'a> {
     /// The kernel's `Parameters`.
     pub parameters: *const u8,
-    /// The number that the launch's outputs carry.
+    /// The launch's ID, which is also stored in its outputs.
     pub launch: u64,
-    /// The blocks along each axis.
+    /// The number of blocks along each axis.
     pub grid: [u32; 3],
-    /// The blocks to run, counted along x first.
+    /// The linear indices of the blocks to run, with x varying fastest.
     pub blocks: Range<u64>,
-    /// The shared memory of each.
+    /// The shared memory per block, in bytes.
     pub shared_bytes: usize,
-    /// The position of the running thread, for the report of a panic.
+    /// The position of the running thread, for panic messages.
     pub running: &'a Cell<[u32; 3]>,
 }
 
-/// What ties threads and shared memory to their launch and block.
+/// Identifies the launch that a thread belongs to, and its block's shared memory.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     launch: u64,
@@ -44,7 +44,8 @@ impl Scope<'_> {
     }
 }
 
-/// The address of the shared memory of the launch that a `DynamicShared` was given to.
+/// The address of the running block's shared memory. Panics unless `launch`, which comes from a
+/// `DynamicShared`, is the running launch.
 #[inline(always)]
 #[track_caller]
 pub fn shared_memory_of(launch: u64) -> u64 {
@@ -87,7 +88,7 @@ impl<T> Slots<T> {
     }
 }
 
-/// Within a phase, each thread would go over all threads' values here, and only over its own on a GPU.
+/// Within a phase, each CPU thread would process the values of all threads, while a GPU thread processes only its own.
 #[inline(always)]
 fn assert_between_phases() {
     assert!(
@@ -96,7 +97,7 @@ fn assert_between_phases() {
     );
 }
 
-/// Runs `work` for the first so many threads of the block.
+/// Runs `work` for threads `0..threads` of the block.
 #[inline(always)]
 fn each_thread<'a>(block: &Cursor<'a>, threads: u32, mut work: impl FnMut(Cursor<'a>)) {
     for number in 0..threads {
@@ -106,7 +107,7 @@ fn each_thread<'a>(block: &Cursor<'a>, threads: u32, mut work: impl FnMut(Cursor
     }
 }
 
-/// Runs `work` for the first so many threads of the block, as one phase.
+/// Runs `work` for threads `0..threads` of the block, as one phase.
 #[inline(always)]
 pub fn phase<'a>(block: &Cursor<'a>, threads: u32, work: impl FnMut(Cursor<'a>)) {
     running::begin_phase();
@@ -115,7 +116,7 @@ pub fn phase<'a>(block: &Cursor<'a>, threads: u32, work: impl FnMut(Cursor<'a>))
     running::end_phase();
 }
 
-/// A phase that gives each thread a value.
+/// Runs a phase, and collects the value that each thread returns.
 #[inline(always)]
 pub fn map_phase<'a, T>(block: &Cursor<'a>, work: impl Fn(Cursor<'a>) -> T) -> Slots<T> {
     let mut values = Vec::with_capacity(block.plan.threads() as usize);
@@ -128,32 +129,32 @@ pub fn map_phase<'a, T>(block: &Cursor<'a>, work: impl Fn(Cursor<'a>) -> T) -> S
     Slots(values)
 }
 
-/// A kernel's two copies for the CPU.
+/// Chooses between a kernel's two CPU builds: baseline and AVX2.
 ///
-/// rustc puts a method into the codegen unit of its type, and a free function into that of its module. As methods, the
-/// kernels of different modules compile in parallel.
+/// rustc puts a method into the codegen unit of its type, and a free function into that of its module. These are
+/// methods so that the kernels of different modules compile in parallel.
 pub trait Dispatch: Instance {
-    /// Runs the blocks of a job with the best copy for this processor.
+    /// Runs the blocks of a job with the fastest build that this processor supports.
     ///
     /// # Safety
     ///
-    /// That of [`run_blocks`].
+    /// The requirements of [`run_blocks`] apply.
     unsafe fn dispatch(job: &Job<'_>) {
-        // A program that is built for such processors needs no second copy.
+        // A program that is already compiled with FMA enabled needs no second build.
         #[cfg(all(target_arch = "x86_64", not(target_feature = "fma")))]
         if has_avx2() {
-            // SAFETY: the processor has these features, and the caller vouches for the job.
+            // SAFETY: the processor has these features, and the caller guarantees that the job is valid.
             return unsafe { Self::run_avx2(job) };
         }
         // SAFETY: as the caller promises.
         unsafe { Self::run(job) }
     }
 
-    /// The same loops, with `fma` and `floor` as single instructions. The results are the same.
+    /// The same loops, compiled so that `fma` and `floor` are single instructions. The results are identical.
     ///
     /// # Safety
     ///
-    /// That of [`run_blocks`], and the processor has these features.
+    /// The requirements of [`run_blocks`] apply, and the processor must support the enabled target features.
     #[cfg(all(target_arch = "x86_64", not(target_feature = "fma")))]
     #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2")]
     unsafe fn run_avx2(job: &Job<'_>) {
@@ -174,7 +175,7 @@ fn has_avx2() -> bool {
 ///
 /// # Safety
 ///
-/// The job's parameters are a checked `Parameters<A>`, and no other job of the launch has any of its blocks.
+/// The job's parameters are a validated `Parameters<A>`, and no other job of the launch runs any of the same blocks.
 #[inline(always)]
 pub unsafe fn run_blocks<I: Instance, A: Copy>(job: &Job<'_>, body: impl Fn(&Cursor<'_>, &A)) {
     // SAFETY: as the caller promises.
@@ -186,7 +187,8 @@ pub unsafe fn run_blocks<I: Instance, A: Copy>(job: &Job<'_>, body: impl Fn(&Cur
     for index in job.blocks.clone() {
         let block = [index % columns, index / columns % rows, index / columns / rows].map(|i| i as u32);
         let first = Cursor { plan, extent, block, number: 0, local: [0; 3], scope };
-        // Under `const`, the other branches never reach the optimizer, each with its copy of the body.
+        // The `const` conditions remove the unused branches, and their copies of the body, before the
+        // optimizer sees them.
         if const { matches!(I::PLAN.duty, Duty::Block) } {
             job.running.set(first.origin());
             running::begin_block();

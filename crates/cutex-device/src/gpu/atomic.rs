@@ -8,7 +8,7 @@ use crate::view::Space;
 
 /// # Safety
 ///
-/// An aligned `T` lies at the address.
+/// `address` points to an aligned `T`.
 #[inline(always)]
 pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Operation, value: T) -> T {
     macro_rules! atom {
@@ -63,7 +63,8 @@ pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Ope
     })
 }
 
-/// The operation on a value's bits, and whether it takes them as signed. The hardware has no minimum or maximum of floats.
+/// Maps an operation to the equivalent integer operation on the value's bits, and returns whether that one is signed.
+/// This is needed because the hardware has no atomic minimum or maximum for floats.
 #[inline(always)]
 fn as_integer<T: Atomic>(operation: Operation, word: u64) -> (Operation, bool) {
     let (is_nan, is_negative) = match T::NUMBER {
@@ -71,8 +72,8 @@ fn as_integer<T: Atomic>(operation: Operation, word: u64) -> (Operation, bool) {
         Number::F64 => (f64::from_bits(word).is_nan(), (word as i64) < 0),
         number => return (operation, matches!(number, Number::I32 | Number::I64)),
     };
-    // Against a positive float, the others are in the order of signed integers. Against a negative one, they are in the
-    // reverse order of unsigned integers.
+    // A comparison with a positive float matches the signed integer comparison of the bits. A comparison with a
+    // negative float matches the reversed unsigned comparison.
     match operation {
         Operation::Min | Operation::Max if is_nan => (Operation::Load, false),
         Operation::Min if is_negative => (Operation::Max, false),

@@ -1,4 +1,4 @@
-//! The checks of the CPU device, which cost nothing here.
+//! No-op versions of the CPU device's access checks.
 
 use crate::atomics::Operation;
 use crate::view::{Checked, Space};
@@ -8,7 +8,7 @@ pub(crate) fn read(_memory: Checked, _address: u64, _index: [u32; 3]) {}
 
 /// # Safety
 ///
-/// It has no conditions here.
+/// There are no requirements. The function is `unsafe` to match its CPU counterpart.
 #[inline(always)]
 pub(crate) unsafe fn write<T>(_memory: Checked, _address: u64, _index: [u32; 3], _value: &T) {}
 

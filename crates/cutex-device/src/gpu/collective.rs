@@ -1,7 +1,7 @@
-//! The primitives of collectives: shuffles, votes, and barriers that count.
+//! The primitives of collectives: shuffles, votes and counting barriers.
 //!
-//! The optimizer may clone these into divergent branches. The `.sync` forms allow that, and the `.aligned` ones do not, which
-//! is why a vote comes before the tensor cores' instruction.
+//! The optimizer may duplicate these instructions into divergent branches. The `.sync` forms allow that, but the
+//! `.aligned` forms do not, so the tensor core instruction is preceded by a vote that checks for convergence.
 
 use core::arch::{asm, global_asm};
 use core::marker::PhantomData;
@@ -14,16 +14,16 @@ use crate::repeat::repeat;
 use crate::view::{Space, access_width as width};
 use crate::{Element, Half2, WARP_SIZE};
 
-// A value for each of up to 32 warps. Only the kernels that use it are given the room.
+// One value for each of up to 32 warps. The array is allocated only in kernels that use it.
 global_asm!(".shared .align 16 .b8 cutex_warp_values[512];");
 
-/// A bit for each lane that the thread's warp has.
+/// The member mask: one bit for each lane that exists in the thread's warp.
 #[inline(always)]
 fn members(cursor: &Cursor<'_>) -> u32 {
     u32::MAX >> (WARP_SIZE - lanes(cursor.number, cursor.plan.threads()))
 }
 
-/// A new value for this thread, from its number and two of its values.
+/// Computes a new value for this thread, from its index in the block and its values in `a` and `b`.
 #[inline(always)]
 pub fn numbered<A, B, T>(
     cursor: &Cursor<'_>,
@@ -34,7 +34,7 @@ pub fn numbered<A, B, T>(
     Slots(make(cursor.number, &a.0, &b.0))
 }
 
-/// `amount` gives the thread's operand, which is below 32.
+/// `amount` maps the thread's index to its shuffle operand, which must be below 32.
 #[inline(always)]
 pub(crate) fn shuffle<T: Element>(
     cursor: &Cursor<'_>,
@@ -43,7 +43,7 @@ pub(crate) fn shuffle<T: Element>(
     amount: impl Fn(u32) -> u32,
 ) -> Slots<T> {
     let (amount, members) = (amount(cursor.number), members(cursor));
-    // A lane whose source is above this one keeps its own value.
+    // A lane whose source lane is above `last` keeps its own value.
     let last = lanes(cursor.number, cursor.plan.threads()) - 1;
     macro_rules! shfl {
         ($mode:literal, $word:expr, $bound:expr) => {{
@@ -58,7 +58,8 @@ pub(crate) fn shuffle<T: Element>(
     }
     let mut result = values.0;
     repeat!(piece in size_of::<T>() / width::<T>() => {
-        // SAFETY: the piece lies within the value, of which any bits are valid. Every lane that has not exited gets here.
+        // SAFETY: the piece lies within the value, and any bit pattern is a valid `T`. Every lane that has not exited
+        // reaches this shuffle.
         unsafe {
             let mut words = get_words(&values.0, piece);
             repeat!(word in width::<T>().div_ceil(4) => {
@@ -78,7 +79,7 @@ pub(crate) fn shuffle<T: Element>(
 #[inline(always)]
 pub fn ballot<T>(cursor: &Cursor<'_>, values: &Slots<T>, vote: impl Fn(&T) -> bool) -> Slots<u32> {
     let votes: u32;
-    // SAFETY: it only computes. Every lane that has not exited gets here.
+    // SAFETY: the vote accesses no memory, and every lane that has not exited reaches it.
     unsafe {
         asm!(
             "{{ .reg .pred %vote; setp.ne.u32 %vote, {1}, 0; vote.sync.ballot.b32 {0}, %vote, {2}; }}",
@@ -89,9 +90,10 @@ pub fn ballot<T>(cursor: &Cursor<'_>, values: &Slots<T>, vote: impl Fn(&T) -> bo
     Slots(votes)
 }
 
-/// Keeps the optimizer from cloning the code around it into branches that split a warp.
+/// Prevents the optimizer from duplicating the surrounding code into branches on which a warp diverges.
 ///
-/// rustc does not do that. rust-cuda does, unless the code has a convergent intrinsic, which `asm!` is not.
+/// rustc does not duplicate code in this way. rust-cuda does, unless the code contains a convergent intrinsic, and
+/// `asm!` does not count as one.
 #[inline(always)]
 fn keep_convergent(#[allow(unused_variables, reason = "only rust-cuda needs it")] cursor: &Cursor<'_>) {
     #[cfg(rust_cuda)]
@@ -100,12 +102,12 @@ fn keep_convergent(#[allow(unused_variables, reason = "only rust-cuda needs it")
             #[link_name = "llvm.nvvm.bar.warp.sync"]
             fn sync_warp(members: u32);
         }
-        // SAFETY: it only waits. Every lane that has not exited gets here.
+        // SAFETY: the intrinsic only synchronizes the warp, and every lane that has not exited reaches it.
         unsafe { sync_warp(members(cursor)) };
     }
 }
 
-/// The block has whole warps.
+/// The block size must be a multiple of the warp size.
 #[inline(always)]
 pub fn multiply_matrices<const N: usize>(
     cursor: &Cursor<'_>,
@@ -116,10 +118,11 @@ pub fn multiply_matrices<const N: usize>(
     keep_convergent(cursor);
     let voters = ballot(cursor, a, |_| true).0;
     let active: u32;
-    // SAFETY: it only reads the warp's state.
+    // SAFETY: the instruction only reads the warp's active mask.
     unsafe { asm!("activemask.b32 {};", out(reg32) active, options(nomem, nostack)) };
-    // The instruction is undefined without all lanes. One that has exited has panicked, so the result is never used. Lanes in
-    // two copies of the vote meet there too, but they do not go on together.
+    // `mma` is undefined unless all 32 lanes execute it together. A lane that has exited has panicked, so the result is
+    // never used. Lanes in two copies of the vote also synchronize there, but then continue separately, which the
+    // active mask detects.
     if voters & active != u32::MAX {
         assert!(voters != u32::MAX, "the lanes of a warp have parted ways before a matrix product");
         return;
@@ -127,7 +130,7 @@ pub fn multiply_matrices<const N: usize>(
     repeat!(n in N => {
         let [[p, q], [r, s]] = sums.0[n];
         let [mut p, mut q, mut r, mut s] = [p.to_bits(), q.to_bits(), r.to_bits(), s.to_bits()];
-        // SAFETY: it only computes, and all 32 lanes run it together.
+        // SAFETY: the instruction accesses only registers, and all 32 lanes execute it together.
         unsafe {
             asm!(
                 "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{0}, {1}, {2}, {3}}};",
@@ -140,13 +143,15 @@ pub fn multiply_matrices<const N: usize>(
     });
 }
 
-/// A barrier that counts the threads that vote for it.
+/// A barrier that returns the number of threads that vote `true`.
 #[inline(always)]
 fn counting_barrier(cursor: &Cursor<'_>, vote: bool) -> u32 {
-    // If a warp's lanes wait in different copies of this barrier, the code of ptxas 13.0 gives some of them a wrong count.
+    // If a warp's lanes wait in different copies of this barrier, the code that ptxas 13.0 generates returns a wrong
+    // count to some of them.
     keep_convergent(cursor);
     let count: u32;
-    // SAFETY: it only waits. Phases use barrier 0, since the two kinds must never meet at one barrier.
+    // SAFETY: the instruction only synchronizes. It uses barrier 1 and phases use barrier 0, because `barrier.red` and
+    // `barrier.sync` must never be mixed on one barrier.
     unsafe {
         asm!(
             "{{ .reg .pred %vote; setp.ne.u32 %vote, {1}, 0; barrier.red.popc.u32 {0}, 1, %vote; }}",
@@ -157,7 +162,8 @@ fn counting_barrier(cursor: &Cursor<'_>, vote: bool) -> u32 {
     count
 }
 
-/// A barrier that panics if a thread has panicked or returned. Without that one's value, a loop might never end.
+/// A barrier that panics if any thread of the block has panicked or returned. Without that thread's value, a loop on a
+/// collective's result might never end.
 #[inline(always)]
 fn barrier_of_all(cursor: &Cursor<'_>) {
     assert!(counting_barrier(cursor, true) == cursor.plan.threads());
@@ -169,19 +175,19 @@ pub fn count(cursor: &Cursor<'_>, votes: &Slots<bool>) -> u32 {
     counting_barrier(cursor, votes.0)
 }
 
-/// One value from each of some warps, which the whole block can read.
+/// At most one value from each warp, which the whole block can read.
 pub struct Exchange<T>(PhantomData<T>);
 
 #[inline(always)]
 fn address_of_warp<T>(warp: u32) -> u64 {
     const { assert!(size_of::<T>() <= LARGEST_VALUE, "a block combines values of at most 16 bytes") };
     let start: u32;
-    // SAFETY: it reads a constant.
+    // SAFETY: the instruction only takes the constant address of the array.
     unsafe { asm!("mov.u32 {}, cutex_warp_values;", out(reg32) start, options(pure, nomem, nostack)) };
     u64::from(start + warp % WARP_SIZE * size_of::<T>() as u32)
 }
 
-/// Offers the values of the chosen threads, of which each warp has at most one.
+/// Publishes the chosen threads' values to the block. At most one thread per warp may be chosen.
 #[inline(always)]
 pub fn exchange<T: Element>(
     cursor: &Cursor<'_>,
@@ -189,7 +195,7 @@ pub fn exchange<T: Element>(
     is_chosen: impl Fn(u32) -> bool,
 ) -> Exchange<T> {
     if is_chosen(cursor.number) {
-        // SAFETY: the array has an aligned place for each warp.
+        // SAFETY: the array has an aligned slot for each warp.
         unsafe { store(Space::Shared, address_of_warp::<T>(cursor.number / WARP_SIZE), values.0) };
     }
     barrier_of_all(cursor);
@@ -199,7 +205,7 @@ pub fn exchange<T: Element>(
 impl<T: Element> Exchange<T> {
     #[inline(always)]
     pub fn of_warp(&self, warp: u32) -> T {
-        // SAFETY: the array has an aligned place for each warp, and any bits are a `T`.
+        // SAFETY: the array has an aligned slot for each warp, and any bit pattern is a valid `T`.
         unsafe { load(Space::Shared, address_of_warp::<T>(warp)) }
     }
 
@@ -211,7 +217,7 @@ impl<T: Element> Exchange<T> {
 }
 
 impl<T: Copy> Slots<T> {
-    /// Gives a value to the threads of one warp.
+    /// Sets the value of every thread in one warp.
     #[inline(always)]
     pub fn set_warp(&mut self, cursor: &Cursor<'_>, warp: u32, value: T) {
         if cursor.number / WARP_SIZE == warp {

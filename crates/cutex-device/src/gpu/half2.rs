@@ -7,7 +7,7 @@ macro_rules! instructions {
         #[inline(always)]
         pub fn $name($($operand: u32),*) -> u32 {
             let result: u32;
-            // SAFETY: it only computes.
+            // SAFETY: the instruction accesses only registers.
             unsafe { asm!($text, out(reg32) result, $(in(reg32) $operand,)* options(pure, nomem, nostack)) };
             result
         }
@@ -41,7 +41,7 @@ pub fn to_f32(pair: u32) -> [f32; 2] {
 #[inline(always)]
 pub fn join(low: u16, high: u16) -> u32 {
     let pair: u32;
-    // SAFETY: it only computes.
+    // SAFETY: the instruction accesses only registers.
     unsafe {
         asm!("mov.b32 {}, {{{}, {}}};", out(reg32) pair, in(reg16) low, in(reg16) high, options(pure, nomem, nostack))
     };

@@ -6,7 +6,7 @@ pub use core::f32::math::{ceil, floor, mul_add as fma, sqrt, trunc};
 macro_rules! instruction {
     ($name:literal, $out:ident $ty:ty, $in:ident $value:expr) => {{
         let result: $ty;
-        // SAFETY: it only computes.
+        // SAFETY: the instruction accesses only registers.
         unsafe { asm!(concat!($name, " {}, {};"), out($out) result, in($in) $value, options(pure, nomem, nostack)) };
         result
     }};
@@ -63,7 +63,7 @@ pub mod double {
 
     #[inline(always)]
     pub fn to_i64(x: f64) -> i64 {
-        // From a double, the instruction makes the least integer of a NaN.
+        // For an `f64` source, the instruction converts NaN to `i64::MIN`.
         if x.is_nan() { 0 } else { instruction!("cvt.rzi.s64.f64", reg64 i64, reg64 x.to_bits()) }
     }
 }

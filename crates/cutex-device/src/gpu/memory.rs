@@ -7,7 +7,7 @@ use crate::Element;
 use crate::repeat::repeat;
 use crate::view::{Space, access_width as width};
 
-/// One access of `$width` bytes, with `$make` as the macro that writes the instruction.
+/// Emits one access of `$width` bytes. `$make` is the macro that generates the instruction.
 macro_rules! by_width {
     ($width:expr, $make:ident!($($before:tt)*)) => {
         match $width {
@@ -22,23 +22,24 @@ macro_rules! by_width {
 
 /// # Safety
 ///
-/// A `T` lies at the address, aligned to [`width`].
+/// `address` points to a `T`, and is aligned to [`width`].
 #[inline(always)]
 pub(crate) unsafe fn load<T: Copy>(space: Space, address: u64) -> T {
     // SAFETY: as the caller promises.
     unsafe { load_after::<T, 0>(space, address) }
 }
 
-/// The first `N` elements from an address.
+/// Loads `N` consecutive elements, starting at `address`.
 ///
 /// # Safety
 ///
-/// They lie there, aligned to [`width`].
+/// `address` points to `N` elements, and is aligned to [`width`].
 #[inline(always)]
 pub(crate) unsafe fn load_run<T: Element, const N: usize>(space: Space, address: u64) -> [T; N] {
     let mut run = [T::zeroed(); N];
-    // libnvvm would hoist the sums of the address and each offset out of a loop, and keep a register for each. rustc does
-    // not, and ptxas schedules its sums better than offsets.
+    // libnvvm would hoist each `address + offset` out of a loop and keep it in a register, so rust-cuda
+    // builds use immediate offsets. rustc does not hoist them, and ptxas schedules its explicit additions
+    // better than immediate offsets.
     macro_rules! with_offsets {
         ($($index:literal)*) => {$(
             if const { cfg!(rust_cuda) && N > $index } {
@@ -57,11 +58,11 @@ pub(crate) unsafe fn load_run<T: Element, const N: usize>(space: Space, address:
     run
 }
 
-/// The element so many after the one at an address. Its offset is part of the instruction.
+/// Loads the element that is `INDEX` elements after `address`. The offset is an immediate in the instruction.
 ///
 /// # Safety
 ///
-/// It lies there, aligned to [`width`].
+/// That element exists, and is aligned to [`width`].
 #[inline(always)]
 unsafe fn load_after<T: Copy, const INDEX: usize>(space: Space, address: u64) -> T {
     let mut value = MaybeUninit::<T>::uninit();
@@ -91,7 +92,7 @@ unsafe fn load_after<T: Copy, const INDEX: usize>(space: Space, address: u64) ->
 
 /// # Safety
 ///
-/// A `T` without padding lies at the address, aligned to [`width`], and is not read-only.
+/// `address` points to a writable `T` and is aligned to [`width`], and `T` has no padding.
 #[inline(always)]
 pub(crate) unsafe fn store<T: Copy>(space: Space, address: u64, value: T) {
     repeat!(piece in size_of::<T>() / width::<T>() => {
@@ -115,11 +116,11 @@ pub(crate) unsafe fn store<T: Copy>(space: Space, address: u64, value: T) {
 
 #[inline(always)]
 pub(crate) fn prefetch(address: u64) {
-    // SAFETY: it is a hint, which changes nothing and cannot fault.
+    // SAFETY: a prefetch is only a hint, which changes nothing and cannot fault.
     unsafe { asm!("prefetch.global.L1 [{}];", in(reg64) address, options(nomem, nostack)) };
 }
 
-/// One piece of a value, in registers.
+/// Reads one [`width`]-byte piece of a value into 32-bit registers.
 ///
 /// # Safety
 ///

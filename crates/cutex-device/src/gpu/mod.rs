@@ -1,7 +1,7 @@
-//! The leaf operations on the GPU, as PTX instructions. `cpu` has the same items.
+//! The GPU implementation of the primitive operations, as PTX instructions. `cpu` has the same items.
 //!
-//! Everything here is `asm!`, which rustc's back end and rust-cuda's both take. LLVM's texture intrinsics do not
-//! work on handles.
+//! Everything here uses `asm!`, which both rustc's back end and rust-cuda support. LLVM's texture
+//! intrinsics do not work on handles.
 
 pub mod atomic;
 pub mod check;
@@ -14,7 +14,7 @@ pub mod surface;
 pub mod texture;
 pub mod thread;
 
-/// The launch has checked every handle.
+/// Does nothing, because the launch has already validated every handle.
 #[inline(always)]
 pub fn assert_reachable(_owner: u32) {}
 
@@ -23,15 +23,16 @@ pub fn out_of_range(_axes: usize, _index: [u32; 3], _size: [u32; 3]) -> ! {
     panic!()
 }
 
-// Panics compile to `trap` without calling this, but a library needs a handler. With rust-cuda it is cuda_std's.
+// Panics compile to `trap` without calling this handler, but a library must still define one. With rust-cuda,
+// `cuda_std` provides it.
 #[cfg(not(rust_cuda))]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    // SAFETY: it ends the kernel.
+    // SAFETY: `trap` aborts the kernel, so it never returns.
     unsafe { core::arch::asm!("trap;", options(noreturn)) }
 }
 
-/// A PTX entry.
+/// Defines a kernel's PTX entry point.
 #[doc(hidden)]
 #[macro_export]
 #[allow_internal_unstable(asm_experimental_arch)]
@@ -39,7 +40,8 @@ macro_rules! __entry {
     ($name:ident, $instance:ty) => {
         $crate::__kernel_function!($name, $instance, |parameters| (&raw const parameters).cast());
     };
-    // Both compilers copy a parameter to local memory if it is indexed, so this entry takes the address in PTX.
+    // Both compilers copy a parameter to local memory if it is indexed, so this entry point takes the parameter's
+    // address in inline PTX.
     ($name:ident, $instance:ty, constants) => {
         $crate::__kernel_function!($name, $instance, |_parameters| {
             let address: u64;
@@ -53,7 +55,7 @@ macro_rules! __entry {
     };
 }
 
-/// The function of an entry, as rustc's back end wants it.
+/// Defines the entry point's function in the form that rustc's back end requires.
 #[cfg(not(rust_cuda))]
 #[doc(hidden)]
 #[macro_export]
@@ -69,7 +71,8 @@ macro_rules! __kernel_function {
     };
 }
 
-/// The function of an entry, as rust-cuda wants it. Without the attribute it silently emits none.
+/// Defines the entry point's function in the form that rust-cuda requires. Without `nvvm_internal::kernel`, rust-cuda
+/// silently emits no entry point.
 #[cfg(rust_cuda)]
 #[doc(hidden)]
 #[macro_export]

@@ -1,4 +1,4 @@
-//! Surface instructions, in the mode that drops writes and reads zeros out of range.
+//! Surface instructions, in `.zero` mode: out-of-range writes are dropped, and out-of-range reads return zeros.
 
 use core::arch::asm;
 
@@ -30,7 +30,8 @@ macro_rules! by_shape {
     };
 }
 
-/// The instructions count x in bytes and keep 16 bits of a layer. An index that is out of range stays so.
+/// The instructions take x in bytes and use only 16 bits of a layer index. The clamps keep an out-of-range index from
+/// wrapping into range.
 #[inline(always)]
 fn operands<K: Kind, T>([x, y, z]: [u32; 3]) -> [u32; 3] {
     let x = x.min(1 << 24) * size_of::<T>() as u32;
@@ -47,7 +48,7 @@ fn operands<K: Kind, T>([x, y, z]: [u32; 3]) -> [u32; 3] {
 #[inline(always)]
 pub(crate) unsafe fn write<K: Kind, T: Storable>(raw: &RawHandle, index: [u32; 3], texel: T) {
     let [x, y, z] = operands::<K, T>(index);
-    // SAFETY: a texel is one piece, without padding.
+    // SAFETY: a texel fits in one access, and has no padding.
     let words = unsafe { get_words(&texel, 0) };
     macro_rules! sust {
         ($shape:literal, $place:literal, $ty:literal, $list:literal, $class:ident $word:ty, $($i:literal)*) => {
@@ -82,7 +83,8 @@ pub(crate) unsafe fn read<K: Kind, T: Storable>(raw: &RawHandle, index: [u32; 3]
         }};
     }
     let mut texel = T::zeroed();
-    // SAFETY: the caller vouches for the surface, and a texel is one piece of which any bits are valid.
+    // SAFETY: the caller guarantees that the surface is live. A texel fits in one access, and any bit
+    // pattern is valid for it.
     unsafe { put_words(&mut texel, 0, by_shape!(suld)) };
     texel
 }

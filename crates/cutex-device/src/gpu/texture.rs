@@ -1,5 +1,5 @@
-//! Texture instructions. Nothing writes a texture during a launch, so they are `pure`. With `nomem`, one could be
-//! hoisted above the check that its handle exists.
+//! Texture instructions. Nothing writes a texture during a launch, so they are `pure`. They are not `nomem`, because an
+//! instruction could then be hoisted above the check that its handle exists.
 
 use core::arch::asm;
 
@@ -8,8 +8,8 @@ use cutex_model::{Channel, Shape};
 use crate::handle::RawHandle;
 use crate::{Coordinates, Kind, Texel};
 
-/// One instruction with the result type of `T`. Every form gets the same operands, and a comment takes those
-/// that it does not use.
+/// Emits one instruction with the result type of `T`. Every form receives the same operands. `asm!` rejects unused
+/// operands, so a PTX comment names those that a form may not use.
 macro_rules! tex {
     ($name:expr, $operands:expr, $object:expr, $place:expr, $layer:expr, $lod:expr) => {
         match T::FORMAT.channel {
@@ -92,7 +92,7 @@ pub(crate) unsafe fn sample_lod<K: Kind, T: Texel>(
 
 /// # Safety
 ///
-/// `raw` is a live texture of this type, and no cubemap. With one axis, it is over linear memory.
+/// `raw` is a live texture of this type, and is not a cubemap. A 1D texture must be backed by linear memory.
 #[inline(always)]
 pub(crate) unsafe fn fetch<K: Kind, T: Texel>(raw: &RawHandle, index: [u32; 3]) -> [u32; 4] {
     let layer = if K::SHAPE.axes() == 1 { index[1] } else { index[2] };

@@ -6,14 +6,14 @@ use core::mem::MaybeUninit;
 
 use crate::plan::{Cursor, Duty, Instance, Parameters};
 
-// All shared memory is this one array, whose size the launch sets. Declared within `asm!`, the optimizer would
-// clone it, and threads would get different buffers.
+// All shared memory is in this one array, whose size the launch sets. If it were declared within `asm!`, the optimizer
+// could duplicate the declaration, and threads would get different buffers.
 global_asm!(".extern .shared .align 16 .b8 cutex_shared_memory[];");
 
 macro_rules! register {
     ($name:literal) => {{
         let value: u32;
-        // SAFETY: it reads a value that is constant for the thread.
+        // SAFETY: the instruction only reads a value that is constant for the thread.
         unsafe { asm!(concat!("mov.u32 {}, ", $name, ";"), out(reg32) value, options(pure, nomem, nostack)) };
         value
     }};
@@ -71,12 +71,12 @@ impl<T> Slots<T> {
 
 #[inline(always)]
 pub(super) fn barrier() {
-    // SAFETY: it only waits. The optimizer may clone it into divergent branches, which `barrier.sync` allows and
-    // `bar.sync` does not.
+    // SAFETY: the instruction only synchronizes. The optimizer may duplicate it into divergent branches, which
+    // `barrier.sync` allows and `bar.sync` does not.
     unsafe { asm!("barrier.sync 0;", options(nostack)) };
 }
 
-/// Runs `work` if this is one of the first so many threads, then waits for the block.
+/// Runs `work` if this thread's index is below `threads`, then waits at the block's barrier.
 #[inline(always)]
 pub fn phase<'a>(cursor: &Cursor<'a>, threads: u32, mut work: impl FnMut(Cursor<'a>)) {
     if threads == cursor.plan.threads() || cursor.number < threads {
@@ -85,7 +85,7 @@ pub fn phase<'a>(cursor: &Cursor<'a>, threads: u32, mut work: impl FnMut(Cursor<
     barrier();
 }
 
-/// A phase that gives this thread a value.
+/// Runs a phase, and keeps the value that this thread returns.
 #[inline(always)]
 pub fn map_phase<'a, T>(cursor: &Cursor<'a>, work: impl Fn(Cursor<'a>) -> T) -> Slots<T> {
     let value = work(*cursor);
@@ -97,10 +97,11 @@ pub fn map_phase<'a, T>(cursor: &Cursor<'a>, work: impl Fn(Cursor<'a>) -> T) -> 
 ///
 /// # Safety
 ///
-/// `parameters` is a checked `Parameters<A>`, and the launch has the shape and the shared memory of the plan.
+/// `parameters` points to a validated `Parameters<A>`, and the launch uses the plan's block shape and
+/// shared memory size.
 #[inline(always)]
 pub unsafe fn run_thread<I: Instance, A>(parameters: *const u8, body: impl Fn(&Cursor<'_>, &A)) {
-    // SAFETY: it is a comment, which the host reads when it loads the module.
+    // SAFETY: this emits only a PTX comment, which the host reads when it loads the module.
     unsafe { asm!("// cutex signature {}", const I::PLAN.signature >> 1, options(nomem, nostack)) };
     let (parameters, copy) = (parameters.cast::<Parameters<A>>(), &mut MaybeUninit::uninit());
     // SAFETY: as the caller promises, and an entry's parameter is aligned to 16. Unlike a copy, a reference leaves
@@ -110,9 +111,9 @@ pub unsafe fn run_thread<I: Instance, A>(parameters: *const u8, body: impl Fn(&C
     };
     let plan = I::PLAN;
     let number = register!("%tid.x");
-    // SAFETY: as the caller promises. Knowing it removes most bounds checks on shared memory.
+    // SAFETY: the caller guarantees the block size. This hint removes most bounds checks on shared memory.
     unsafe { core::hint::assert_unchecked(number < plan.threads()) };
-    // libnvvm makes nothing of that hint, but it follows a mask and a minimum.
+    // libnvvm ignores that hint, but it does infer a range from a mask and a minimum.
     #[cfg(rust_cuda)]
     let number = (number & (plan.threads().next_power_of_two() - 1)).min(plan.threads() - 1);
     let block = [register!("%ctaid.x"), register!("%ctaid.y"), register!("%ctaid.z")];

@@ -1,4 +1,5 @@
-//! The same functions for `f64`, with the same bits on every device. The transcendental ones are the `libm` crate's.
+//! The same functions for `f64`, with bit-identical results on every device. The transcendental functions
+//! come from the `libm` crate.
 //!
 //! Consumer GPUs do `f64` arithmetic at 1/32 or 1/64 of the rate of `f32`.
 
@@ -17,17 +18,17 @@ functions! {
     ceil(x: f64) -> f64 = arch::math::double::ceil;
     /// The integer part.
     trunc(x: f64) -> f64 = arch::math::double::trunc;
-    /// The nearest integer, and the even one of two.
+    /// The nearest integer, with ties rounded to even.
     round_ties_even(x: f64) -> f64 = arch::math::double::round_ties_even;
-    /// Cuts toward zero and saturates; NaN gives 0. Unlike `as`, it does so with every compiler.
+    /// Truncates toward zero and saturates; NaN becomes 0. Unlike `as`, this behaves the same with every compiler.
     to_i64(x: f64) -> i64 = arch::math::double::to_i64;
-    /// The nearest integer, and the one further from zero of two.
+    /// The nearest integer, with ties rounded away from zero.
     round(x: f64) -> f64 = libm::round;
-    /// The sine of radians.
+    /// The sine of an angle in radians.
     sin(x: f64) -> f64 = libm::sin;
-    /// The cosine of radians.
+    /// The cosine of an angle in radians.
     cos(x: f64) -> f64 = libm::cos;
-    /// The tangent of radians.
+    /// The tangent of an angle in radians.
     tan(x: f64) -> f64 = libm::tan;
     /// The arcsine, in radians.
     asin(x: f64) -> f64 = libm::asin;
@@ -49,6 +50,6 @@ functions! {
     atan2(y: f64, x: f64) -> f64 = libm::atan2;
     /// `x` to the power of `y`.
     pow(x: f64, y: f64) -> f64 = libm::pow;
-    /// The length of the vector `(x, y)`, without overflow on the way.
+    /// The length of the vector `(x, y)`, without intermediate overflow.
     hypot(x: f64, y: f64) -> f64 = libm::hypot;
 }

@@ -3,9 +3,9 @@
 use super::pair::{LN_2, LOG2_E, Pair};
 use super::{ROUNDER, fma, polynomial, to_i32, trunc, two_to};
 
-/// `(exp(r) - 1 - r) / r^2`, within `ln(2) / 2` of zero.
+/// Coefficients of `(exp(r) - 1 - r) / r^2`, for `|r| <= ln(2) / 2`.
 const EXPONENTIAL: [f32; 5] = [4.999_999_4e-1, 1.666_652e-1, 4.166_827_7e-2, 8.368_874e-3, 1.382_018_3e-3];
-/// `(ln(1 + f) - f) / f^2`, where `1 + f` is within a factor of `sqrt(2)` of 1.
+/// Coefficients of `(ln(1 + f) - f) / f^2`, where `1 + f` is within a factor of `sqrt(2)` of 1.
 const LOGARITHM: [f32; 9] = [
     -4.999_998_8e-1,
     3.333_332_5e-1,
@@ -17,28 +17,28 @@ const LOGARITHM: [f32; 9] = [
     1.291_300_7e-1,
     -7.619_102e-2,
 ];
-/// `(atanh(s) - s - s^3 / 3) / s^5` in `s^2`, up to 0.1716.
+/// Coefficients of `(atanh(s) - s - s^3 / 3) / s^5` as a polynomial in `s^2`, for `|s|` up to 0.1716.
 const AREA_TANGENT: [f32; 3] = [2.000_007_6e-1, 1.427_354_2e-1, 1.170_995e-1];
-/// `(tanh(x) - x) / x^3` in `x^2`, up to [`FLAT`].
+/// Coefficients of `(tanh(x) - x) / x^3` as a polynomial in `x^2`, for `|x|` up to [`FLAT`].
 const HYPERBOLIC_TANGENT: [f32; 6] =
     [-3.333_331_6e-1, 1.333_272e-1, -5.389_453_5e-2, 2.145_779_3e-2, -7.665_812_5e-3, 1.741_756_7e-3];
 const FLAT: f32 = 0.75;
 const THIRD: Pair = Pair { high: 1.0 / 3.0, low: -9.934_108e-9 };
 
-/// Beyond this, 2 to the power of a number is zero or infinite.
+/// If `|x|` exceeds this, `2^x` underflows to zero or overflows to infinity.
 const LARGEST_POWER: f32 = 160.0;
 
-/// A NaN stays one.
+/// Clamps the magnitude to [`LARGEST_POWER`]. NaN is passed through.
 #[inline(always)]
 fn limited(power: f32) -> f32 {
     if power.abs() > LARGEST_POWER { LARGEST_POWER.copysign(power) } else { power }
 }
 
-/// `exp(r)` times 2 to the power of the integer that [`ROUNDER`] has left in `rounded`.
+/// Returns `exp(r) * 2^n`, where `rounded` is the integer `n` plus [`ROUNDER`].
 #[inline(always)]
 fn scaled_exp(r: f32, rounded: f32) -> f32 {
     let power = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
-    // Two factors reach the subnormal numbers and infinity, with one rounding.
+    // Scaling by two factors lets the result be subnormal or infinite, with only one rounding.
     (1.0 + fma(r * r, polynomial(r, EXPONENTIAL), r))
         * two_to(power >> 1)
         * two_to(power.wrapping_sub(power >> 1))
@@ -70,7 +70,8 @@ pub fn tanh(x: f32) -> f32 {
     size.copysign(x)
 }
 
-/// A positive number as a factor within `sqrt(2)` of 1, and the power of two that goes with it.
+/// Splits a positive number into `(factor, power)`, with `x = factor * 2^power` and `factor` within a
+/// factor of `sqrt(2)` of 1.
 #[inline(always)]
 fn split(x: f32) -> (f32, f32) {
     let (bits, offset) =
@@ -79,7 +80,7 @@ fn split(x: f32) -> (f32, f32) {
     (f32::from_bits(bits.wrapping_sub((power as u32) << 23)), (power - offset) as f32)
 }
 
-/// `ordinary`, unless `x` has no finite logarithm.
+/// Returns `ordinary` if `x` has a finite logarithm, and otherwise the special value: an infinity or NaN.
 #[inline(always)]
 fn logarithm_or(x: f32, ordinary: f32) -> f32 {
     if x > 0.0 && x < f32::INFINITY {
@@ -110,7 +111,8 @@ pub fn log2(x: f32) -> f32 {
     )
 }
 
-/// The logarithm to base 2 of a positive number, to about 34 bits: a power's error is this one's times the exponent.
+/// The base-2 logarithm of a positive number, to about 34 bits. `pow` needs the extra bits, because it multiplies this
+/// error by the exponent.
 #[inline(always)]
 fn precise_log2(x: f32) -> Pair {
     // ln(factor) = 2 atanh(s), where s = (factor - 1) / (factor + 1).

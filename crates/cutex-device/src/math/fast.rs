@@ -1,7 +1,7 @@
 //! The GPU's approximate functions: one instruction each.
 //!
-//! They are good to about 22 bits and flush subnormals to zero. The CPU computes them in full, so the last bits
-//! differ between the devices.
+//! They are accurate to about 22 bits and flush subnormals to zero. The CPU computes them at full precision, so the
+//! last bits differ between the devices.
 
 use super::functions;
 use crate::arch;

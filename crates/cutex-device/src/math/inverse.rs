@@ -5,7 +5,7 @@ use super::{fma, polynomial, sqrt};
 
 const RIGHT_ANGLE: Pair = Pair { high: PI.high / 2.0, low: PI.low / 2.0 };
 
-/// `(atan(t) - t) / t^3` in `t^2`, up to 1.
+/// Coefficients of `(atan(t) - t) / t^3` as a polynomial in `t^2`, for `|t|` up to 1.
 const ARCTANGENT: [f32; 9] = [
     -3.333_33e-1,
     1.999_853e-1,
@@ -17,19 +17,19 @@ const ARCTANGENT: [f32; 9] = [
     1.086_755_6e-2,
     -1.782_469_3e-3,
 ];
-/// `(asin(s) - s) / s^3` in `s^2`, up to [`STEEP`].
+/// Coefficients of `(asin(s) - s) / s^3` as a polynomial in `s^2`, for `|s|` up to [`STEEP`].
 const ARCSINE: [f32; 6] =
     [1.666_657_3e-1, 7.504_824_5e-2, 4.382_134e-2, 3.668_788e-2, -1.118_479_3e-3, 5.602_067_7e-2];
-/// From here on, `acos(x)` is computed as `2 asin(sqrt((1 - x) / 2))`.
+/// At or above this threshold, `acos(x)` is computed as `2 asin(sqrt((1 - x) / 2))`.
 const STEEP: f32 = 0.6;
 
-/// An odd function near zero. Its first term stays apart, so that the caller rounds only once.
+/// Evaluates an odd function near zero. The linear term is returned separately, so that the caller rounds only once.
 #[inline(always)]
 fn odd<const N: usize>(x: f32, square: f32, coefficients: [f32; N]) -> Pair {
     Pair { high: x, low: x * square * polynomial(square, coefficients) }
 }
 
-/// The arcsine of a size below [`STEEP`], or the arccosine of a larger one.
+/// The arcsine of a magnitude below [`STEEP`], or the arccosine of a larger one.
 #[inline(always)]
 fn smaller_angle(size: f32) -> Pair {
     if size < STEEP {
@@ -64,7 +64,7 @@ pub fn atan(x: f32) -> f32 {
 pub fn atan2(y: f32, x: f32) -> f32 {
     let is_steep = y.abs() > x.abs();
     let (smaller, larger) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
-    // Two zeros lie on the axis, and two infinities on the diagonal.
+    // If both arguments are zero the ratio is taken as 0, and if both are infinite it is taken as 1.
     let t = if smaller == larger { f32::from(larger != 0.0) } else { smaller / larger };
     let angle = odd(t, t * t, ARCTANGENT);
     let whole = match (is_steep, x.is_sign_negative()) {

@@ -1,9 +1,9 @@
 //! Float maths for kernels, which `core` lacks.
 //!
-//! These functions and Rust's own operators give the same bits on every device, apart from the sign and payload of a
-//! NaN. Those in [`fast`] do not. The transcendental functions use only `f32` and integer arithmetic, and are within 2
-//! units in the last place of the exact result. [`double`] has them for `f64`. `a * b + c` always rounds twice: write
-//! [`fma`] where speed counts.
+//! These functions and Rust's own operators give bit-identical results on every device, apart from the sign and payload
+//! of a NaN. The functions in [`fast`] do not. The transcendental functions use only `f32` and integer arithmetic, and
+//! are within 2 units in the last place of the exact result. [`double`] has the `f64` versions. `a * b + c` is never
+//! fused, so it rounds twice: call [`fma`] where speed matters.
 
 pub mod double;
 mod exponential;
@@ -37,24 +37,24 @@ functions! {
     ceil(x: f32) -> f32 = arch::math::ceil;
     /// The integer part.
     trunc(x: f32) -> f32 = arch::math::trunc;
-    /// The nearest integer, and the even one of two.
+    /// The nearest integer, with ties rounded to even.
     #[doc(alias = "rintf")]
     round_ties_even(x: f32) -> f32 = arch::math::round_ties_even;
-    /// Cuts toward zero and saturates; NaN gives 0. Unlike `as`, it does so with every compiler.
+    /// Truncates toward zero and saturates; NaN becomes 0. Unlike `as`, this behaves the same with every compiler.
     to_i32(x: f32) -> i32 = arch::math::to_i32;
-    /// Cuts toward zero and saturates; NaN gives 0. Unlike `as`, it does so with every compiler.
+    /// Truncates toward zero and saturates; NaN becomes 0. Unlike `as`, this behaves the same with every compiler.
     to_u32(x: f32) -> u32 = arch::math::to_u32;
-    /// The nearest half: one instruction on the GPU.
+    /// Rounds to the nearest `f16`: one instruction on the GPU.
     to_f16(x: f32) -> f16 = arch::math::to_f16;
-    /// Widens a half: one instruction on the GPU.
+    /// Converts an `f16` to `f32`: one instruction on the GPU.
     from_f16(x: f16) -> f32 = arch::math::from_f16;
-    /// The nearest integer, and the one further from zero of two.
+    /// The nearest integer, with ties rounded away from zero.
     round(x: f32) -> f32 = round_half_away;
-    /// The sine of radians.
+    /// The sine of an angle in radians.
     sin(x: f32) -> f32 = trigonometric::sin;
-    /// The cosine of radians.
+    /// The cosine of an angle in radians.
     cos(x: f32) -> f32 = trigonometric::cos;
-    /// The tangent of radians.
+    /// The tangent of an angle in radians.
     tan(x: f32) -> f32 = trigonometric::tan;
     /// The arcsine, in radians.
     asin(x: f32) -> f32 = inverse::asin;
@@ -76,14 +76,14 @@ functions! {
     log2(x: f32) -> f32 = exponential::log2;
     /// `x` to the power of `y`.
     pow(x: f32, y: f32) -> f32 = exponential::pow;
-    /// The length of the vector `(x, y)`, without overflow on the way.
+    /// The length of the vector `(x, y)`, without intermediate overflow.
     hypot(x: f32, y: f32) -> f32 = scaled_hypot;
 }
 
 /// Adding this to a number below 2^22 rounds it to an integer, which the sum's low bits then hold.
 const ROUNDER: f32 = 12_582_912.0;
 
-/// The polynomial with these coefficients, the constant one first, by Horner's rule.
+/// Evaluates a polynomial by Horner's rule. The constant coefficient comes first.
 ///
 /// The coefficients in these modules minimize the largest relative error of their functions. Each was rounded to `f32`
 /// before the later ones were fitted.
@@ -104,7 +104,7 @@ fn two_to(power: i32) -> f32 {
 
 #[inline(always)]
 fn round_half_away(x: f32) -> f32 {
-    // With a whole half, the sum would carry the number just below 0.5 up to 1.
+    // Adding exactly 0.5 would round the largest float below 0.5 up to 1.
     trunc(x + 0.5f32.next_down().copysign(x))
 }
 
@@ -112,7 +112,7 @@ fn round_half_away(x: f32) -> f32 {
 fn scaled_hypot(x: f32, y: f32) -> f32 {
     let (x, y) = (x.abs(), y.abs());
     let (larger, smaller) = if x < y { (y, x) } else { (x, y) };
-    // A power of two brings the larger to near 1, so that no square overflows or vanishes.
+    // Scaling by a power of two brings the larger value near 1, so that its square neither overflows nor underflows.
     let power = ((larger.to_bits() >> 23) as i32 - 127).clamp(-126, 126);
     let (larger, smaller) = (larger * two_to(-power), smaller * two_to(-power));
     let length = sqrt(fma(larger, larger, smaller * smaller)) * two_to(power);

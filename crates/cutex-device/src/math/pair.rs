@@ -1,8 +1,8 @@
-//! A number as the sum of two floats, for the steps that need more than 24 bits.
+//! Double-float arithmetic, for the steps that need more than 24 bits of precision.
 
 use super::fma;
 
-/// `low` is far smaller than `high`.
+/// The unevaluated sum `high + low`, where `low` is far smaller than `high`.
 #[derive(Clone, Copy)]
 pub struct Pair {
     pub high: f32,
@@ -14,7 +14,7 @@ pub const LN_2: Pair = Pair { high: core::f32::consts::LN_2, low: -1.904_654_2e-
 pub const LOG2_E: Pair = Pair { high: core::f32::consts::LOG2_E, low: 1.925_963e-8 };
 
 impl Pair {
-    /// The exact sum, where `larger` is zero or has no smaller an exponent than `smaller`.
+    /// The exact sum (Fast2Sum). `larger` must be zero, or its exponent must be at least that of `smaller`.
     #[inline(always)]
     pub fn sum(larger: f32, smaller: f32) -> Self {
         let high = larger + smaller;
@@ -33,7 +33,7 @@ impl Pair {
         Self { high, low: fma(self.high, other.low, low) }
     }
 
-    /// The sum with a number that is no larger.
+    /// Adds a number whose magnitude is at most that of `self`.
     #[inline(always)]
     pub fn plus(self, smaller: Self) -> Self {
         let Self { high, low } = Self::sum(self.high, smaller.high);

@@ -1,21 +1,22 @@
 //! The sine, the cosine and the tangent.
 //!
-//! The argument is reduced by a multiple of pi, which is subtracted in three parts. Huge arguments are instead multiplied
-//! by the bits of 1 / (2 pi) in integers. Those are chosen among constants, so that no table goes to local memory.
+//! Range reduction subtracts a multiple of pi, which is split into three floats. Huge arguments are instead multiplied
+//! by the bits of 1 / (2 pi) in integer arithmetic. Those bits are selected from constants rather than indexed, so that
+//! no table is placed in local memory.
 
 use core::f32::consts::{FRAC_1_PI, FRAC_2_PI};
 
 use super::pair::{PI, Pair};
 use super::{ROUNDER, fma, polynomial, two_to};
 
-/// What is left of pi after [`PI`].
+/// The third part of pi: its difference from the two floats in [`PI`].
 const PI_REST: f32 = -3.430_249e-15;
-/// Up to here, the rounding of `x / pi` leaves the reduced argument within the polynomials' ranges.
+/// Up to this magnitude, the rounding error of `x / pi` leaves the reduced argument within the polynomials' ranges.
 const MODERATE: f32 = 65_536.0;
 
-/// `(sin(r) - r) / r^3` in `r^2`, up to 1.59.
+/// Coefficients of `(sin(r) - r) / r^3` as a polynomial in `r^2`, for `|r|` up to 1.59.
 const SINE: [f32; 5] = [-1.666_666_7e-1, 8.333_350_5e-3, -1.984_308_6e-4, 2.762_623_1e-6, -2.548_057_4e-8];
-/// `(tan(r) - r) / r^3` in `r^2`, up to 0.8.
+/// Coefficients of `(tan(r) - r) / r^3` as a polynomial in `r^2`, for `|r|` up to 0.8.
 const TANGENT: [f32; 7] = [
     3.333_335_5e-1,
     1.333_246_8e-1,
@@ -26,7 +27,7 @@ const TANGENT: [f32; 7] = [
     4.580_106_6e-3,
 ];
 
-/// NaN is not.
+/// Returns `false` for NaN.
 #[inline(always)]
 fn is_moderate(x: f32) -> bool {
     x.abs() <= MODERATE
@@ -38,11 +39,11 @@ fn reduce(x: f32, multiple: f32) -> f32 {
     fma(multiple, -PI_REST, fma(multiple, -PI.low, fma(multiple, -PI.high, x)))
 }
 
-/// The sine of `r` plus so many half turns.
+/// Returns `sin(r + half_turns * pi)`.
 #[inline(always)]
 fn sine_near_zero(r: f32, half_turns: u32) -> f32 {
     let square = r * r;
-    // Near a right angle, the roundings could take it past 1.
+    // Near pi / 2, rounding errors could push the result above 1.
     let sine = fma(r * square, polynomial(square, SINE), r).abs().min(1.0);
     f32::from_bits(sine.to_bits() | (r.to_bits() ^ half_turns << 31) & 1 << 31)
 }
@@ -86,19 +87,19 @@ pub fn tan(x: f32) -> f32 {
     if quarter_turns & 1 == 0 {
         return if x == 0.0 { x } else { tangent.high };
     }
-    // One step of Newton's method takes the low part in.
+    // One step of Newton's method corrects the reciprocal for the low part.
     let guess = -1.0 / tangent.high;
     fma(guess, fma(guess, tangent.low, fma(guess, tangent.high, 1.0)), guess)
 }
 
-/// The fraction of a turn that a huge angle ends with, in units of 2^-64.
+/// The fractional part of `x / (2 pi)` for a huge `x`, in units of 2^-64.
 #[inline(always)]
 fn turns(x: f32) -> u64 {
     // The bits of 1 / (2 pi), after 32 zeros.
     const BITS: [u64; 4] =
         [0x0000_0000_28be_60db, 0x9391_054a_7f09_d5f4, 0x7d4d_3770_36d8_a566, 0x4f10_e410_7f94_58ea];
     let mantissa = u64::from(x.to_bits() & 0x7f_ffff | 0x80_0000);
-    // The bits that are skipped give whole turns. `x` is the mantissa times 2 to the power of its exponent less 150.
+    // The skipped bits contribute only whole turns. `|x|` is `mantissa * 2^(biased exponent - 150)`.
     let skipped = (x.to_bits() >> 23 & 255).wrapping_sub(150 - 32);
     let (first, second, third) = match skipped / 64 {
         0 => (BITS[0], BITS[1], BITS[2]),
@@ -111,7 +112,7 @@ fn turns(x: f32) -> u64 {
     if x < 0.0 { turns.wrapping_neg() } else { turns }
 }
 
-/// Splits an angle into the nearest multiple of `2^-bits` turns, and the radians beyond that.
+/// Splits an angle into a remainder in radians and the nearest multiple of `2^-bits` turns.
 #[inline(always)]
 fn split(turns: u64, bits: u32) -> (Pair, u32) {
     let multiple = turns.wrapping_add(1 << (63 - bits)) >> (64 - bits);
