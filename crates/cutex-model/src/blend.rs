@@ -3,7 +3,7 @@
 use crate::footprint::{Planes, Quad, Tap};
 use crate::{Channel, Format, srgb};
 
-/// Blends the texels of one level or two into the bits of an `f32` for each channel.
+/// Blends the texels of one or two levels, and returns the bits of an `f32` for each channel.
 #[inline]
 pub(crate) fn blend(format: Format, levels: &[Planes]) -> [u32; 4] {
     let mut lanes = [0; 4];
@@ -35,9 +35,9 @@ fn taps(levels: &[Planes]) -> impl Iterator<Item = &Tap> {
     levels.iter().flat_map(Planes::quads).flatten().filter(|tap| tap.live)
 }
 
-/// A format that blends as floating point. An exponent `e` stands for magnitudes below 2^e.
+/// A format that is blended in floating point. An exponent `e` denotes magnitudes below 2^e.
 pub(crate) trait Float {
-    /// The bits that a tap keeps below the largest exponent of its plane.
+    /// The number of bits that a tap keeps when it is aligned to the largest exponent in its plane.
     const KEPT: i32;
     /// The significant bits of the result.
     const DIGITS: i32;
@@ -45,7 +45,7 @@ pub(crate) trait Float {
     const LEAST: i32;
     const NAN: u32;
 
-    /// A texel's value, and the exponent that it is aligned by.
+    /// Returns a texel's value, and the exponent that is used to align it.
     fn split(stored: u32) -> (f32, i32);
 }
 
@@ -87,7 +87,7 @@ impl Float for Srgb {
     const NAN: u32 = Half::NAN;
 
     fn split(stored: u32) -> (f32, i32) {
-        // Eight codes share the exponent of the last of them.
+        // Each group of eight consecutive codes uses the exponent of its last code.
         (srgb::decode(stored as u8), exponent(srgb::decode(stored as u8 | 7)))
     }
 }
@@ -112,7 +112,7 @@ pub(crate) struct Partial {
 impl Partial {
     pub const ZERO: Self = Self { sum: 0, exponent: -200 };
 
-    /// The exact sum of a plane's taps, each cut toward zero.
+    /// The exact weighted sum of a plane's taps, after each is aligned and truncated toward zero.
     fn of<F: Float>(quad: &Quad, channel: usize) -> Self {
         let taps = quad.map(|tap| {
             if tap.weight == 0 { (0.0, Self::ZERO.exponent) } else { F::split(tap.stored[channel]) }
@@ -123,7 +123,7 @@ impl Partial {
         Self::new(cut(0) + cut(1) + cut(2) + cut(3), largest)
     }
 
-    /// The sum of a plane, from one in the units of its largest exponent.
+    /// Converts a plane's sum from the units of its largest exponent to those of the adder between planes.
     #[inline(always)]
     pub fn new(sum: i64, largest: i32) -> Self {
         // The adder between planes aligns in steps of four bits.

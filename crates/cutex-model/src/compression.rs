@@ -17,7 +17,7 @@ pub enum Compression {
 }
 
 impl Compression {
-    /// The size of one block.
+    /// The size of one block, in bytes.
     pub const fn block_bytes(self) -> usize {
         if matches!(self, Self::Bc1 | Self::Bc4 | Self::Bc4Signed) { 8 } else { 16 }
     }

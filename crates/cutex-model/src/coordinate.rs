@@ -1,11 +1,11 @@
-//! From a coordinate to the texels that it touches along one axis.
+//! Maps a coordinate to the texels that a sample reads along one axis.
 
 use crate::{Address, Shape};
 
-/// Positions count in half steps of the filter's 8-bit fraction: 2^9 to a texel.
+/// A position is a fixed-point texel coordinate with 9 fractional bits, one more than the filter's 8-bit weights.
 pub(crate) const POSITION_BITS: u32 = 9;
 
-/// The fractional bits that a normalized coordinate keeps along an axis of a level: more in larger ones.
+/// The number of fractional bits that a normalized coordinate keeps along an axis of a level. Larger levels keep more.
 #[inline(always)]
 pub(crate) fn normalized_bits(shape: Shape, mipmapped: bool, size: [u32; 3], axis: usize) -> u32 {
     let widest = match (axis, shape.axes()) {
@@ -30,18 +30,18 @@ fn floor(x: f64) -> i64 {
     cut - i64::from(cut as f64 > x)
 }
 
-/// The position of a texel coordinate.
+/// Converts a texel coordinate to a fixed-point position.
 #[inline(always)]
 pub(crate) fn texel_position(x: f32) -> i32 {
-    // Every texture ends well before this, and texel coordinates do not repeat.
+    // Every texture is far smaller than this, and texel coordinates do not wrap, so the clamp changes no result.
     const FAR: f32 = 1_000_000.0;
     floor(f64::from(flush(x).clamp(-FAR, FAR)) * f64::from(1 << POSITION_BITS)) as i32
 }
 
-/// The position of a normalized coordinate that is cut to `bits` fractional bits.
+/// Converts a normalized coordinate to a fixed-point position, after rounding it down to `bits` fractional bits.
 #[inline(always)]
 pub(crate) fn normalized_position(x: f32, size: u32, address: Address, bits: u32) -> i32 {
-    // From here on every f32 is an even integer.
+    // At or above this magnitude, every `f32` is an even integer, so the clamp does not affect wrapping or mirroring.
     const FAR: f32 = (1 << 25) as f32;
     let one = 1i64 << bits;
     let fixed = floor(f64::from(flush(x).clamp(-FAR, FAR)) * one as f64);
@@ -52,7 +52,7 @@ pub(crate) fn normalized_position(x: f32, size: u32, address: Address, bits: u32
     scale(fixed, size, bits)
 }
 
-/// The position of a coordinate in -1..=1 on the face of a cube.
+/// Converts a cube face coordinate in -1..=1 to a fixed-point position.
 pub(crate) fn face_position(x: f32, size: u32, bits: u32) -> i32 {
     let half = 1i64 << (bits - 1);
     scale(floor(f64::from(flush(x)) * half as f64) + half, size, bits)
@@ -75,7 +75,7 @@ pub(crate) fn steps(position: i32) -> i32 {
     (position - 255) >> 1
 }
 
-/// The first of the two texels that a linear filter blends, and the weight of the second in 1/256.
+/// The first of the two texels that a linear filter blends, and the weight of the second, in units of 1/256.
 #[inline(always)]
 pub(crate) fn straddle(position: i32, size: u32, address: Address) -> (i32, u32) {
     let steps = steps(position);
@@ -83,7 +83,7 @@ pub(crate) fn straddle(position: i32, size: u32, address: Address) -> (i32, u32)
     (steps >> 8, steps as u32 & 255)
 }
 
-/// Applies an address mode to an index. Border mode leaves it outside.
+/// Applies an address mode to an index. Border mode leaves an out-of-range index unchanged.
 #[inline(always)]
 pub(crate) fn fold(index: i32, size: u32, address: Address) -> i32 {
     let size = size as i32;

@@ -10,7 +10,8 @@ const FACES: [[(usize, i32); 2]; 6] = [
     [(0, -1), (1, -1)],
 ];
 
-/// The face and the place on it of a direction whose largest component is 1 or -1. Ties go to z, then y.
+/// Projects a direction whose largest component is 1 or -1 onto a face, and returns the face and the coordinates on it.
+/// Ties go to z, then y.
 pub(crate) fn project(direction: [f32; 3]) -> (usize, [f32; 2]) {
     let [x, y, z] = direction.map(f32::abs);
     let major = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
@@ -18,7 +19,8 @@ pub(crate) fn project(direction: [f32; 3]) -> (usize, [f32; 2]) {
     (face, FACES[face].map(|(axis, sign)| direction[axis] * sign as f32))
 }
 
-/// The face and texel that an index up to one step off a face stands for. `None` beyond a corner.
+/// Maps an index that is at most one texel outside a face to the face and texel that it refers to.
+/// Returns `None` beyond a corner.
 pub(crate) fn across_edge(face: usize, index: [i32; 2], size: u32) -> Option<(usize, [i32; 2])> {
     let size = size as i32;
     let outside = match index.map(|i| (0..size).contains(&i)) {

@@ -8,8 +8,8 @@
 pub(crate) struct Tap {
     pub stored: [u32; 4],
     pub weight: u32,
-    /// Whether its weight was above 0 before the rounding within its plane. A NaN, an infinity or a zero's sign
-    /// counts even if the weight then rounds to 0.
+    /// Whether the tap's weight was above 0 before the rounding within its plane. If so, a NaN, an infinity or the sign
+    /// of a zero affects the result even if the weight then rounds to 0.
     pub live: bool,
 }
 
@@ -32,8 +32,8 @@ impl Planes {
         planes
     }
 
-    /// Shares `weight` among the corners `[x, y, z]`, each 0 or 1, of a cell. `fraction` is in 1/256.
-    /// At the corner of a seamless cube, all taps are live.
+    /// Distributes `weight` among the corners `[x, y, z]`, each 0 or 1, of a cell. `fraction` is in units of 1/256.
+    /// `all_live` marks every tap as live, which is the case at the corner of a seamless cubemap.
     #[inline(always)]
     pub fn cell(
         fraction: [u32; 3],
@@ -55,7 +55,7 @@ impl Planes {
         planes
     }
 
-    /// Shares out the weight of a tap that lies beyond a cube's corner, where no texel is.
+    /// Redistributes the weight of a tap beyond a cube's corner, where there is no texel, to the other three taps.
     pub fn spread_corner(&mut self, corner: usize) {
         let quad = &mut self.quads[0];
         let weight = core::mem::take(&mut quad[corner]).weight;

@@ -24,13 +24,13 @@ pub enum Channel {
 }
 
 impl Channel {
-    /// Every kind, in the order of their numbers.
+    /// Every variant, in order of discriminant.
     pub const ALL: [Self; 13] = {
         use Channel::*;
         [U8, I8, U16, I16, U32, I32, F16, F32, Unorm8, Snorm8, Unorm16, Snorm16, Srgb8]
     };
 
-    /// The size of one stored channel.
+    /// The size of one stored channel, in bytes.
     pub const fn bytes(self) -> usize {
         match self {
             Self::U8 | Self::I8 | Self::Unorm8 | Self::Snorm8 | Self::Srgb8 => 1,
@@ -39,12 +39,12 @@ impl Channel {
         }
     }
 
-    /// Whether reads give integers, which cannot be filtered.
+    /// Whether reads return integers, which cannot be filtered.
     pub const fn is_integer(self) -> bool {
         matches!(self, Self::U8 | Self::I8 | Self::U16 | Self::I16 | Self::U32 | Self::I32)
     }
 
-    /// What an unfiltered read makes of the stored bits: an integer, or the bits of an `f32`.
+    /// Decodes stored bits as an unfiltered read does, into an integer or the bits of an `f32`.
     #[inline(always)]
     pub fn decode(self, stored: u32) -> u32 {
         match self {
@@ -60,7 +60,7 @@ impl Channel {
         }
     }
 
-    /// The number that an unfiltered read of the stored bits gives.
+    /// The numeric value that an unfiltered read of the stored bits returns.
     #[inline(always)]
     pub fn value(self, stored: u32) -> f64 {
         let bits = self.decode(stored);
@@ -71,7 +71,7 @@ impl Channel {
         }
     }
 
-    /// The least and the greatest finite value that a read can give.
+    /// The smallest and largest finite values that a read can return.
     #[inline(always)]
     pub fn range(self) -> [f64; 2] {
         match self {
@@ -123,12 +123,12 @@ fn widen_half(bits: u16) -> u32 {
 pub struct Format {
     /// The kind of the channels.
     pub channel: Channel,
-    /// How many there are.
+    /// The number of channels.
     pub channels: usize,
 }
 
 impl Format {
-    /// The size of one stored texel.
+    /// The size of one stored texel, in bytes.
     pub const fn bytes(self) -> usize {
         self.channel.bytes() * self.channels
     }
@@ -158,7 +158,7 @@ impl Format {
         stored
     }
 
-    /// What an unfiltered read makes of a stored texel. Absent channels read 0.
+    /// Decodes a stored texel as an unfiltered read does. Absent channels read as 0.
     #[inline(always)]
     pub fn decode(self, stored: [u32; 4]) -> [u32; 4] {
         let mut lanes = [0; 4];

@@ -2,7 +2,7 @@
 
 use crate::Format;
 
-/// The geometry of a texture. In memory, layers and faces run along the axis after the last filtered one.
+/// The geometry of a texture. In memory, layers and faces are stacked along the axis after the last filtered one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Shape {
@@ -30,7 +30,7 @@ impl Shape {
         matches!(self, Self::Cube | Self::LayeredCube)
     }
 
-    /// Whether a sample names a layer.
+    /// Whether a sample takes a layer index.
     pub const fn is_layered(self) -> bool {
         matches!(self, Self::Layered1d | Self::Layered2d | Self::LayeredCube)
     }
@@ -67,7 +67,7 @@ impl Level<'_> {
         Some(format.unpack(&self.bytes[offset..]))
     }
 
-    /// A read by integer index. It ignores the sampler, and gives zeros outside the level.
+    /// Reads a texel by integer index. This ignores the sampler, and returns zeros outside the level.
     #[inline(always)]
     pub fn fetch(&self, format: Format, index: [i32; 3]) -> [u32; 4] {
         match self.stored(format, index) {

@@ -1,7 +1,8 @@
 //! The arithmetic of NVIDIA's texture unit, bit for bit, as measured on compute capability 9.0.
 //!
-//! This crate is an internal part of cutex: use it through `cutex` and `cutex-device`, whose CPU device it
-//! drives. [`Filter`] is theirs too; its hidden items are no part of the stable interface.
+//! This crate is an internal part of cutex, where it implements textures for the CPU device. Use it
+//! through `cutex` and `cutex-device`. [`Filter`] is part of cutex's public API, but the hidden items
+//! here are not part of the stable interface.
 
 #![no_std]
 #![deny(unsafe_code)]

@@ -1,16 +1,16 @@
 //! The state of a sampler, as the hardware holds it.
 
-/// How the texels near a coordinate become one value.
+/// How the texels near a coordinate are combined into one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Filter {
     /// The texel that the coordinate falls in.
     Point,
-    /// A blend of the nearest two along each axis, with weights in steps of 1/256.
+    /// A blend of the two nearest texels along each axis, with weights in steps of 1/256.
     Linear,
 }
 
-/// What lies beyond the edge.
+/// The address mode, which determines what a sample reads beyond a texture's edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Address {
@@ -27,7 +27,7 @@ pub struct SamplerState {
     pub filter: Filter,
     /// The filter between levels.
     pub mip_filter: Filter,
-    /// The mode of each axis. Wrap and mirror need `normalized`.
+    /// The address mode of each axis. Wrap and mirror need `normalized`.
     pub address: [Address; 3],
     /// Whether coordinates span 0..1.
     pub normalized: bool,
@@ -35,11 +35,11 @@ pub struct SamplerState {
     pub seamless: bool,
     /// The stored bits of the border texel.
     pub border: [u32; 4],
-    /// Added to the level of detail, in 1/256.
+    /// The bias that is added to the level of detail, in units of 1/256.
     pub lod_bias: i32,
-    /// The least and greatest level of detail, in 1/256.
+    /// The minimum and maximum level of detail, in units of 1/256.
     pub lod_range: [i32; 2],
-    /// The greatest ratio of a footprint's axes that a sample with gradients follows.
+    /// The maximum anisotropy: the largest ratio between a footprint's axes that a sample with gradients accounts for.
     pub max_anisotropy: u8,
 }
 

@@ -1,4 +1,4 @@
-//! The hardware's sRGB curve, which is a table of 8 significant bits and not the textbook formula.
+//! The hardware's sRGB curve. It is a lookup table with 8 significant bits, rather than the standard formula.
 
 /// The linear value of each code, in units of 2^-14, as recorded from the hardware.
 const LINEAR: [u16; 256] = [

@@ -20,7 +20,7 @@ pub struct Unit<'a> {
     pub sampler: &'a SamplerState,
 }
 
-/// Where a sample falls: a position along each filtered axis, and an index along each other one.
+/// Where a sample falls: a fixed-point position along each filtered axis, and an integer index along each other axis.
 type Place = [i32; 3];
 
 impl Unit<'_> {
@@ -50,7 +50,8 @@ impl Unit<'_> {
         lod: f32,
     ) -> [u32; 4] {
         let (index, part) = self.choose_level(count, lod);
-        // With anisotropy even one texel passes through the filter, which flushes subnormals and has 16 bits for integers.
+        // With anisotropy, even a single texel passes through the filter, which flushes subnormals and blends
+        // normalized integers in 16 bits.
         if self.sampler.mip_filter == Filter::Point && self.sampler.max_anisotropy == 1 {
             return self.sample(&level(index), coordinate, layer);
         }
@@ -64,7 +65,7 @@ impl Unit<'_> {
         }
     }
 
-    /// The level that a sample reads, and the weight of the next one in 1/256.
+    /// The level that a sample reads, and the weight of the next one, in units of 1/256.
     #[inline(always)]
     pub(crate) fn choose_level(&self, count: u32, lod: f32) -> (u32, u32) {
         let [least, most] = self.sampler.lod_range;
@@ -87,7 +88,7 @@ impl Unit<'_> {
         })
     }
 
-    /// A layer past the end is the last one.
+    /// Converts a coordinate and a layer to a [`Place`]. A layer past the end is clamped to the last one.
     #[inline(always)]
     pub(crate) fn locate(&self, size: [u32; 3], coordinate: [f32; 3], layer: u32) -> Place {
         let bits = |axis| normalized_bits(self.shape, self.mipmapped, size, axis);

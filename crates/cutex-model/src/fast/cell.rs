@@ -7,17 +7,17 @@ use crate::coordinate::{POSITION_BITS, fold, nearest, normalized_bits, straddle}
 use crate::footprint::{quad_weights, share};
 use crate::{Address, Channel, Filter, Format, Level, SamplerState, Shape, Unit};
 
-/// Two texels along each filtered axis. All of them lie within `bytes`.
+/// The texels of one sample: two along each filtered axis. All of them lie within `bytes`.
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
     bytes: &'a [u8],
     /// For each axis, the offsets of the two texels in bytes.
     offsets: [[usize; 2]; 3],
-    /// For each axis, the weight of the second texel in 1/256.
+    /// For each axis, the weight of the second texel, in units of 1/256.
     fractions: [u32; 3],
-    /// For each axis, a mask for each of the two texels. It is 0 for one in a border of zeros.
+    /// For each axis, a mask for each of the two texels. The mask is 0 for a texel in a zero-valued border.
     masks: Masks,
-    /// The weight of the whole cell in 1/256.
+    /// The weight of the whole cell, in units of 1/256.
     weight: u32,
 }
 
@@ -32,7 +32,8 @@ pub struct Quad<'a> {
 }
 
 impl<'a> Cell<'a> {
-    /// The cell of any sample, unless it reads another face, or a border that is not zero.
+    /// The cell of a sample at any coordinate. Returns `None` if the sample reads another cube face or a
+    /// non-zero border.
     ///
     /// # Safety
     ///
@@ -49,7 +50,8 @@ impl<'a> Cell<'a> {
         if let Some(cell) = unsafe { Self::interior(unit, level, normalized, coordinate, layer) } {
             return Some(cell);
         }
-        // The unit and the level are not passed whole. They would go to memory, and the format would cease to be a constant.
+        // Pass the fields separately. Passing the unit and the level would spill them to memory, and the format would
+        // no longer be a compile-time constant.
         let (indices, mut fractions, masks) = at_edge(
             unit.shape,
             unit.mipmapped,
@@ -67,7 +69,7 @@ impl<'a> Cell<'a> {
     ///
     /// # Safety
     ///
-    /// That of [`new`](Self::new).
+    /// The requirements of [`new`](Self::new) apply.
     #[inline(always)]
     pub unsafe fn interior(
         unit: &Unit<'_>,
@@ -89,7 +91,8 @@ impl<'a> Cell<'a> {
                 indices[axis] = [if is_stacked { (place[axis] as u32).min(last) as usize } else { 0 }; 2];
                 continue;
             }
-            // A position before the first centre wraps around to beyond the last.
+            // The subtraction wraps a position before the first texel centre to a huge value, so one
+            // comparison checks both edges.
             let from_centre = place[axis].wrapping_sub(255) as u64;
             let first = from_centre >> POSITION_BITS;
             if first >= u64::from(last) {
@@ -117,12 +120,14 @@ impl<'a> Cell<'a> {
         Self { weight, ..self }
     }
 
-    /// The upper row and the lower one. Each has its left and its right texel in the near plane, and then in the far one.
+    /// The upper and lower rows of a 3D cell. Each holds the left and right texels of the near plane,
+    /// then those of the far plane.
     #[inline(always)]
     pub fn rows(&self) -> [Quad<'a>; 2] {
         let ([x, y, z], [a, b, c]) = (self.offsets, self.fractions);
         let near = share(self.weight, 256 - c);
-        // This is `quad_weights` for both planes. What is left beside a share is a share too, whose ties round down.
+        // This is `quad_weights` for both planes at once. `weight - share(weight, f)` equals the share for `256 - f`
+        // with ties rounded down, which is why some lanes add 127.
         let planes = lanes([near, near, self.weight - near, self.weight - near]);
         let columns = (short_dot(planes, lanes([256 - a, a, 256 - a, a])) + lanes([127, 128, 127, 128])) >> 8;
         let upper = (short_dot(columns, lanes([256 - b; 4])) + lanes([128, 127, 128, 127])) >> 8;
@@ -162,11 +167,11 @@ fn lanes([a, b, c, d]: [u32; 4]) -> i32x4 {
 }
 
 impl Quad<'_> {
-    /// The stored bits of one channel of one texel. Those of signed integers are sign-extended.
+    /// The stored bits of one channel of one texel. Signed integers are sign-extended.
     ///
     /// # Safety
     ///
-    /// The cell was made for texels of this size, which have this channel.
+    /// The cell was built for texels of this format's size, and `channel` is one of the format's channels.
     #[inline(always)]
     pub unsafe fn read(&self, format: Format, corner: usize, channel: usize) -> i32 {
         let offset = self.offsets[corner] + channel * format.channel.bytes();
@@ -186,14 +191,15 @@ impl Quad<'_> {
     }
 }
 
-/// In each lane, the product of the low halves plus that of the high halves. SSE2 cannot multiply whole lanes.
+/// In each lane, the product of the low 16-bit halves plus that of the high halves. SSE2 cannot multiply
+/// four 32-bit lanes.
 #[inline(always)]
 pub fn short_dot(a: i32x4, b: i32x4) -> i32x4 {
     cast::<_, i16x8>(a).dot(cast(b))
 }
 
-/// What [`Unit::locate`] gives within the level. A coordinate that is outside, or is NaN, gets some position outside the
-/// first and the last centre.
+/// Equivalent to [`Unit::locate`] for coordinates inside the level. A coordinate that is outside, or is NaN, maps to
+/// some position outside the range between the first and last texel centres.
 #[inline(always)]
 fn positions(
     unit: &Unit<'_>,
@@ -244,7 +250,7 @@ fn at_edge(
             Filter::Point => (nearest(place[axis]), 0),
             Filter::Linear => straddle(place[axis], size, address),
         };
-        // Across a seamless cubemap's corner, even a texel without weight takes part.
+        // At a corner of a seamless cubemap, even a texel with zero weight affects the result.
         let is_used = fraction != 0 || (unit.sampler.seamless && axis < 2);
         let pair =
             [fold(first, size, address) as u32, fold(first + i32::from(is_used), size, address) as u32];

@@ -8,7 +8,7 @@ use crate::{Format, srgb};
 
 const EXPONENT: i32 = 0x7f80_0000;
 const SIGN: i32 = i32::MIN;
-/// A sum has at most 40 bits, so this factor moves only its ties, and those away from zero.
+/// A sum has at most 40 bits, so multiplying by this factor changes only how ties are rounded: away from zero.
 const NUDGE: f64 = 1.0 + 1.0 / (1u64 << 45) as f64;
 
 pub trait Lanes: Float {
@@ -81,7 +81,7 @@ struct Taps {
 impl Taps {
     /// # Safety
     ///
-    /// The cell was made for texels of this format, which have this channel.
+    /// The cell was built for texels of this format, and `channel` is one of the format's channels.
     #[inline(always)]
     unsafe fn read<F: Lanes>(quad: &Quad<'_>, format: Format, channel: usize) -> Self {
         // SAFETY: as the caller promises.
@@ -90,23 +90,24 @@ impl Taps {
         Self { values, powers, weights: quad.weights }
     }
 
-    /// The powers of the texels that have weight.
+    /// The alignment powers of the texels with non-zero weight, and 0 for the others.
     #[inline(always)]
     fn weighted_powers(self) -> i32x4 {
         self.powers & self.weights.simd_gt(i32x4::ZERO)
     }
 
-    /// The bits that are kept below the largest power of each texel's plane, as integers.
+    /// Aligns each texel to the largest power in its plane, and truncates it to an integer of `KEPT` bits.
     #[inline(always)]
     fn cut<F: Float>(self, largest: i32x4) -> i32x4 {
-        // Adding to the exponents makes integers of those bits. The mask clears the values that are subnormal, or so small
-        // that the addition would wrap around. A value without weight may overflow, to no effect.
+        // Adding to the exponent field scales the kept bits into the integer part. The mask clears values
+        // that are subnormal, or so small that the addition would wrap around. A value with zero weight
+        // may overflow, which is harmless.
         let kept = i32x4::splat(F::KEPT << 23);
         let is_kept = (self.values & i32x4::splat(EXPONENT)).simd_gt(max(largest, kept) - kept);
         floats((self.values + (i32x4::splat((126 + F::KEPT) << 23) - largest)) & is_kept).fast_trunc_int()
     }
 
-    /// The lanes that hold anything but -0.
+    /// A mask of the lanes whose value is not -0.
     #[inline(always)]
     fn others(self) -> i32x4 {
         (self.values & i32x4::splat(SIGN | EXPONENT)).simd_gt(i32x4::splat(SIGN))
@@ -118,7 +119,7 @@ fn exponent(power: i32) -> i32 {
     (power >> 23) - 126
 }
 
-/// The largest power of a plane's texels that have weight, in every lane.
+/// The largest power among a plane's texels with non-zero weight, broadcast to every lane.
 #[inline(always)]
 fn largest_power(taps: Taps) -> i32x4 {
     let largest = taps.weighted_powers();
@@ -135,21 +136,22 @@ fn exact_dot(values: i32x4, weights: i32x4) -> f64 {
     left + right
 }
 
-/// The exact sum of a plane's weighted values, each cut toward zero, and the exponent whose units it is in.
+/// The exact weighted sum of a plane's values, each truncated toward zero, and the exponent that sets the sum's unit.
 #[inline(always)]
 fn sum_plane<F: Float>(taps: Taps) -> (f64, i32) {
     let largest = largest_power(taps);
     (exact_dot(taps.cut::<F>(largest), taps.weights), exponent(largest.to_array()[0]))
 }
 
-/// The same for both planes of a volume's cell at once, from its [rows](Cell::rows).
+/// [`sum_plane`] for both planes of a 3D cell at once, from the cell's [rows](Cell::rows).
 #[inline(always)]
 fn sum_planes<F: Float>(upper: Taps, lower: Taps) -> [Partial; 2] {
     let largest = max(upper.weighted_powers(), lower.weighted_powers());
     let largest = max(largest, shuffle(largest, [1, 0, 3, 2]));
     let (a, b, weights) =
         (upper.cut::<F>(largest), lower.cut::<F>(largest), upper.weights | lower.weights << 16);
-    // A value has at most 28 bits and a sign. Its two parts each fit half a lane, and their sums fit a whole one.
+    // A value has at most 28 bits and a sign. It is split into two parts that each fit in 16 bits, and
+    // whose weighted sums fit in 32.
     let low = short_dot((a & i32x4::splat(0xffff) | b << 16) & i32x4::splat(0x7fff_7fff), weights);
     let high = short_dot(a >> 15 & i32x4::splat(0xffff) | b << 1 & i32x4::splat(!0xffff), weights);
     let (low, high) =
@@ -163,19 +165,19 @@ fn sum_planes<F: Float>(upper: Taps, lower: Taps) -> [Partial; 2] {
 /// The sum of one channel over the cells so far.
 struct Sum {
     total: Partial,
-    /// What [`sum_plane`] last gave.
+    /// The latest result of [`sum_plane`].
     plane: (f64, i32),
     largest_power: i32x4,
-    /// The lanes that hold anything but -0.
+    /// A mask of the lanes in which some value was not -0.
     others: i32x4,
-    /// Those of them that have weight.
+    /// The same mask, counting only values with non-zero weight.
     weighted_others: i32x4,
 }
 
 impl Sum {
     /// # Safety
     ///
-    /// That of [`Taps::read`].
+    /// The requirements of [`Taps::read`] apply.
     #[inline(always)]
     unsafe fn read<F: Lanes>(&mut self, quad: &Quad<'_>, format: Format, channel: usize) -> Taps {
         // SAFETY: as the caller promises.
@@ -188,7 +190,7 @@ impl Sum {
 
     /// # Safety
     ///
-    /// The cell was made for texels of this format, which have this channel.
+    /// The cell was built for texels of this format, and `channel` is one of the format's channels.
     #[inline(always)]
     unsafe fn add<F: Lanes>(&mut self, format: Format, is_volume: bool, cell: &Cell<'_>, channel: usize) {
         if is_volume {
@@ -205,11 +207,12 @@ impl Sum {
     }
 }
 
-/// The `f32` bits of one channel, unless a texel is not finite.
+/// Blends one channel, and returns its `f32` bits. Returns `None` if a texel is not finite, or if the sign of a zero
+/// result depends on a texel with zero weight.
 ///
 /// # Safety
 ///
-/// The cells were made for texels of this format, which have this channel.
+/// The cells were built for texels of this format, and `channel` is one of the format's channels.
 #[inline(always)]
 pub unsafe fn blend<F: Lanes>(
     format: Format,
@@ -241,7 +244,7 @@ pub unsafe fn blend<F: Lanes>(
     let is_one_plane = !is_volume && !mipmapped;
     let (sum, exponent) = if is_one_plane { all.plane } else { (all.total.sum as f64, all.total.exponent) };
     if sum == 0.0 {
-        // Whether a texel without weight counts toward the sign is left to the caller.
+        // If the sign of the zero depends on a texel with zero weight, return `None` so that the scalar model decides.
         return if all.weighted_others.any() { Some(0) } else { all.others.none().then_some(SIGN as u32) };
     }
     let unit = two_to(exponent - F::KEPT - 8);
@@ -251,19 +254,20 @@ pub unsafe fn blend<F: Lanes>(
     if (sum * unit).abs() < two_to(F::LEAST - 1) {
         return Some(Partial { sum: sum as i64, exponent }.round::<F>());
     }
-    // Half of the last digit is added to the magnitude, and all below that digit is cleared.
+    // Round to nearest with ties away from zero: add half a unit in the last place, then clear the bits
+    // below that place.
     let half = 1 << (52 - F::DIGITS);
     Some((f64::from_bits(((sum * unit).to_bits() + half) & !(2 * half - 1)) as f32).to_bits())
 }
 
-/// A shorter [`blend`] for one plane of `f32` texels. It also leaves out values so small that subnormals matter.
+/// A faster [`blend`] for one plane of `f32` texels. It also returns `None` for values so small that subnormals matter.
 ///
 /// # Safety
 ///
-/// The cell was made for texels of this format, which have this channel.
+/// The cell was built for texels of this format, and `channel` is one of the format's channels.
 #[inline(always)]
 pub unsafe fn blend_normal_plane(format: Format, cell: &Cell<'_>, channel: usize) -> Option<u32> {
-    /// From this power on, subnormal texels are cut to nothing, and no result is subnormal.
+    /// At or above this power, subnormal texels truncate to zero, and no result is subnormal.
     const LEAST_POWER: i32 = 40 << 23;
     // SAFETY: as the caller promises.
     let taps = unsafe { Taps::read::<Single>(&cell.quad(), format, channel) };

@@ -9,7 +9,7 @@ use crate::{Channel, Format};
 ///
 /// # Safety
 ///
-/// The cell was made for texels of this size.
+/// The cell was built for texels of this format's size.
 #[inline(always)]
 unsafe fn sum_quad(format: Format, quad: &Quad<'_>) -> f32x4 {
     let weights = quad.weights.round_float().to_array();
@@ -27,7 +27,7 @@ unsafe fn sum_quad(format: Format, quad: &Quad<'_>) -> f32x4 {
 
 /// # Safety
 ///
-/// That of [`sum_quad`].
+/// The requirements of [`sum_quad`] apply.
 #[inline(always)]
 unsafe fn sum_cell(format: Format, is_volume: bool, cell: &Cell<'_>) -> f32x4 {
     if is_volume {
@@ -44,7 +44,7 @@ unsafe fn sum_cell(format: Format, is_volume: bool, cell: &Cell<'_>) -> f32x4 {
 ///
 /// # Safety
 ///
-/// The cells were made for texels of this size.
+/// The cells were built for texels of this format's size.
 #[inline(always)]
 pub unsafe fn blend(format: Format, is_volume: bool, fine: &Cell<'_>, coarse: Option<&Cell<'_>>) -> [u32; 4] {
     // SAFETY: as the caller promises.

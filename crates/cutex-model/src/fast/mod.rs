@@ -1,11 +1,11 @@
-//! Filtered reads in SIMD registers, with the same bits as [`Unit::sample`] and [`Unit::sample_level`].
+//! SIMD versions of filtered reads, which are bit-identical to [`Unit::sample`] and [`Unit::sample_level`].
 //!
-//! Each function gives `None` for a sample that it leaves to those: one that touches a coloured border, crosses the edge of a
-//! seamless cubemap's face, or meets a value that is not finite.
+//! Each function returns `None` for a sample that needs those scalar methods: one that touches a non-zero border,
+//! crosses the edge of a seamless cubemap's face, or reads a value that is not finite.
 //!
-//! They are inlined so that the format and the shape are constants. Those two come as arguments of their own, and not
-//! within a [`Unit`], because LLVM then drops the other formats' branches as it inlines. That halves the time that
-//! kernels take to compile.
+//! The functions are inlined so that the format and the shape are constants. Those two are passed as separate
+//! arguments, not within a [`Unit`], because LLVM then removes the other formats' branches while it inlines. That
+//! halves the compile time of kernels.
 
 #![allow(unsafe_code, reason = "texels are read without a check of each one's offset")]
 
@@ -22,7 +22,8 @@ use crate::{Channel, Filter, Format, Level, SamplerState, Shape, Unit};
 /// A coordinate and a layer.
 type Place = ([f32; 3], u32);
 
-/// [`Unit::sample`], if the filter is linear and the sample touches no edge. `normalized` is the sampler's.
+/// The fast path of [`Unit::sample`] for a linear sample that touches no edge. `normalized` must equal
+/// `sampler.normalized`.
 ///
 /// # Safety
 ///
@@ -51,11 +52,11 @@ pub unsafe fn sample_interior(
     }
 }
 
-/// [`Unit::sample`], if the filter is linear. `normalized` is the sampler's.
+/// The fast path of [`Unit::sample`] for a linear filter. `normalized` must equal `sampler.normalized`.
 ///
 /// # Safety
 ///
-/// That of [`sample_interior`].
+/// The requirements of [`sample_interior`] apply.
 #[inline(always)]
 pub unsafe fn sample(
     format: Format,
@@ -76,11 +77,11 @@ pub unsafe fn sample(
     }
 }
 
-/// [`Unit::sample_level`], if either filter is linear.
+/// The fast path of [`Unit::sample_level`], for a sampler in which either filter is linear.
 ///
 /// # Safety
 ///
-/// That of [`sample_interior`], for each level.
+/// The requirements of [`sample_interior`] apply to each level.
 #[inline(always)]
 pub unsafe fn sample_level<'l>(
     format: Format,
@@ -109,7 +110,7 @@ pub unsafe fn sample_level<'l>(
 
 /// # Safety
 ///
-/// The cells were made for texels of this format.
+/// The cells were built for texels of this format.
 #[inline(always)]
 unsafe fn blend_cells(
     format: Format,
@@ -118,7 +119,8 @@ unsafe fn blend_cells(
     fine: &Cell<'_>,
     coarse: Option<&Cell<'_>>,
 ) -> Option<[u32; 4]> {
-    // SAFETY: as the caller promises. Every format below has the size of this one, and every channel is one of its own.
+    // SAFETY: as the caller promises. Every format passed below has the same size as `format`, and every channel index
+    // is below `format.channels`.
     unsafe {
         let mut lanes = match format.channel {
             Channel::F32 | Channel::F16 => [0; 4],

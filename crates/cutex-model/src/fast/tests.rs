@@ -10,7 +10,8 @@ use crate::Channel::*;
 use crate::Shape::*;
 use crate::{Address, Filter, Format, Level, SamplerState, Unit};
 
-/// Floats of one magnitude, of many, near the subnormals, zeros of both signs, or any bits.
+/// Random texels in one of five styles: floats of similar magnitude, of widely varying magnitude, near the subnormal
+/// range, mostly zeros of both signs, or arbitrary bits.
 fn texels(random: &mut Pcg64, format: Format, count: usize) -> Vec<u8> {
     let style = random.random_range(0..5);
     let (bytes, tiny) = (format.channel.bytes(), if format.channel == F16 { 6e-5 } else { 1e-38 });
