@@ -1,5 +1,6 @@
-//! cutex in a program on cudarc. A cutex buffer goes through cuFFT and back, a cutex kernel filters cudarc's memory in
-//! between, and cudarc launches a kernel with a cutex texture. It needs a GPU and cuFFT, and writes `beside-cudarc.png`.
+//! Uses cutex in a program that is built on cudarc. cuFFT transforms a cutex buffer into memory that cudarc owns, a
+//! cutex kernel filters that spectrum, and cuFFT transforms it back. cudarc then launches a kernel with a cutex
+//! texture. The example needs a GPU and cuFFT, and writes `beside-cudarc.png`.
 
 use std::f32::consts::TAU;
 
@@ -15,21 +16,21 @@ const COARSE: [f32; 2] = [3.0, 2.0];
 const FINE: [f32; 2] = [-31.0, 40.0];
 const CUTOFF: u32 = 10;
 
-/// What the filter should leave at a place in texel coordinates.
+/// The expected value after filtering, at a position in texel coordinates.
 fn coarse_wave(x: f32, y: f32) -> f32 {
     (TAU * (COARSE[0] * x + COARSE[1] * y) / SIDE as f32).cos()
 }
 
 fn main() -> Result<()> {
-    // cudarc panics where a library is missing.
+    // cudarc panics if a CUDA library is missing, so check first.
     Device::cuda(0)?;
-    // SAFETY: it only tries to open the library.
+    // SAFETY: the call only tries to open the library.
     ensure!(unsafe { cufft::sys::is_culib_present() }, "cuFFT was not found: install the CUDA toolkit");
 
     // Both libraries work on one stream, so their work is ordered without any wait.
     let context = CudaContext::new(0)?;
     let stream = context.new_stream()?;
-    // SAFETY: the stream is of this context, and both are declared earlier, so they are dropped later.
+    // SAFETY: the stream belongs to this context, and both are declared before `device`, so they outlive it.
     let device = unsafe { Device::from_raw(context.cu_ctx().cast(), stream.cu_stream().cast()) }?;
     let (size, pitch) = ([SIDE, SIDE], [size_of::<[f32; 2]>(), size_of::<[f32; 2]>() * SIDE]);
 
@@ -40,7 +41,7 @@ fn main() -> Result<()> {
 
     let memory = stream.alloc_zeros::<[f32; 2]>(SIDE * SIDE)?;
     let address = memory.device_ptr(&stream).0;
-    // SAFETY: `memory` has these rows, and all work on them is on the one stream.
+    // SAFETY: `memory` matches `size` and `pitch`, and all work on it is queued on the same stream.
     let mut spectrum = unsafe { Buffer2d::<[f32; 2]>::from_owner(&device, address, size, pitch, memory) }?;
 
     let plan = CudaFft::plan_2d(SIDE as i32, SIDE as i32, cufftType::CUFFT_C2C, stream.clone())?;
@@ -53,7 +54,7 @@ fn main() -> Result<()> {
     transform(&image, &mut spectrum, FftDirection::Forward)?;
     low_pass(&device, size, CUTOFF, spectrum.out())?;
     transform(&spectrum, &mut image, FftDirection::Inverse)?;
-    // This does not wait. cudarc gets its memory back once cuFFT is done with it.
+    // The drop does not block. cudarc's allocation is released once cuFFT has finished with it.
     drop(spectrum);
 
     let kernel = context.load_module(Ptx::from_src(MODULE.ptx()))?.load_function("profile")?;

@@ -1,8 +1,8 @@
 //! Draws a block-compressed texture on a ground plane: above with an isotropic filter, and below with an anisotropic one.
 //! It writes `compressed.png`.
 //!
-//! Its argument is a DDS file of BC1, BC3 or BC7 with mipmaps. Without one it makes a striped texture, and checks that the
-//! anisotropic filter keeps the stripes that the isotropic one blurs.
+//! The optional argument is a DDS file of BC1, BC3 or BC7 with mipmaps. Without one, the example generates a striped
+//! texture, and checks that the anisotropic filter keeps the stripes that the isotropic one blurs.
 
 use std::fs::File;
 
@@ -40,7 +40,7 @@ fn stripes() -> Result<Dds> {
     Ok(dds)
 }
 
-/// The pictures with each filter, one after the other.
+/// Returns the isotropically filtered picture, followed by the anisotropically filtered one.
 fn draw<T: Compressed<Value = [f32; 4]> + GroundKernelType>(
     device: &Device,
     dds: &Dds,

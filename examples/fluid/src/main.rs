@@ -12,7 +12,7 @@ const SIDE: usize = kernels::SIDE as usize;
 const CELLS: usize = SIDE * SIDE;
 const PICTURE: usize = 256;
 const STEPS: usize = 40;
-/// The root mean square of the divergence that a step may leave.
+/// The largest root-mean-square divergence that may remain after a step.
 const TOLERANCE: f32 = 3e-4;
 
 fn periodic(field: &Array2d<[f32; 2]>) -> Result<Velocity<'_>> {
@@ -51,7 +51,7 @@ fn project(device: &Device, field: &mut Array2d<[f32; 2]>, tolerance: f32) -> Re
     bail!("the pressure did not converge")
 }
 
-/// A value for each cell of a square, from its centre's place in 0..1.
+/// Evaluates `value` at the centre of each cell of a square grid, with coordinates in 0..1.
 fn each_cell<T>(side: usize, value: impl Fn(f32, f32) -> T) -> Vec<T> {
     let place = |index: usize| (index as f32 + 0.5) / side as f32;
     (0..side * side).map(|i| value(place(i % side), place(i / side))).collect()
@@ -74,7 +74,7 @@ fn divergence_and_energy(field: &[[f32; 2]]) -> (f32, f32) {
 
 fn main() -> Result<()> {
     let device = &Device::best();
-    // By Helmholtz's theorem, the projection takes away any gradient that is added to the shear.
+    // By Helmholtz's theorem, the projection removes any gradient field that is added to the shear.
     let bump = |x: f32, y: f32| (2.0 * (TAU * x).sin() * (TAU * y).cos()).exp();
     let disturbed = each_cell(SIDE, |x, y| {
         let ([u, v], width) = (shear(x, y), 1.0 / SIDE as f32);
@@ -102,7 +102,7 @@ fn main() -> Result<()> {
         project(device, &mut field, TOLERANCE)?;
     }
 
-    // The method is stable: it can only lose energy, and it makes no new extremes of dye.
+    // The method is stable: it can only lose energy, and it creates no new extrema in the dye.
     let (divergence, energy) = divergence_and_energy(&field.to_vec()?);
     let (kept, dye) = (energy / divergence_and_energy(&expected).1, dye.to_vec()?);
     ensure!(divergence < 1.1 * TOLERANCE, "a divergence of {divergence} is left");

@@ -1,5 +1,5 @@
 //! Phase-field grain growth. Each step samples one 3D array as a texture and writes the other as a surface, and the
-//! borrow checker sees to it that they are never the same. It writes `microstructure.png`.
+//! borrow checker ensures that they are never the same array. The example writes `microstructure.png`.
 
 use anyhow::{Result, ensure};
 use cutex::{Array3d, Buffer2d, Device, Sampler, Wrap};
@@ -12,7 +12,7 @@ const PICTURE: usize = 384;
 const COLORS: [[f32; 3]; 4] =
     [[240.0, 90.0, 70.0], [250.0, 200.0, 70.0], [70.0, 190.0, 130.0], [80.0, 140.0, 240.0]];
 
-/// The same step in plain `f64` loops, from the textbook form of the equations.
+/// A reference for the `grow` kernel in plain `f64` loops, from the textbook form of the equations.
 fn step_on_host(field: &[[f64; 4]]) -> Vec<[f64; 4]> {
     let cell = |i: usize| {
         let moved = |stride: usize, by: usize| {

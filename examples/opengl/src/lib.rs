@@ -1,4 +1,4 @@
-//! An OpenGL context without a window. A program that has a window takes its context from that instead.
+//! A headless OpenGL context. A program that has a window uses the window's context instead.
 
 use anyhow::{Context, Result};
 use cutex::DeviceChoice;
@@ -29,7 +29,7 @@ impl Headless {
         nvidia_devices().next().is_some()
     }
 
-    /// A context on the same GPU as `gpu`, if EGL and CUDA count the GPUs alike.
+    /// Creates a context on the same GPU as `gpu`, provided that EGL and CUDA enumerate the GPUs in the same order.
     pub fn new(gpu: &cutex::Device) -> Result<Self> {
         let number = if let DeviceChoice::Cuda(number) = gpu.choice() { number } else { 0 };
         let device = nvidia_devices()
@@ -41,8 +41,8 @@ impl Headless {
             .build();
         let attributes =
             ContextAttributesBuilder::new().with_context_api(ContextApi::OpenGl(None)).build(None);
-        // SAFETY: these calls are unsafe for the handles of windows, and none is given. The functions are loaded from a
-        // context that is current.
+        // SAFETY: these calls are unsafe because they can take raw window handles, and none is passed. The functions
+        // are loaded while the context is current.
         unsafe {
             let display = Display::with_device(&device, None)?;
             let config =

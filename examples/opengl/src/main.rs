@@ -1,5 +1,6 @@
-//! Renders a volume into an OpenGL texture, as a viewer does for each frame. In place of showing the last frame, it reads
-//! it back through OpenGL, checks it against the CPU's, and writes it to `opengl.png`. Without a GPU it writes the CPU's.
+//! Renders a volume into an OpenGL texture, as a viewer does for each frame. Instead of displaying the last frame, the
+//! example reads it back through OpenGL, checks it against a CPU rendering, and writes it to `opengl.png`. Without a
+//! GPU, it writes the CPU rendering.
 
 use anyhow::{Result, ensure};
 use cutex::{Array2d, Array3d, Device, Normalized, Sampler};
@@ -52,7 +53,7 @@ fn last_frame_through_opengl(device: &Device) -> Result<Vec<[u8; 4]>> {
         // A viewer would now draw the texture, and swap its buffers.
     }
     let mut pixels = vec![[0; 4]; SIDE * SIDE];
-    // SAFETY: the texture is bound and unmapped, and has as many pixels.
+    // SAFETY: the texture is bound and unmapped, and `pixels` has an element for each of its texels.
     unsafe {
         gl.get_tex_image(
             TEXTURE_2D,

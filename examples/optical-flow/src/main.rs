@@ -9,11 +9,11 @@ use optical_flow_kernels::{linearize, refine, relax};
 
 const SIDE: usize = 256;
 const LEVELS: usize = 5;
-/// The weight of a smooth flow against constant brightness.
+/// The weight of the smoothness term, relative to the brightness constancy term.
 const SMOOTHNESS: f32 = 0.004;
-/// How often each level is warped anew.
+/// The number of warping iterations at each level.
 const WARPS: usize = 3;
-/// The Jacobi steps end when the flow changes by less than so many pixels.
+/// The Jacobi iteration stops when the root-mean-square change of the flow is below this many pixels.
 const TOLERANCE: f32 = 2e-3;
 
 /// Waves in many directions, with wavelengths from 8 to 150 pixels.
@@ -84,7 +84,7 @@ fn main() -> Result<()> {
     let error = errors.sum::<f32>() / flow.len() as f32;
     ensure!(error < 0.15, "the flow is wrong by {error} pixels on average");
 
-    // The hue shows the direction, and its strength the speed.
+    // The hue shows the direction, and the saturation shows the speed.
     let colour = |[u, v]: [f32; 2]| {
         [0.0, TAU / 3.0, -TAU / 3.0].map(|hue| (128.0 + 12.0 * (u * hue.cos() + v * hue.sin())) as u8)
     };

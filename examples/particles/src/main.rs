@@ -17,7 +17,7 @@ fn cell(&[x, y, z, _]: &[f32; 4]) -> i32 {
 fn main() -> Result<()> {
     let device = Device::best();
     let mut rng = rand_pcg::Pcg64::seed_from_u64(1);
-    // Their masses form a ring wave.
+    // The particles' masses vary as a concentric wave.
     let particle =
         |[x, y, z]: [f32; 3]| [x, y, z, (1.0 + 0.8 * (40.0 * (x - 0.5).hypot(y - 0.5)).cos()) / COUNT as f32];
     let particles: Vec<_> =
@@ -42,7 +42,7 @@ fn main() -> Result<()> {
     density(&device, COUNT, fluid, out.out())?;
     let densities = out.to_vec()?;
 
-    // Some of them again, against every other particle.
+    // Check a subset of the densities against a brute-force sum over all particles.
     for slot in (0..COUNT).step_by(COUNT / 50 - 1) {
         let own = particles[sorted[slot] as usize];
         let gap = |other: &[f32; 4]| {

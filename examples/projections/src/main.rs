@@ -8,7 +8,7 @@ use projections_kernels::straighten;
 const SIZE: [usize; 2] = [1024, 768];
 const TILT: f32 = 0.2;
 
-/// Line integrals through three Gaussian bodies, at a distance from the detector's centre.
+/// Line integrals through three Gaussian blobs, at an offset `[x, y]` from the detector's centre.
 fn projection([x, y]: [f32; 2]) -> f32 {
     let bodies = [
         ([0.0, 0.0], [170.0, 90.0], 0.55),
@@ -28,7 +28,7 @@ fn main() -> Result<()> {
         (0..SIZE[0] * SIZE[1])
             .map(|i| [(i % SIZE[0]) as f32 + 0.5 - centre[0], (i / SIZE[0]) as f32 + 0.5 - centre[1]])
     };
-    // The tilted detector also has a fixed pattern, which the filter removes.
+    // The tilted detector also has fixed-pattern noise, which the filter removes.
     let pattern = |[x, y]: [f32; 2]| if (x + y).rem_euclid(2.0) < 1.0 { 0.05 } else { -0.05 };
     let measured: Vec<_> =
         places().map(|[x, y]| projection([cos * x + sin * y, cos * y - sin * x]) + pattern([x, y])).collect();

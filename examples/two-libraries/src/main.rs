@@ -34,7 +34,7 @@ fn main() -> Result<()> {
     }
     let (blurred, tiled) = (blurred.to_vec()?, tiled.to_vec()?);
 
-    // The same sums, straight from the formula.
+    // Compute the expected results on the host, directly from `pixel`.
     let fold = |i: usize| 2 * i.min(SIDE - 1 - i);
     for i in 0..SIDE * SIDE {
         let (x, y) = (i % SIDE, i / SIDE);

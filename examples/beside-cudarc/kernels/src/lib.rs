@@ -1,4 +1,4 @@
-//! Two kernels that cutex launches, and one that any binding of the driver can launch.
+//! Two kernels that cutex launches, and one that any CUDA driver binding can launch.
 
 #![no_std]
 
@@ -8,7 +8,8 @@ use cutex_device::{Out2d, Thread2d, kernel, math};
 
 cutex_device::module!();
 
-/// A complex image: a coarse wave and a fine one, each with so many periods across and down.
+/// Draws a complex-valued image as the sum of two waves. `coarse` and `fine` are their numbers of periods
+/// along x and y.
 #[kernel]
 pub fn draw_waves(at: Thread2d, coarse: [f32; 2], fine: [f32; 2], out: Out2d<[f32; 2]>) {
     let [x, y] = at.normalized();
@@ -31,7 +32,7 @@ pub fn low_pass(at: Thread2d, cutoff: u32, spectrum: Out2d<[f32; 2]>) {
 mod plain {
     use cutex_device::Texture2d;
 
-    /// Each compiler has its own way to mark an entry.
+    /// rustc and rust-cuda mark a kernel's entry point in different ways.
     macro_rules! entry {
         ($abi:literal $(, $mark:meta)?) => {
             /// Writes one row of the real part, moved left by half a texel. It is launched with a single thread.

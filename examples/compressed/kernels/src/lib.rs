@@ -7,7 +7,7 @@ use cutex_device::{Bc1, Bc3, Bc7, D2, MipmapTexture, Out2d, Srgb, Texel, Thread2
 
 cutex_device::module!();
 
-/// Draws a textured ground plane that reaches from the lower edge of the picture to a horizon just above it.
+/// Draws a textured ground plane that extends from the bottom of the picture to a horizon just above its top edge.
 #[kernel(for T in [Srgb<Bc1>, Srgb<Bc3>, Srgb<Bc7>])]
 pub fn ground<T: Texel<Value = [f32; 4]>>(
     at: Thread2d,

@@ -1,7 +1,7 @@
 //! Stam's stable fluids in a periodic square.
 //!
-//! The grid is staggered: a cell holds the velocity across its left edge and across its top edge, in cells for each step.
-//! The pressure solver's vectors hold the cells row by row.
+//! The grid is staggered: a cell holds the velocity across its left edge and across its top edge, in cells per time
+//! step. The pressure solver's vectors hold the cells in row-major order.
 
 #![no_std]
 
@@ -12,22 +12,22 @@ use cutex_device::{
 
 cutex_device::module!();
 
-/// The cells along each side.
+/// The number of cells along each side.
 pub const SIDE: u32 = 64;
-/// The threads in each block of the kernels that sum.
+/// The block size of the kernels that compute sums.
 pub const BLOCK: u32 = 256;
 
 /// The velocity field, with a sampler that wraps.
 pub type Velocity<'a> = Texture2d<'a, [f32; 2], Normalized>;
 
-/// The velocity at a place, which is in cells.
+/// The velocity at a position, which is measured in cells.
 #[inline(always)]
 fn velocity_at(field: Velocity<'_>, place: Vec2) -> Vec2 {
     let sample = |offset: Vec2| field.sample_vec((place + offset) / SIDE as f32);
     vec2(sample(vec2(0.5, 0.0))[0], sample(vec2(0.0, 0.5))[1])
 }
 
-/// Where the fluid at a place was one step ago, by the midpoint rule.
+/// Traces a position back by one time step, with the midpoint rule.
 #[inline(always)]
 fn origin(field: Velocity<'_>, place: Vec2) -> Vec2 {
     place - velocity_at(field, place - 0.5 * velocity_at(field, place))
@@ -38,20 +38,20 @@ fn cell(x: u32, y: u32) -> u32 {
     y % SIDE * SIDE + x % SIDE
 }
 
-/// Carries the velocity along itself.
+/// Advects the velocity field by itself.
 #[kernel]
 pub fn advect_velocity(at: Thread2d, field: Velocity, next: Surface2d<[f32; 2]>) {
     let arriving = |offset: Vec2| velocity_at(field, origin(field, Vec2::from(at.center()) - offset));
     next.write(at, [arriving(vec2(0.5, 0.0)).x, arriving(vec2(0.0, 0.5)).y]);
 }
 
-/// Carries the dye, which may be finer than the grid, along the velocity.
+/// Advects the dye, whose resolution may be finer than the grid's.
 #[kernel]
 pub fn advect_dye(at: Thread2d, field: Velocity, dye: Texture2d<f32, Normalized>, next: Surface2d<f32>) {
     next.write(at, dye.sample_vec(origin(field, Vec2::from(at.normalized()) * SIDE as f32) / SIDE as f32));
 }
 
-/// The net flow into each cell, which is the pressure equation's right side, and its square.
+/// Computes the net flow into each cell, which is the right-hand side of the pressure equation, and its square.
 #[kernel]
 pub fn measure_inflow(at: Thread1d, field: Velocity, inflow: Out1d<f32>, squares: Out1d<f32>) {
     let center = vec2((at.position() % SIDE) as f32, (at.position() / SIDE) as f32) + 0.5;
@@ -61,7 +61,8 @@ pub fn measure_inflow(at: Thread1d, field: Velocity, inflow: Out1d<f32>, squares
     squares.set(at, value * value);
 }
 
-/// Multiplies the search direction by the negative Laplacian. Each block sums its part of their dot product.
+/// Multiplies the search direction by the negative Laplacian. Each block also writes its partial sum of the dot product
+/// of `direction` and `product`.
 #[kernel(block = BLOCK)]
 pub fn apply_laplacian(
     mut block: Block1d,
@@ -81,7 +82,8 @@ pub fn apply_laplacian(
     block.once(|leader| sums.set(leader, sum));
 }
 
-/// Moves the pressure along the search direction. Each block sums its squares of the new residual.
+/// Steps the pressure along the search direction, and updates the residual. Each block also writes its partial sum of
+/// the squared residual.
 #[kernel(block = BLOCK)]
 pub fn descend(
     mut block: Block1d,
@@ -103,13 +105,13 @@ pub fn descend(
     block.once(|leader| sums.set(leader, sum));
 }
 
-/// The next search direction: the residual, and a part of the last direction.
+/// Computes the next search direction: the residual plus `kept` (beta in conjugate gradients) times the last direction.
 #[kernel]
 pub fn turn(at: Thread1d, residual: Slice1d<f32>, kept: f32, direction: Out1d<f32>) {
     direction.set(at, residual.read(at) + kept * direction.get(at));
 }
 
-/// Takes the pressure's gradient from the velocity, which leaves it free of divergence.
+/// Subtracts the pressure gradient from the velocity, which makes the velocity divergence-free.
 #[kernel]
 pub fn subtract_gradient(at: Thread2d, pressure: Slice1d<f32>, field: Surface2d<[f32; 2]>) {
     let [x, y] = at.position();

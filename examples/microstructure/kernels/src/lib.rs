@@ -9,12 +9,13 @@ cutex_device::module!();
 
 /// The time step.
 pub const DT: f32 = 0.1;
-/// The cost of a gradient, which sets the width of the boundaries.
+/// The gradient energy coefficient, which sets the width of the grain boundaries.
 pub const KAPPA: f32 = 1.0;
-/// The samples along each ray.
+/// The number of samples along each ray.
 const STEPS: u32 = 256;
 
-/// One Euler step of the Allen-Cahn equations. `step` is a texel, and the sampler's wrap makes the box periodic.
+/// One Euler step of the Allen-Cahn equations. `step` is the width of a texel in normalized coordinates, and the
+/// sampler's wrap mode makes the domain periodic.
 #[kernel]
 pub fn grow(at: Thread3d, field: Texture3d<[f32; 4], Normalized>, step: f32, next: Surface3d<[f32; 4]>) {
     let [x, y, z] = at.center().map(|texels| texels * step);

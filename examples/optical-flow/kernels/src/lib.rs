@@ -1,4 +1,4 @@
-//! The steps of Horn and Schunck's optical flow. A flow is in pixels of its own level of the pyramid.
+//! The steps of Horn and Schunck's optical flow. A flow field is measured in pixels of its own pyramid level.
 
 #![no_std]
 
@@ -9,14 +9,14 @@ use cutex_device::{
 
 cutex_device::module!();
 
-/// Carries a flow to the next finer level, whose pixels are half as wide.
+/// Upsamples a flow field to the next finer level, whose pixels are half as wide.
 #[kernel]
 pub fn refine(at: Thread2d, coarse: Texture2d<[f32; 2], Normalized>, fine: Surface2d<[f32; 2]>) {
     fine.write(at, (2.0 * Vec2::from(coarse.sample(at.normalized()))).into());
 }
 
-/// Warps the second frame by the flow so far, and gives each pixel the line `a * u + b * v + c = 0` on which a flow
-/// `(u, v)` keeps its brightness.
+/// Warps the second frame by the current flow, and writes each pixel's linearized brightness constancy constraint: the
+/// line `a * u + b * v + c = 0` for a flow `(u, v)`.
 #[kernel]
 pub fn linearize(
     at: Thread2d,
@@ -35,12 +35,13 @@ pub fn linearize(
     };
     let gradient = vec2(slope(Vec2::X), slope(Vec2::Y));
     let line = gradient.extend(brightness(1, there) - brightness(0, here) - gradient.dot(flow));
-    // A pixel that leaves the frame says nothing about the flow, so it follows its neighbours.
+    // A pixel that is warped out of the frame does not constrain the flow, so only smoothness determines its flow.
     let is_inside = there.cmpgt(Vec2::ONE).all() && there.cmplt(size - 1.0).all();
     lines.set(at, if is_inside { line } else { Vec3::ZERO });
 }
 
-/// One Jacobi step: the neighbours' mean flow, moved toward the pixel's line. Each block also sums its squared changes.
+/// One Jacobi step: the neighbours' mean flow, moved toward the pixel's constraint line. Each block also
+/// sums its squared changes.
 #[kernel]
 pub fn relax(
     mut block: Block2d,

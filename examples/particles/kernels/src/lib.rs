@@ -1,4 +1,4 @@
-//! The density of smoothed-particle hydrodynamics.
+//! The density computation of smoothed-particle hydrodynamics (SPH).
 
 #![no_std]
 
@@ -7,22 +7,22 @@ use cutex_device::{KernelArg, LinearTexture, Out1d, Thread1d, kernel};
 
 cutex_device::module!();
 
-/// The cells along each axis of the unit cube. A particle reaches as far as a cell is wide.
+/// The number of cells along each axis of the unit cube. The smoothing radius equals the width of a cell.
 pub const CELLS: i32 = 50;
 
-/// All that the kernel needs. Textures are ordinary fields.
+/// The kernel's inputs. Textures are ordinary fields.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Fluid<'a> {
     /// Each particle's x, y, z and mass.
     pub particles: LinearTexture<'a, [f32; 4]>,
-    /// The particles' numbers, sorted by cell.
+    /// The particle indices, sorted by cell.
     pub sorted: LinearTexture<'a, u32>,
     /// Where each cell starts in `sorted`, and where the last one ends.
     pub starts: LinearTexture<'a, u32>,
-    /// The square of the reach.
+    /// The square of the smoothing radius.
     pub reach_squared: f32,
-    /// What makes the smoothing function's integral 1.
+    /// The factor that normalizes the smoothing function's integral to 1.
     pub normalization: f32,
 }
 

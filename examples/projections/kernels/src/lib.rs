@@ -1,4 +1,4 @@
-//! Filters detector data where it lies, in pitched memory.
+//! Filters detector data directly from pitched memory.
 
 #![no_std]
 

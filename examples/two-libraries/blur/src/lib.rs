@@ -1,4 +1,4 @@
-//! One library, with its own PTX module. It knows nothing of who owns the image.
+//! A library with its own PTX module. It does not depend on the crate that owns the image.
 
 #![no_std]
 
@@ -6,7 +6,7 @@ use cutex_device::{Floats, Out2d, Texture2d, Thread2d, kernel};
 
 cutex_device::module!();
 
-/// The mean of the nine pixels around each one along its row.
+/// A horizontal box blur that is nine pixels wide.
 #[kernel]
 pub fn blur(at: Thread2d, image: Texture2d<[f32; 4]>, out: Out2d<[f32; 4]>) {
     let [x, y] = at.center();

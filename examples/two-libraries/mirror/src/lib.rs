@@ -6,7 +6,7 @@ use cutex_device::{Normalized, Out2d, Texture2d, Thread2d, kernel};
 
 cutex_device::module!();
 
-/// Two by two copies at half size, as the sampler's address mode lays them out.
+/// Tiles the output with 2 x 2 half-size copies of the image, as the sampler's address mode lays them out.
 #[kernel]
 pub fn kaleidoscope(at: Thread2d, image: Texture2d<[f32; 4], Normalized>, out: Out2d<[f32; 4]>) {
     let [u, v] = at.normalized();
