@@ -1,5 +1,5 @@
 //! Chooses the PTX to embed. The module is committed, so that using it needs neither `rust-src` nor `cutex-build`.
-//! `cargo xtask build-ptx` renews it.
+//! `cargo xtask build-ptx` regenerates it.
 
 use std::path::{self, PathBuf};
 use std::{env, fs, io};
@@ -24,7 +24,7 @@ fn main() -> io::Result<()> {
     Ok(())
 }
 
-/// Leaves out the entries that the program cannot launch, which are megabytes.
+/// Removes the kernel entries that only the `operators` feature can launch, which take megabytes of PTX.
 fn without_operators(ptx: &str) -> String {
     let mut is_kept = true;
     let keep = |line: &&str| {

@@ -1,5 +1,5 @@
-//! The kernels that cutex ships. Use them through `cutex-ops`, which has the items that show here. The hidden
-//! ones are no part of the stable interface.
+//! The kernels that cutex ships. Use them through `cutex-ops`, which re-exports the items that are documented here. The
+//! hidden items are not part of the stable interface.
 
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]

@@ -1,6 +1,6 @@
-//! Makes a level of a mipmap from the level before. Each thread makes one channel of one texel.
+//! Computes a mipmap level from the next larger one. Each thread computes one channel of one texel.
 //!
-//! The format is a run-time switch that all threads take alike, so that one kernel serves them all.
+//! The format is a run-time argument, so that one kernel serves all formats. All threads take the same branch on it.
 
 use cutex_device::{D1, KernelArg, Scatter, Slice1d, Thread3d, kernel};
 use cutex_model::{Channel, Format};
@@ -17,7 +17,7 @@ pub struct Halving {
     pub source_size: [u32; 3],
     pub target_origin: [u32; 3],
     pub target_size: [u32; 3],
-    /// The number of a `Channel`.
+    /// The channel type, as an index into `Channel::ALL`.
     pub channel: u32,
     pub channels: u32,
 }
@@ -25,7 +25,8 @@ pub struct Halving {
 /// The texels of the larger level that one of the smaller covers along an axis.
 #[derive(Clone, Copy)]
 struct Cover {
-    /// In these units a texel of the larger level is `to` long, and one of the smaller `from`.
+    /// The start of the smaller level's texel, in units in which that texel is `from` long and a texel of the larger
+    /// level is `to` long.
     start: u32,
     from: u32,
     to: u32,
@@ -44,7 +45,7 @@ impl Cover {
     }
 }
 
-/// The mean of the area that each texel covers, rounded to the format.
+/// Writes each texel as the area-weighted mean of the texels that it covers (a box filter), rounded to the format.
 ///
 /// # Safety
 ///
@@ -80,7 +81,8 @@ pub unsafe fn halve(at: Thread3d, halving: Halving, source: Slice1d<u8>, target:
             }
         }
     }
-    // Devices differ in the NaN that their arithmetic gives, so both floats get the usual one.
+    // Devices differ in the NaN bits that their arithmetic produces, so both float formats store the canonical quiet
+    // NaN.
     let stored = match channel {
         Channel::F32 if sum.is_nan() => 0x7fc0_0000,
         Channel::F16 if sum.is_nan() => 0x7e00,

@@ -1,16 +1,16 @@
-//! The edge modes of resampling. They stand outside the hidden modules, so that rustdoc shows them.
+//! The edge modes of resampling. They are defined outside the hidden modules, so that rustdoc shows them.
 
 use cutex_device::KernelArg;
 
-/// What lies beyond the edges. The names and meanings are those of `scipy.ndimage`.
+/// How the input is extended beyond its edges. The names and meanings are those of `scipy.ndimage`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, KernelArg)]
 #[non_exhaustive]
 #[repr(u32)]
 pub enum Mode {
-    /// The fill value, from just past the centres of the outer pixels.
+    /// Positions beyond the centres of the outermost pixels give the fill value.
     #[default]
     Constant,
-    /// Pixels of the fill value, which blend with the outer pixels: `k k | a b c | k k`.
+    /// The input is padded with the fill value, which is interpolated with the outermost pixels: `k k | a b c | k k`.
     GridConstant,
     /// `a a | a b c | c c`.
     Nearest,
@@ -20,13 +20,14 @@ pub enum Mode {
     Reflect,
     /// `b c | a b c | a b`.
     GridWrap,
-    /// The fill value, from the outer pixels' edges on, as in ITK's resampling. It is not one of SciPy's. Within those edges,
-    /// orders 0 and 1 take the nearest pixel, and order 3 mirrors the image.
+    /// Positions beyond the outer edges of the outermost pixels give the fill value, as in ITK's resampling. SciPy has
+    /// no such mode. Between those pixels' centres and their edges, orders 0 and 1 take the nearest pixel, and order 3
+    /// mirrors the image.
     Itk,
 }
 
 impl Mode {
-    /// Whether all is the fill value, far enough out.
+    /// Whether positions far enough outside the input give the fill value.
     #[cfg(feature = "operators")]
     #[inline(always)]
     pub(crate) fn fills(self) -> bool {

@@ -1,4 +1,4 @@
-//! The kinds of reduction. They stand outside the hidden modules, so that rustdoc shows them.
+//! The kinds of reduction. They are defined outside the hidden modules, so that rustdoc shows them.
 
 use cutex_device::KernelArg;
 
@@ -9,8 +9,8 @@ use cutex_device::KernelArg;
 pub enum Reduction {
     /// The sum. Integers wrap.
     Sum,
-    /// The minimum. It passes over NaN, unless all elements are NaN.
+    /// The minimum. NaNs are ignored, unless all elements are NaN.
     Min,
-    /// The maximum. It passes over NaN, unless all elements are NaN.
+    /// The maximum. NaNs are ignored, unless all elements are NaN.
     Max,
 }

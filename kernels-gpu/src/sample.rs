@@ -7,7 +7,7 @@ use cutex_device::{
 
 macro_rules! for_texels {
     ($($texel:ty),*) => {
-        /// `coordinates` has a value for each axis of each sample, x first.
+        /// `coordinates` holds the position of each sample in turn, with one value per axis and x first.
         #[kernel(for (K, T, C) in [$(
             (D1, $texel, Texels), (D2, $texel, Texels), (D3, $texel, Texels),
             (D1, $texel, Normalized), (D2, $texel, Normalized), (D3, $texel, Normalized)

@@ -3,7 +3,7 @@
 use cutex_device::math::fma;
 use cutex_device::{Element, Rank, Scatter, Slice};
 
-/// `for i in 0..N`, written out on the GPU: an array stays in registers only if every index is a constant.
+/// `for i in 0..N`, fully unrolled on the GPU: an array stays in registers only if every index is a constant.
 macro_rules! unroll {
     // A generic constant cannot be cast, so it is given as `const N`.
     ($index:pat in const $count:ident => $body:expr) => {
@@ -52,13 +52,13 @@ pub fn rolled(count: u32, small: u32) -> core::ops::Range<u32> {
     0..count + opaque_zero(small)
 }
 
-/// Checks once what a kernel will write, which lets the compiler drop the check of each element.
+/// Checks the bounds of a kernel's writes once, which lets the compiler drop the check for each element.
 #[inline(always)]
 pub fn assert_within(needed: [u32; 3], size: [u32; 3]) {
     assert!((needed[0] <= size[0]) & (needed[1] <= size[1]) & (needed[2].wrapping_sub(1) < size[2]));
 }
 
-/// A value for x, y and z. `array::from_fn` and `map` are not always inlined.
+/// Evaluates `value` for x, y and z. It replaces `array::from_fn` and `map`, which are not always inlined.
 #[inline(always)]
 pub fn xyz<T>(mut value: impl FnMut(usize) -> T) -> [T; 3] {
     [value(0), value(1), value(2)]
@@ -70,8 +70,8 @@ pub fn along<D: Rank, T: Copy>(absent: T, mut value: impl FnMut(usize) -> T) -> 
     [value(0), if D::AXES > 1 { value(1) } else { absent }, if D::AXES > 2 { value(2) } else { absent }]
 }
 
-/// `1 / x` to about the last bit, for `x` well within the normal numbers. Division has a branch, and the GPU's
-/// approximation has bits that no CPU repeats.
+/// `1 / x` to about the last bit, for `x` well within the normal numbers. It is used because division compiles to a
+/// branch, and a CPU cannot reproduce the GPU's approximate reciprocal bit for bit.
 #[inline(always)]
 pub fn reciprocal(x: f32) -> f32 {
     // Negating the exponent gives a relative error of at most 1/8, and each Newton step squares the error.
@@ -88,7 +88,7 @@ pub trait Axes: Rank {
 
     /// # Safety
     ///
-    /// That of [`Scatter::write`].
+    /// The same conditions as for [`Scatter::write`].
     unsafe fn write<T: Element>(scatter: Scatter<Self, T>, index: [u32; 3], value: T);
 }
 

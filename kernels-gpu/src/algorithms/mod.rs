@@ -6,10 +6,11 @@ pub mod sort;
 
 use cutex_device::{Element, Slice1d};
 
-/// The threads of a block, in all these kernels.
+/// The number of threads per block in all these kernels.
 pub const THREADS: u32 = 256;
 
-/// An element, or `padding` past the end. Unlike `Slice::get` it has no branch, so a thread's loads overlap.
+/// Returns the element at `index`, or `padding` past the end. Unlike `Slice::get`, this has no branch, so a thread's
+/// loads overlap.
 ///
 /// # Safety
 ///

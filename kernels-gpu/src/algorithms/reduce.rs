@@ -6,7 +6,7 @@ use super::{THREADS, read_or};
 use crate::Reduction;
 use crate::tools::unroll;
 
-/// The elements of a thread, whose loads are all in flight at once.
+/// The number of elements per thread. Their loads are all in flight at once.
 const ITEMS: u32 = 32;
 pub const SPAN: usize = (THREADS * ITEMS) as usize;
 
@@ -29,7 +29,7 @@ fn fold<T: Numeric>(reduction: Reduction, items: &[T; ITEMS as usize]) -> T {
 #[kernel(block = THREADS, tile = ITEMS, for T in [u32, i32, u64, i64, f32, f64])]
 pub fn reduce<T: Numeric>(mut block: Block1d, input: Slice1d<T>, reduction: Reduction, out: BlockOut<D1, T>) {
     assert!(!input.is_empty());
-    // Taking an element again changes no minimum or maximum.
+    // Padding with a copy of an element changes neither the minimum nor the maximum.
     let padding = if reduction == Reduction::Sum { T::zeroed() } else { input.read(0u32) };
     let totals = block.map(
         #[inline(always)]
@@ -37,7 +37,7 @@ pub fn reduce<T: Numeric>(mut block: Block1d, input: Slice1d<T>, reduction: Redu
             let mut items = [padding; ITEMS as usize];
             // SAFETY: the input is not empty.
             unroll!(item in ITEMS => items[item] = unsafe { read_or(input, tile.position(item as u32), padding) });
-            // The choice is made once, and not for each element.
+            // Branching here selects the operation once per thread, and not once per element.
             match reduction {
                 Reduction::Sum => fold(Reduction::Sum, &items),
                 Reduction::Min => fold(Reduction::Min, &items),

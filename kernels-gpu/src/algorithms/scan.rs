@@ -4,26 +4,28 @@
 //! 256. A tile's offset is the sum over the earlier tiles of its group, plus the group's offset, which the last tile of
 //! the group before publishes. That order of additions is fixed, so floats get the same bits in every run.
 //!
-//! Blocks take their tiles from a counter. So a block waits only for blocks that have started, on any device.
+//! Blocks take their tile indices from an atomic counter, so on any device a block waits only for blocks that have
+//! already started.
 
 use cutex_device::{Atomics, Block1d, D1, Numeric, Scatter, Shared, Slice1d, kernel};
 
 use super::{THREADS, read_or};
 use crate::tools::unroll;
 
-/// The consecutive elements that a thread sums. It is odd, so that a warp's reads of them fall into different banks.
+/// The number of consecutive elements that a thread sums. It is odd, so that a warp reads them from shared memory
+/// without bank conflicts.
 const ITEMS: u32 = 31;
 pub const SPAN: usize = (THREADS * ITEMS) as usize;
-/// Each thread of a block waits for one sum.
+/// The number of tiles in a group. It equals the block size, because each thread waits for at most one sum.
 const GROUP: u32 = THREADS;
 
-/// The status words that so many tiles need: the counter, then each tile's sum and each group's offset.
+/// The number of status words for `tiles` tiles: the counter, then each tile's sum and each group's offset.
 pub const fn status_words<T>(tiles: usize) -> usize {
     1 + (tiles + tiles / GROUP as usize + 1) * size_of::<T>() / size_of::<u32>()
 }
 
-/// Sums that blocks pass to each other. Each word has 32 bits of a sum, and a flag that it is written. So no word has to
-/// be ordered with any other.
+/// The sums that blocks pass to each other. Each word holds 32 bits of a sum together with a flag that marks it as
+/// written, so no memory ordering between words is needed.
 #[derive(Clone, Copy)]
 struct Status<'a>(Atomics<'a, D1, u64>);
 
@@ -55,11 +57,11 @@ impl Status<'_> {
     }
 }
 
-/// The launch has a block for each tile.
+/// Computes the inclusive or exclusive prefix sum. The launch has a block for each tile.
 ///
 /// # Safety
 ///
-/// `status` has [`status_words`] zeros.
+/// `status` holds [`status_words`] words, all of them zero.
 #[kernel(block = THREADS, min_blocks = if size_of::<T>() == 4 { 4 } else { 2 }, for T in [u32, u64, f32, f64])]
 pub unsafe fn scan<T: Numeric>(
     mut block: Block1d,

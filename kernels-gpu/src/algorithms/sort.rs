@@ -1,7 +1,7 @@
 //! One pass of a stable radix sort, by a digit of 8 bits.
 //!
 //! [`count_digits`] counts each tile's keys by digit. A scan of those counts gives where each tile's keys go.
-//! [`distribute`] sorts a tile in shared memory, so that the keys of one digit leave it as a run of neighbours.
+//! [`distribute`] sorts a tile in shared memory, so that keys with the same digit are written to consecutive addresses.
 
 use cutex_device::{Block1d, D1, Element, KernelArg, Scatter, Shared, Slice1d, Tile1d, WARP_SIZE, kernel};
 
@@ -17,7 +17,7 @@ const WARPS: u32 = THREADS / WARP_SIZE;
 
 /// The bits of a key, as an unsigned integer.
 pub trait Bits: Element {
-    /// The bits from this one up.
+    /// The low 32 bits of `self >> shift`.
     fn above(self, shift: u32) -> u32;
     fn has_top_bit(self) -> bool;
 }
@@ -44,7 +44,8 @@ bits!(u32, u64);
 #[repr(C)]
 pub struct Digit {
     pub shift: u32,
-    /// The digit's bits that are flipped to put signed integers and floats in order, without and with the top bit.
+    /// The XOR masks that make signed integers and floats sort as unsigned integers: the first for keys whose top bit
+    /// is clear, and the second for keys whose top bit is set.
     pub flip: u32,
     pub flip_if_negative: u32,
 }
@@ -57,13 +58,13 @@ impl Digit {
     }
 }
 
-/// The place of a block's count of a digit among all counts, which are ordered by digit and then by block.
+/// The index of a block's count of a digit among all counts, which are ordered by digit and then by block.
 #[inline(always)]
 fn count_index(digit: u32, block: u32, extent: u32) -> u32 {
     digit * extent.div_ceil(SPAN as u32) + block
 }
 
-/// The launch has the keys' extent.
+/// The launch extent is the number of keys.
 #[kernel(block = THREADS, tile = ITEMS, for K in [u32, u64])]
 pub fn count_digits<K: Bits>(
     mut block: Block1d,
@@ -79,7 +80,7 @@ pub fn count_digits<K: Bits>(
         #[inline(always)]
         |thread| {
             let mut own = [K::zeroed(); ITEMS as usize];
-            // SAFETY: there are keys.
+            // SAFETY: `keys` is not empty, as is asserted above.
             unroll!(item in ITEMS => own[item] = unsafe { read_or(keys, thread.position(item as u32), K::zeroed()) });
             unroll!(item in ITEMS => if thread.position(item as u32) < extent {
                 bins.fetch_add(digit.of(own[item]), 1);
@@ -100,11 +101,11 @@ pub struct Pairs<'a, K: Bits> {
     pub values: Slice1d<'a, u32>,
     pub sorted_keys: Scatter<'a, D1, K>,
     pub sorted_values: Scatter<'a, D1, u32>,
-    /// The key that sorts last, which fills the last tile.
+    /// The key that sorts last, which pads the last tile.
     pub padding: K,
 }
 
-/// The launch has the keys' extent.
+/// The launch extent is the number of keys.
 ///
 /// # Safety
 ///
@@ -135,13 +136,14 @@ pub unsafe fn distribute<K: Bits>(
         |thread| {
             unroll!(warp in WARPS => counters.write(counter(warp as u32, thread.number()), 0));
             let mut own = [padding; ITEMS as usize];
-            // SAFETY: there are keys.
+            // SAFETY: `keys` is not empty, as is asserted above.
             unroll!(item in ITEMS => own[item] = unsafe { read_or(keys, source(thread, item), padding) });
             own
         },
     );
 
-    // Each key's rank among its warp's keys of the same digit. Of the lanes that share a digit, the highest counts for all.
+    // Each key's rank among its warp's keys of the same digit. Of the lanes that share a digit, the highest updates the
+    // counter for all of them.
     let mut ranks = block.per_thread([0u32; ITEMS as usize]);
     unroll!(item in ITEMS => {
         let digits = own.map(#[inline(always)] |own| digit.of(own[item]));
@@ -162,7 +164,7 @@ pub unsafe fn distribute<K: Bits>(
         ranks.update(&rank, #[inline(always)] |ranks, &rank| ranks[item] = rank);
     });
 
-    // Each counter becomes the place in the tile where that warp's keys of that digit start.
+    // Each counter becomes the position in the tile where that warp's keys of that digit start.
     let totals = block.map(
         #[inline(always)]
         |thread| {
@@ -199,7 +201,7 @@ pub unsafe fn distribute<K: Bits>(
             });
             if !values.is_empty() {
                 let mut own = [0; ITEMS as usize];
-                // SAFETY: there are values.
+                // SAFETY: `values` is not empty, as was just checked.
                 unroll!(item in ITEMS => own[item] = unsafe { read_or(values, source(thread, item), 0) });
                 unroll!(item in ITEMS => staged_values.write(ranks[item], own[item]));
             }
@@ -208,7 +210,7 @@ pub unsafe fn distribute<K: Bits>(
     block.each(
         #[inline(always)]
         |thread| {
-            // The padding has come last.
+            // The padding keys were sorted to the end of the tile, so this test skips them.
             unroll!(item in ITEMS => if thread.position(item as u32) < extent {
                 let rank = item as u32 * THREADS + thread.number();
                 let key = staged_keys.read(rank);

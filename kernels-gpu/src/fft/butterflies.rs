@@ -1,4 +1,4 @@
-//! The transform of 16 points in registers.
+//! The 16-point FFT, computed in registers.
 
 use core::f32::consts::FRAC_1_SQRT_2;
 use core::ops::{Add, Mul, Neg, Sub};
@@ -6,7 +6,7 @@ use core::ops::{Add, Mul, Neg, Sub};
 use super::RADIX;
 use crate::tools::unroll;
 
-/// One `f32`, or several that all go through the same arithmetic.
+/// A scalar `f32`, or a SIMD vector of them.
 pub trait Real:
     Copy + From<f32> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
 {
@@ -38,7 +38,7 @@ pub fn rotate<T: Real, const IS_INVERSE: bool>(value: [T; 2], root: [T; 2]) -> [
     multiply(value, if IS_INVERSE { conjugate(root) } else { root })
 }
 
-/// [`rotate`] by fewer than eight sixteenths of a turn.
+/// [`rotate`] by `sixteenths / 16` of a full turn, for `sixteenths` below 8.
 #[inline(always)]
 fn rotate_by_sixteenths<T: Real, const IS_INVERSE: bool>([a, b]: [T; 2], sixteenths: usize) -> [T; 2] {
     const COSINES: [f32; 5] = [1.0, 0.923_879_5, FRAC_1_SQRT_2, 0.382_683_43, 0.0];
@@ -85,7 +85,7 @@ pub fn forward<T: Real>(values: &mut Values<T>, stages: u32) {
     }
 }
 
-/// Undoes [`forward`], up to a factor.
+/// The unnormalized inverse of [`forward`].
 #[inline(always)]
 pub fn inverse<T: Real>(values: &mut Values<T>, stages: u32) {
     if stages > 0 {

@@ -1,4 +1,5 @@
-//! The passes on the CPU. One thread of the block does them all, with a vector lane for each of 16 threads of a GPU.
+//! The FFT passes on the CPU. One thread does the work of the whole block, with each SIMD lane in the role of one of 16
+//! GPU threads.
 
 use core::ops::{Add, Mul, Neg, Sub};
 
@@ -56,7 +57,7 @@ const ZEROS: Values<Vector> = [[Vector([0.0; LANES]); 2]; LANES];
 /// A block's points. The point `256 * a + 16 * b + c` is the lane `c` of `[a][b]`.
 type Cube = [Values<Vector>; LANES];
 
-/// A run of a table, with a lane for each entry.
+/// Loads 16 consecutive entries of a table, one into each lane.
 #[inline(always)]
 fn factors(table: Slice1d<Complex>, first: u32) -> [Vector; 2] {
     assert!(u64::from(first) + u64::from(RADIX) <= table.size().into());
@@ -74,7 +75,8 @@ fn transposed(values: &Values<Vector>) -> Values<Vector> {
     result
 }
 
-/// The points of a row of the cube, as the thread of the first pass that has each, and its place in the row.
+/// Iterates over the points of one row of the cube, as `(thread, b, c)`. `thread` is the GPU thread that holds the
+/// point in the first pass.
 #[inline(always)]
 fn threads() -> impl Iterator<Item = (u32, usize, usize)> {
     (0..THREADS).map(|thread| (thread, thread as usize / LANES, thread as usize % LANES))
@@ -86,7 +88,8 @@ impl Plan<'_> {
         let mut cube = [ZEROS; LANES];
         for (a, row) in cube.iter_mut().enumerate() {
             let (line, first) = self.locate(group, 0, a);
-            // A long line is shifted by `part` frequencies, and its pieces are summed.
+            // A line longer than a block is shifted in frequency by `part` bins, and its pieces of `POINTS` points are
+            // summed.
             for start in (first..inputs).step_by(POINTS as usize) {
                 for (thread, b, c) in threads() {
                     let mut value = load(line, start + thread);
@@ -101,7 +104,7 @@ impl Plan<'_> {
         cube
     }
 
-    /// Multiplies by the factors from `first` on, which are `stride` apart and repeat after `count` values.
+    /// Multiplies by the twiddle factors from `first` on, which are `stride` apart and repeat after `count` values.
     #[inline(always)]
     fn twiddle<const IS_INVERSE: bool>(
         self,
@@ -142,8 +145,9 @@ impl Plan<'_> {
         values
     }
 
-    /// Transforms a block's lines. `load` takes a line and an index, and gives 0 from the index `inputs` on. `store` takes
-    /// a line, a frequency and its value, once for each. The last block may have lines that do not exist.
+    /// Transforms a block's lines. `load` takes a line and an index, and must return 0 from the index `inputs` on.
+    /// `store` is called once for each frequency of each line, with the line, the frequency and the value. In the last
+    /// block, both may be called for lines past the end of the data.
     #[inline(always)]
     pub fn transform(
         self,
@@ -180,9 +184,11 @@ impl Plan<'_> {
         );
     }
 
-    /// Convolves a block's lines circularly, with `load` and `store` as in [`transform`](Self::transform). There is one part.
+    /// Convolves a block's lines circularly, with `load` and `store` as in [`transform`](Self::transform). The plan
+    /// must have only one part.
     ///
-    /// `spectrum[n * length / 16 + run]` is the filter's transform, over the length, at the bit-reversal of `16 * run + n`.
+    /// `spectrum[n * length / 16 + run]` is the filter's transform, divided by the length, at the bit-reversal of
+    /// `16 * run + n`.
     #[inline(always)]
     pub fn convolve(
         self,

@@ -1,4 +1,4 @@
-//! The passes on a GPU, where each is a phase, and a thread has 16 points.
+//! The FFT passes on a GPU. Each pass is one phase of the block, and each thread holds 16 points.
 
 use cutex_device::{Block3d, Slice1d};
 
@@ -6,7 +6,7 @@ use super::butterflies::{Values, forward, inverse, multiply, rotate};
 use super::{Complex, LONG_PITCH, POINTS, Plan, Points, RADIX, SHORT_PITCH, THREADS};
 use crate::tools::{rolled, unroll};
 
-/// The places of a thread's values in shared memory.
+/// The positions of a thread's values in shared memory.
 #[derive(Clone, Copy)]
 struct Run {
     first: u32,
@@ -14,7 +14,7 @@ struct Run {
 }
 
 impl Run {
-    /// The limit changes nothing, but libnvvm needs it to remove the bounds checks.
+    /// The clamp never takes effect, but libnvvm needs it to remove the bounds checks.
     #[inline(always)]
     fn new(first: u32, stride: u32) -> Self {
         Self { first: first.min(RADIX * LONG_PITCH - 1 - (RADIX - 1) * stride), stride }
@@ -59,8 +59,8 @@ impl Plan<'_> {
         values
     }
 
-    /// Shifts a long line by `part` frequencies, and sums its pieces. The sums wait in shared memory, because a loop around
-    /// all of a thread's values would need too many registers.
+    /// Shifts a long line in frequency by `part` bins, and sums its pieces of `POINTS` points. The sums are kept in
+    /// shared memory, because a loop around all of a thread's values would need too many registers.
     #[inline(always)]
     fn fold(
         self,
@@ -87,7 +87,7 @@ impl Plan<'_> {
         run.read(points)
     }
 
-    /// Multiplies by the factors from `first` on, which are `stride` apart and repeat after `count` values.
+    /// Multiplies by the twiddle factors from `first` on, which are `stride` apart and repeat after `count` values.
     #[inline(always)]
     fn twiddle<const IS_INVERSE: bool>(self, values: &mut Values, first: u32, stride: u32, count: u32) {
         let mask = count.wrapping_sub(1) % RADIX;
@@ -120,7 +120,7 @@ impl Plan<'_> {
         run.write(points, values);
     }
 
-    /// The CPU's version has the documentation.
+    /// See the function of the same name in `cpu.rs`.
     #[inline(always)]
     pub fn transform(
         self,
@@ -151,7 +151,8 @@ impl Plan<'_> {
             block,
             #[inline(always)]
             |thread| {
-                // The threads of a line take its runs in bit-reversed order, so that neighbours store neighbouring frequencies.
+                // The threads of a line take its runs in bit-reversed order, so that adjacent threads store adjacent
+                // frequencies.
                 let bits = self.bits - RADIX.ilog2();
                 let (line, lowest) = (thread >> bits, thread & ((1 << bits) - 1));
                 let run = (line << bits | lowest.reverse_bits() >> (u32::BITS - bits)) % THREADS;
@@ -166,7 +167,7 @@ impl Plan<'_> {
         );
     }
 
-    /// The CPU's version has the documentation.
+    /// See the function of the same name in `cpu.rs`.
     #[inline(always)]
     pub fn convolve(
         self,
@@ -226,7 +227,8 @@ impl Plan<'_> {
     }
 }
 
-/// A phase that gets the thread's number in a form whose range the compiler knows, which removes the bounds checks.
+/// Runs `work` as one phase. The thread index is reduced modulo `THREADS`, so that the compiler knows its range and
+/// removes the bounds checks.
 #[inline(always)]
 fn phase(block: &mut Block3d, work: impl Fn(u32)) {
     block.each(

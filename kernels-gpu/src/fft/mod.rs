@@ -4,7 +4,8 @@
 //! passes of decimation in frequency, at strides of 256, 16 and 1. A shorter line leaves out stages of the first pass.
 //! A longer line is split into `parts` blocks, and block `p` computes the frequencies `p`, `p + parts`, and so on.
 //!
-//! Both devices do the same arithmetic, but the CPU does that of 16 threads at once, in its vector registers. Lines never mix, so a line's result does not depend on its neighbours.
+//! The GPU and the CPU do the same arithmetic, but the CPU does the work of 16 threads at once in its SIMD registers.
+//! Lines are transformed independently, so a line's result does not depend on its neighbours.
 
 mod butterflies;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -22,12 +23,13 @@ pub type Complex = [f32; 2];
 
 pub const THREADS: u32 = 256;
 pub const RADIX: u32 = 16;
-/// The points of a block.
+/// The number of points that a block transforms.
 pub const POINTS: u32 = THREADS * RADIX;
-/// The shortest line.
+/// The length of the shortest transform.
 pub const MIN_LENGTH: u32 = THREADS;
 
-/// A gap follows every 16 points and another every 256, which keeps all passes free of bank conflicts.
+/// Shared memory has one element of padding after every 16 points and another after every 256, which keeps all passes
+/// free of bank conflicts.
 const SHORT_PITCH: u32 = RADIX + 1;
 const LONG_PITCH: u32 = RADIX * SHORT_PITCH + 1;
 pub type Points<'a> = Shared<'a, Complex, { (RADIX * LONG_PITCH) as usize }>;
@@ -36,7 +38,7 @@ pub type Points<'a> = Shared<'a, Complex, { (RADIX * LONG_PITCH) as usize }>;
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Plan<'a> {
-    /// It is from 8 to 12.
+    /// The base-2 logarithm of the length of one part, from 8 to 12.
     pub bits: u32,
     pub parts: u32,
     /// The twiddle factors of the second pass as `[value][thread % 16]`, and then those of the first as `[value][thread]`,
@@ -57,7 +59,7 @@ impl Plan<'_> {
         self.bits - MIN_LENGTH.ilog2()
     }
 
-    /// The line that one of a thread's values belongs to in the first pass, and its index there.
+    /// Returns the line that one of a thread's values belongs to in the first pass, and the value's index in that line.
     #[inline(always)]
     fn locate(self, group: u32, thread: u32, value: usize) -> (u32, u32) {
         let start = value as u32 * THREADS;
@@ -69,7 +71,7 @@ impl Plan<'_> {
 ///
 /// # Safety
 ///
-/// The launch has a block for each part of the plan and no more, and `shift` is below its length.
+/// The launch has a block for each part of the plan and no more, and `shift` is below the plan's length.
 #[kernel(block = [THREADS, 1, 1], min_blocks = 3)]
 pub unsafe fn transform_rows(
     mut block: Block3d,
@@ -97,7 +99,7 @@ pub unsafe fn transform_rows(
     );
 }
 
-/// The remainder of an index that is below twice the length.
+/// `index % length`, for an index below twice the length.
 #[inline(always)]
 pub fn wrap(index: u32, length: u32) -> u32 {
     index.min(index.wrapping_sub(length))

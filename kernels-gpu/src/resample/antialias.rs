@@ -1,6 +1,7 @@
-//! The low-pass filter before shrinking. It is a triangle, which filters and decimates one axis at a time.
+//! The antialiasing filter that precedes downsampling. It is a triangle filter, which filters and decimates one axis at
+//! a time.
 //!
-//! A thread takes a run of elements that share their weights, which leaves the kernels bound by memory.
+//! A thread takes a run of elements that share their weights, so the kernels are bandwidth-bound.
 
 use cutex_device::math::{fma, to_i32};
 use cutex_device::{Block3d, D2, D3, KernelArg, Out, Scatter, Shared, Slice, Tile, f16, kernel};
@@ -10,13 +11,13 @@ use super::mapping::{Layout, RUN};
 use super::pixel::Pixel;
 use crate::tools::{Axes, unroll, xyz};
 
-/// The taps whose loads are in flight together.
+/// The number of taps whose loads are in flight together.
 const BATCH: u32 = 4;
 
-/// The elements of a row that a block of `decimate_image` filters along y. It has as many threads.
+/// The number of elements of a row that a block of `decimate_image` filters along y, which is also the block size.
 pub const SPAN: u32 = 32 * RUN;
 
-/// The tiles whose runs lie along x and along y.
+/// The shapes of a thread's tile, for a run of elements along x and for one along y.
 pub trait Runs: Layout {
     const ALONG_X: Self::Of<u32>;
     const ALONG_Y: Self::Of<u32>;
@@ -38,7 +39,7 @@ impl Runs for D3 {
 pub struct Decimation {
     pub start: f64,
     pub step: f64,
-    /// The triangle's half width, which is at least 1, and its inverse.
+    /// The triangle's half width, which is at least 1, and its reciprocal.
     pub radius: f32,
     pub slope: f32,
 }
@@ -49,8 +50,8 @@ impl Decimation {
         (self.start + self.step * f64::from(sample)).max(-0.5).min(f64::from(length) - 0.5)
     }
 
-    /// One sample of each of a run's lines, which have this length. `read` takes a line and an index below the length. The
-    /// part of the triangle that lies outside is left out, and the rest is scaled to a sum of 1.
+    /// Computes one output sample in each of `RUN` input lines of `length` elements. `read` takes a line and an index
+    /// below `length`. Taps outside the line are dropped, and the remaining weights are normalized to a sum of 1.
     #[inline(always)]
     fn apply(self, sample: u32, length: u32, read: impl Fn(usize, u32) -> f32) -> [f32; RUN as usize] {
         assert!(length.wrapping_sub(1) < 1 << 30);
@@ -65,7 +66,7 @@ impl Decimation {
             unroll!(tap in BATCH => unroll!(line in RUN => values[tap][line] = read(line, (first + tap as i32).min(last) as u32)));
             unroll!(tap in BATCH => {
                 let weight = fma(-((first + tap as i32 - cell) as f32 - fraction).abs(), self.slope, 1.0);
-                // A tap without weight is skipped, so that a NaN there does not spread.
+                // A tap whose weight is zero is skipped, so that a NaN there does not spread.
                 if (weight > 0.0) & (first + tap as i32 <= last) {
                     unroll!(line in RUN => sums[line] = fma(values[tap][line], weight, sums[line]));
                     total += weight;
@@ -99,7 +100,7 @@ macro_rules! for_channels {
             let sums = filter.apply(sample, length, #[inline(always)] |line, index| {
                 let x = D::pad(tile.position(offset::<D>(0, line)), 0)[0].min(columns - 1);
                 let (y, z) = if is_along_z { (y.min(rows - 1), index) } else { (index, z.min(planes - 1)) };
-                // SAFETY: the index is below its axis's length, and the other two are limited to theirs.
+                // SAFETY: the index is below its axis's length, and the other two are clamped to theirs.
                 unsafe { D::read::<C, 1>(input, [x, y, z])[0] }.widen()
             });
             unroll!(line in RUN => if let Some(at) = tile.at(offset::<D>(0, line)) {
@@ -126,7 +127,7 @@ macro_rules! for_channels {
             block.each(#[inline(always)] |thread| {
                 let (row, lane) = (thread.number() / 32, thread.number() % 32);
                 let sums = along_y.apply(down * RUN + row, rows, #[inline(always)] |line, index| {
-                    // SAFETY: the index is below the rows, and the column is limited to the last one.
+                    // SAFETY: the index is below the number of rows, and the column is clamped to the last one.
                     unsafe { <D2 as Axes>::read::<C, 1>(input, [(left + lane + 32 * line as u32).min(columns - 1), index, 0])[0] }.widen()
                 });
                 unroll!(line in RUN => filtered.write(row * SPAN + lane + 32 * line as u32, sums[line]));
@@ -146,7 +147,7 @@ macro_rules! for_channels {
             });
         }
 
-        /// Filters along x, where so many channels are interleaved.
+        /// Filters along x, in rows with `channels` interleaved channels.
         #[kernel(block = D::BLOCK, tile = D::ALONG_Y, for (D, C) in [$((D2, $c), (D3, $c)),*])]
         pub fn decimate_rows<D: Runs, C: Pixel<Floats = f32>>(
             tile: Tile<D>, (filter, channels): (Decimation, u32), input: Slice<D, f32>, out: Out<D, C>,
@@ -155,7 +156,8 @@ macro_rules! for_channels {
             assert!((channels > 0) & (rows > 0) & (planes > 0));
             let sums = filter.apply(x / channels, columns / channels, #[inline(always)] |line, index| {
                 let y = D::pad(tile.position(offset::<D>(1, line)), 0)[1].min(rows - 1);
-                // SAFETY: the index is below the row's whole pixels, and the other two are limited to their axes.
+                // SAFETY: the index is below the number of whole pixels in a row, and the other two are clamped to
+                // their axes.
                 unsafe { D::read::<f32, 1>(input, [index * channels + x % channels, y, z.min(planes - 1)])[0] }
             });
             unroll!(line in RUN => if let Some(at) = tile.at(offset::<D>(1, line)) {

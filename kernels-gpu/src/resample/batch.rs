@@ -9,17 +9,17 @@ use super::edge::{floor, fold_coordinate, fold_index};
 use crate::Mode;
 use crate::tools::{rolled, unroll, xyz};
 
-/// The rows that a thread computes with one read of its matrix.
+/// The number of rows that a thread computes with one read of its matrix.
 const ROWS: u32 = 4;
 
-/// The arrays are `[item][channel][plane][row][column]`, and their buffers have the first three axes as one.
+/// The arrays are `[item][channel][plane][row][column]`, and their buffers flatten the first three axes into one.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Batch {
-    /// The offsets, if the matrices have no column for those.
+    /// The translation, which is used if the matrices have no column for it.
     pub offsets: [f64; 3],
     pub has_offsets: bool,
-    /// Whether each matrix has one more row, which gives the divisor.
+    /// Whether each matrix has one more row, which gives the homogeneous divisor.
     pub is_homogeneous: bool,
     pub channels: u32,
     pub input_planes: u32,
@@ -29,7 +29,8 @@ pub struct Batch {
     pub fill: f32,
 }
 
-/// The two neighbours along one axis, of which a negative one is the fill value, and the weight of the second.
+/// Returns the indices of the two neighbours along one axis, and the weight of the second. A negative index stands for
+/// the fill value.
 #[inline(always)]
 fn neighbours(batch: &Batch, position: f64, size: u32) -> ([i32; 2], f32) {
     let Some(position) = fold_coordinate(batch.mode, position, size, 1.0) else { return ([-1; 2], 0.0) };
@@ -38,7 +39,8 @@ fn neighbours(batch: &Batch, position: f64, size: u32) -> ([i32; 2], f32) {
     ([fold_index(batch.mode, cell, size), fold_index(batch.mode, cell + 1, size)], t)
 }
 
-/// Interpolates between the corners of a cell, which come with x fastest. The fractions come slowest first.
+/// Interpolates between the corners of a cell. The corners are ordered with x fastest, and the fractions with the
+/// slowest axis first.
 #[inline(always)]
 fn blend<const AXES: usize>(values: [f32; 8], [c, b, a]: [f32; 3]) -> f32 {
     // A neighbour whose weight is zero is skipped, so that a NaN there does not spread.
@@ -96,7 +98,8 @@ pub fn warp_batch<const AXES: usize>(
         };
         let (channels, size) =
             (item * batch.channels..(item + 1) * batch.channels, [batch.input_planes, height, width]);
-        // Whether all axes have the position within so many pixels of the edges' centres.
+        // Whether the position lies no more than `margin` pixels outside the centres of the outermost pixels, along
+        // every axis.
         let is_within = |margin: f64| {
             let along = |axis: usize| {
                 (position[axis] >= -margin) & (position[axis] < f64::from(size[axis] - 1) + margin)

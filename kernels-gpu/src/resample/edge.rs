@@ -13,8 +13,8 @@ pub(crate) fn floor(x: f64) -> i32 {
 /// The largest coordinate at which an `f64` still resolves a fraction of a pixel.
 pub const MAX_COORDINATE: f64 = 1e15;
 
-/// Maps a coordinate to within `reach` pixels of the image. Further out, the pixels at the edge have no influence.
-/// Returns `None` if the result is the fill value, as it is for a NaN.
+/// Applies the boundary mode to a coordinate, which brings it to within `reach` pixels of the image. Further out, the
+/// pixels at the edge have no influence. Returns `None` if the result is the fill value, as it is for a NaN.
 #[inline(always)]
 pub(crate) fn fold_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> Option<f64> {
     if (x >= 0.0) & (x <= f64::from(size - 1)) {
@@ -53,11 +53,12 @@ fn fold_outer_coordinate(mode: Mode, x: f64, size: u32, reach: f64) -> f64 {
     } else {
         phase
     };
-    // Far coordinates round too coarsely to land within the period.
+    // The clamp is needed because rounding errors can put a very large coordinate outside the period.
     folded.max(-1.0).min(length)
 }
 
-/// Returns the index in range that an index maps to, or -1 for the fill value. `size` is at most 2^30.
+/// Applies the boundary mode to an index. Returns an index that is in range, or -1 for the fill value. `size` is at
+/// most 2^30.
 #[inline(always)]
 pub(crate) fn fold_index(mode: Mode, index: i32, size: u32) -> i32 {
     if (index as u32) < size { index } else { fold_outer_index(mode, index, size as i32) }
@@ -87,7 +88,8 @@ pub(super) struct Taps {
 }
 
 impl Taps {
-    /// Takes the weights of `count` coefficients from `first` on, and moves them onto ones that are in range.
+    /// Applies the boundary mode to the `count` taps from `first` on, by moving their weights onto coefficients that
+    /// are in range.
     #[inline(never)]
     pub fn fold(&mut self, mode: Mode, first: i32, count: u32, size: u32) {
         let (taps, last) = (0..count.min(4) as usize, size as i32 - 1);

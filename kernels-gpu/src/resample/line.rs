@@ -68,7 +68,7 @@ impl Line {
         }
         let position = D::pad(tile.position(in_run::<D>(0)), 0);
         line.first = along::<D, _>(0, |axis| fixed(mapping.product(axis, position)));
-        // The step is cut to 60 bits, so that the coordinates cannot wrap around between the ends of the line.
+        // The step is truncated to 60 bits, so that the coordinates cannot wrap around between the ends of the line.
         line.step = along::<D, _>(0, |axis| {
             fixed(mapping.matrix[axis][D::AXES - 1] * f64::from(D::STRIDE)) << 4 >> 4
         });
@@ -121,7 +121,8 @@ impl Line {
         )
     }
 
-    /// Returns the nearest input pixel, or `None` if this pixel is not inside or may be a tie.
+    /// Returns the nearest input pixel. Returns `None` if this output pixel is not `inside`, or if its position is so
+    /// close to a tie that fixed point may round it wrongly.
     #[inline(always)]
     pub fn nearest<D: Rank>(&self, index: u32) -> Option<[u32; 3]> {
         let rounded = xyz(|axis| self.position(axis, index).wrapping_add(PIXEL / 2 + MARGIN));

@@ -62,7 +62,7 @@ pub enum TransformKind {
     /// An affine map that keeps all coordinates within [`MAX_FIXED_POINT`].
     NearAffine,
     Affine,
-    /// The matrix's third row gives the divisor.
+    /// The matrix's third row gives the homogeneous divisor.
     Perspective,
     Map,
     PreciseMap,
@@ -85,7 +85,7 @@ pub struct Mapping<'a, D: Layout> {
 }
 
 impl<D: Layout> Mapping<'_, D> {
-    /// The terms are summed in SciPy's order, so that edges and ties fall as they do there.
+    /// The terms are summed in SciPy's order, so that positions on an edge or at a tie round as they do in SciPy.
     #[inline(always)]
     pub(super) fn product(&self, row: usize, [x, y, z]: [u32; 3]) -> f64 {
         let [by_x, by_y, by_z, offset] = self.matrix[row];

@@ -9,7 +9,7 @@ pub trait Pixel: Element {
     type Channel: Pixel<Floats = f32>;
     /// Its channels as floats.
     type Floats: Floats;
-    /// The pixel value that a filtered 1 stands for.
+    /// The pixel value that a texture fetch returns as 1.0.
     const FULL_SCALE: f32;
 
     fn widen(self) -> Self::Floats;
@@ -18,7 +18,7 @@ pub trait Pixel: Element {
     fn narrow(value: Self::Floats, scale: f32) -> Self;
 }
 
-/// A pixel that the texture unit filters: one without three channels.
+/// A pixel that the texture unit can filter, which has 1, 2 or 4 channels.
 pub trait Filtered: Pixel + Storable {
     type Texel: Filterable<Stored = Self, Value = Self::Floats>;
 }

@@ -20,11 +20,11 @@ use crate::tools::{rolled, unroll};
 const GAIN: f32 = -6.0 * POLE;
 /// The pole to this power is below the precision of `f32`.
 const HALO: usize = 12;
-/// The coefficients that a thread makes at a time.
+/// The number of coefficients that a thread computes at a time.
 const SEGMENT: usize = 32;
 const LINE: usize = SEGMENT + 2 * HALO;
 
-/// The pixels of a block. It has a thread for each column of the tile and of its halo.
+/// The size of a block's tile in pixels. The block has a thread for each column of the tile and of its halo.
 pub const TILE: [usize; 2] = [4 * SEGMENT, SEGMENT];
 pub const THREADS: usize = 160;
 /// The pitch is odd, so that reading a column causes no bank conflicts.
@@ -143,11 +143,11 @@ macro_rules! for_channels {
             boundary: Boundary,
             out: Scatter<D, f32>,
         ) {
-            // SAFETY: each index is one thread's, in one block's tile.
+            // SAFETY: each index lies in one block's tile, and only one thread of that block writes it.
             filter_tile(block, SharedArrays { rows, tile }, image, boundary, #[inline(always)] |index, value| unsafe { D::write(out, index, value) });
         }
 
-        /// [`planes`], into an array.
+        /// Like [`planes`], but writes to a CUDA array through a surface.
         #[kernel(block = [THREADS as u32, 1, 1], for C in [$($c),*])]
         pub fn array_planes<C: Pixel<Floats = f32>>(
             block: Block3d,
@@ -214,14 +214,14 @@ pub fn depth(at: Thread2d, boundary: Boundary, volume: Scatter<D3, f32>) {
     filter_in_place(
         volume.size()[2],
         boundary,
-        // SAFETY: this line is the thread's own.
+        // SAFETY: no other thread accesses this line.
         |z| unsafe { volume.read([x, y, z]) },
         // SAFETY: as above.
         |z, value| unsafe { volume.write([x, y, z], value) },
     );
 }
 
-/// [`depth`], in an array.
+/// Like [`depth`], but filters a CUDA array through a surface.
 #[kernel(block = [16, 8])]
 pub fn array_depth(at: Thread2d, boundary: Boundary, volume: Surface3d<f32>) {
     let [x, y] = at.position();

@@ -1,4 +1,5 @@
-//! Order 1 for three channels through the texture unit, which has no such texels. A fourth channel is added.
+//! Linear interpolation of RGB pixels through the texture unit. Textures have no three-channel formats, so the pixels
+//! are padded with a fourth channel.
 
 use cutex_device::{D2, D3, Out, Slice, Storable, Surface, Texture, Thread, Tile, kernel};
 

@@ -124,7 +124,8 @@ impl<D: Space, P: Filtered> Coefficients<D> for Hardware<'_, D, P> {
         self.0.sample(D::trim(xyz(|axis| cell[axis] as f32 + (t[axis] + 0.5))))
     }
 
-    /// Each pair of taps is one linear fetch, at the position where the hardware's weights have the pair's ratio.
+    /// Each pair of taps takes one linear fetch, at the position where the hardware's two weights are in the same ratio
+    /// as the pair's.
     #[inline(always)]
     unsafe fn cubic(self, cell: [u32; 3], t: [f32; 3]) -> P::Floats {
         let [(x, a), (y, b), (z, c)] = xyz(
@@ -172,7 +173,7 @@ fn fold_taps<D: Space, const TAPS: u32>(
 pub struct Spline<C, const TAPS: u32>(pub C);
 
 impl<C, const TAPS: u32> Spline<C, TAPS> {
-    /// The taps that come before the cell that contains a position.
+    /// The number of taps before the cell that contains a position.
     pub const BEFORE: i32 = TAPS as i32 / 2 - 1;
     /// The distance beyond the edge at which the influence of the image falls below the precision of `f32`.
     pub const REACH: f64 = if TAPS == 2 { 1.0 } else { 15.0 };

@@ -14,8 +14,8 @@ use super::pixel::{Filtered, Pixel};
 use super::spline::{Coefficients, Hardware, Spline};
 use crate::tools::{along, unroll, xyz};
 
-/// Whether a thread starts the reads of its whole run before it uses any. For larger stencils, one pixel's reads are
-/// enough to have in flight. A CPU gains only where it can blend the run in one vector.
+/// Whether a thread issues the loads of its whole run before it uses any of them. With a larger stencil, one pixel
+/// already has enough loads in flight. A CPU gains only if it can interpolate the whole run in one SIMD vector.
 const fn reads_at_once<D: Layout, C: Coefficients<D>>(taps: u32) -> bool {
     let most_bytes = match (cfg!(target_arch = "nvptx64"), C::IS_TEXTURE) {
         (true, _) => 64,
@@ -40,7 +40,8 @@ pub(super) fn resample<'a, D: Layout, C: Coefficients<D>, const TAPS: u32>(
         if line.inside != 0 {
             unroll!(index in RUN => {
                 let ((cell, t), inside) = (line.split(index as u32, before), line.inside >> index & 1 == 1);
-                // SAFETY: the taps are in range. So are those from 0, since some pixel's are.
+                // SAFETY: the taps of a pixel that is inside are in range. The others read from cell 0, whose taps are
+                // in range because some pixel is inside.
                 let value = unsafe { spline.inside(xyz(|axis| if inside { cell[axis] } else { 0 }), t) };
                 values[index] = if inside { value } else { fill };
             });

@@ -6,7 +6,7 @@ use cutex_device::{D1, KernelArg, Scatter, Slice1d, Thread1d, kernel};
 use super::elements::Elements;
 use crate::tools::unroll;
 
-/// The words that one launch of [`store`] carries. A launch has at most 4 KB of arguments.
+/// The number of words that one launch of [`store`] carries. A launch has at most 4 KB of arguments.
 pub const STORED_WORDS: usize = 6 * 64;
 
 /// One axis of a copy, with its strides in bytes.
@@ -27,11 +27,13 @@ pub fn copy(at: Thread1d, first: u64, axes: Slice1d<CopyAxis>, from: Elements, t
         let index = (rest % axis.length) as i64;
         (rest, source, target) = (rest / axis.length, source + index * axis.from, target + index * axis.to);
     }
-    // SAFETY: the offsets come from the axes, for which the makers of the two arrays vouch.
+    // SAFETY: the offsets come from the axes, which the callers of `Elements::new` guarantee to be valid for both
+    // arrays.
     unsafe { to.write(target, from.read(source)) };
 }
 
-/// Writes words from the index `first` on, as far as the buffer reaches. Unlike an upload, it does not make the host wait.
+/// Writes `words` to the buffer from the index `first` on, and stops at the buffer's end. Unlike an upload, it does not
+/// make the host wait.
 #[kernel(block = 1)]
 pub fn store(at: Thread1d, words: [u64; STORED_WORDS], first: u32, to: Scatter<D1, u64>) {
     let count = if at.position() == 0 { to.size().saturating_sub(first) } else { 0 };

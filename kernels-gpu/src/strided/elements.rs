@@ -34,9 +34,9 @@ pub struct Elements {
 impl Elements {
     /// # Safety
     ///
-    /// In every launch that is given the result, the kernel's other arguments lead only to aligned elements of this type
-    /// on that device, which stay allocated until it is done. Of an output, no two threads reach one element, and nothing
-    /// else reaches it meanwhile.
+    /// In every launch that receives the result, the offsets that the kernel computes from its other arguments address
+    /// only aligned elements of this type on that device, and those stay allocated until the kernel finishes. If the
+    /// array is an output, no two threads access the same element, and nothing else accesses it during the launch.
     pub unsafe fn new(address: u64, scalar: Scalar) -> Self {
         Self { address, scalar }
     }
@@ -48,7 +48,7 @@ impl Elements {
 
     /// # Safety
     ///
-    /// An element lies so many bytes from the first.
+    /// An element lies `offset` bytes from the first.
     #[inline(always)]
     pub(super) unsafe fn read(self, offset: i64) -> f64 {
         // SAFETY: as the caller promises.
@@ -61,10 +61,10 @@ impl Elements {
         }
     }
 
-    /// It is not inlined, because it would be copied into each of a kernel's loops.
+    /// Reads an element of any type. This is not inlined, because it would be copied into each of a kernel's loops.
     #[inline(never)]
     unsafe fn read_narrow(self, offset: i64) -> f64 {
-        // SAFETY: the caller vouches for the element, which is read as its own type.
+        // SAFETY: the caller guarantees that the element exists, and it is read as its own type.
         unsafe {
             match self.scalar {
                 Scalar::Bool => f64::from(u8::from(self.at::<u8>(offset).read() != 0)),
@@ -90,16 +90,16 @@ impl Elements {
         self.at(offset)
     }
 
-    /// Integers round half away from zero and saturate, as SciPy's do. A boolean is true from 1 on, as there, but
-    /// allows for rounding.
+    /// Integers round half away from zero and saturate, as SciPy's do. As in SciPy, a boolean is true if the magnitude
+    /// is at least 1, but here with a tolerance for rounding errors.
     ///
     /// # Safety
     ///
-    /// An element lies so many bytes from the first, and is this thread's own.
+    /// An element lies `offset` bytes from the first, and no other thread accesses it.
     #[inline(always)]
     pub(super) unsafe fn write(self, offset: i64, value: f64) {
         let rounded = value + 0.5f64.copysign(value);
-        // SAFETY: the caller vouches for the element, which is written as its own type.
+        // SAFETY: the caller guarantees that the element exists, and it is written as its own type.
         unsafe {
             match self.scalar {
                 Scalar::Bool => self.at::<u8>(offset).write(u8::from(value.abs() >= ALMOST_ONE)),

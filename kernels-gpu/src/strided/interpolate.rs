@@ -10,21 +10,21 @@ use crate::tools::unroll;
 
 pub const MAX_ORDER: u32 = 5;
 const MAX_TAPS: usize = MAX_ORDER as usize + 1;
-/// The most axes that [`interpolate`] holds in registers, and the most that it takes at all.
+/// The maximum number of axes that [`interpolate`] keeps in registers, and the maximum that it supports.
 pub const FEW_AXES: usize = 3;
 pub const MAX_AXES: usize = 32;
 
-/// An axis of the output, with the steps that an index along it makes. The strides are in bytes.
+/// An axis of the output, with its stride in each array. The strides are in bytes, except for `matrix_stride`.
 #[derive(Clone, Copy, KernelArg, Pod, Zeroable)]
 #[repr(C)]
 pub struct OutputAxis {
-    /// The elements that one index along it spans.
+    /// The number of output elements per step along this axis, which is the product of the lengths of the faster axes.
     pub span: u64,
     pub stride: i64,
-    /// The stride of the input's axis, if this one is carried through and not interpolated.
+    /// The stride of the matching input axis, if this axis is passed through without interpolation.
     pub input_stride: i64,
     pub coordinate_stride: i64,
-    /// The numbers from one matrix to the next, along the axis of a batch.
+    /// The stride from one matrix to the next in `f64` elements, if this is a batch axis.
     pub matrix_stride: u64,
 }
 
@@ -32,10 +32,10 @@ pub struct OutputAxis {
 #[derive(Clone, Copy, KernelArg, Pod, Zeroable)]
 #[repr(C)]
 pub struct InputAxis {
-    /// It is at most 2^30.
+    /// The length, which is at most 2^30.
     pub length: u64,
     pub stride: i64,
-    /// The coefficients before the first sample's.
+    /// The number of padding coefficients before the first sample.
     pub padding: f64,
     /// The offset of this axis's array in a map of coordinates.
     pub coordinate_offset: i64,
@@ -45,11 +45,11 @@ pub struct InputAxis {
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Transform<'a> {
-    /// Each row has a factor for each of the last `columns` axes of the output, and an offset. If it is empty, the
-    /// coordinates come from `map`.
+    /// Each row has a factor for each of the last `columns` axes of the output, and an offset. If there are no
+    /// matrices, the coordinates come from `map`.
     pub matrices: Slice1d<'a, f64>,
     pub columns: u32,
-    /// Whether each matrix has one more row, which gives the divisor.
+    /// Whether each matrix has one more row, which gives the homogeneous divisor.
     pub is_homogeneous: bool,
     pub map: Elements,
 }
@@ -74,10 +74,11 @@ struct Taps {
 }
 
 impl Taps {
-    /// Those of an axis that is not there.
+    /// The taps of an absent axis: one tap with the weight 1.
     const SINGLE: Self = Self { weights: [1.0; MAX_TAPS], indices: [0; MAX_TAPS], count: 1, stride: 0 };
 
-    /// One tap. On a GPU it is chosen by comparisons, because an index would move the arrays out of the registers.
+    /// Returns the weight and the index of one tap. A GPU selects it by comparisons, because dynamic indexing would
+    /// move the arrays from registers to local memory.
     #[inline(always)]
     fn get(&self, tap: u32) -> (f64, i32) {
         if cfg!(not(target_arch = "nvptx64")) {
@@ -89,7 +90,8 @@ impl Taps {
     }
 }
 
-/// The weighted sum so far over some axes' taps: their weight, their offset, and whether one of them is outside.
+/// One tap from each of the outer axes, combined: the product of their weights, the sum of their offsets, and whether
+/// any of them is outside the input.
 #[derive(Clone, Copy)]
 struct Partial(f64, i64, bool);
 
@@ -136,7 +138,7 @@ impl Spline {
     ///
     /// # Safety
     ///
-    /// The taps and the offset lead to elements of the input, unless they are outside.
+    /// Every tap that is not outside addresses an element of the input, when its offset is added to that of `outer`.
     #[inline(always)]
     unsafe fn add_row(&self, sum: &mut f64, outer: Partial, taps: &Taps, input: Elements) {
         unroll!(tap in MAX_TAPS => if (tap as u32) < taps.count {
@@ -149,7 +151,8 @@ impl Spline {
     }
 }
 
-/// Calls `visit` with each number below `AXES`. For few axes the loop is written out, which keeps their arrays in registers.
+/// Calls `visit` with each number below `AXES`. For few axes the loop is unrolled, which keeps their arrays in
+/// registers.
 #[inline(always)]
 fn each_axis<const AXES: usize>(mut visit: impl FnMut(usize)) {
     if const { AXES == FEW_AXES } {
@@ -159,8 +162,8 @@ fn each_axis<const AXES: usize>(mut visit: impl FnMut(usize)) {
     }
 }
 
-/// Interpolates one element of the output. Both lists of axes come slowest first. The input has at most `AXES` axes that
-/// are interpolated, and those take the last places of the arrays here.
+/// Interpolates one element of the output. Both lists have the slowest axis first. The input has at most `AXES` axes
+/// that are interpolated, and those occupy the last entries of the local arrays.
 #[kernel(block = 128, min_blocks = 4, for AXES in [3, 32])]
 pub fn interpolate<const AXES: usize>(
     at: Thread1d,
@@ -188,7 +191,8 @@ pub fn interpolate<const AXES: usize>(
         else {
             continue;
         };
-        // The terms are summed in SciPy's order, from the offset on, so that edges and ties fall as they do there.
+        // The terms are summed in SciPy's order, starting with the offset, so that positions on an edge or at a tie
+        // round as they do in SciPy.
         let add = |sum: f64, row: u32| {
             let start = matrix + row * (columns + 1);
             (if column == 0 { matrices.read(start + columns) } else { sum })
@@ -214,7 +218,8 @@ pub fn interpolate<const AXES: usize>(
             if let Some(row) = row_of(number) {
                 let axis = input_axes.read(row);
                 let position = if matrices.is_empty() {
-                    // SAFETY: the offset comes from the axes, for which the maker of the map vouches.
+                    // SAFETY: the offset comes from the axes, which the caller of `Elements::new` guarantees to be
+                    // valid for the map.
                     unsafe { map.read(point + axis.coordinate_offset) }
                 } else {
                     positions[number]
@@ -228,7 +233,8 @@ pub fn interpolate<const AXES: usize>(
     );
 
     let (start, mut sum) = (Partial(1.0, source, false), 0.0);
-    // SAFETY: each index is folded into its axis, for which the maker of the input vouches.
+    // SAFETY: each index is folded into its axis, which the caller of `Elements::new` guarantees to be valid for the
+    // input.
     let mut add_row = |outer: Partial| unsafe { spline.add_row(&mut sum, outer, &taps[AXES - 1], input) };
     if const { AXES == FEW_AXES } {
         for k in 0..if is_filled { 0 } else { taps[0].count } {
@@ -238,7 +244,7 @@ pub fn interpolate<const AXES: usize>(
             }
         }
     } else if !is_filled {
-        // The taps of the outer axes are counted through like the digits of a number.
+        // The taps of the outer axes are enumerated like the digits of an odometer.
         let (outer, mut digits) = (AXES - rank as usize..AXES - 1, [0; AXES]);
         loop {
             add_row(
@@ -251,6 +257,7 @@ pub fn interpolate<const AXES: usize>(
             digits[axis + 1..].fill(0);
         }
     }
-    // SAFETY: the offset comes from the axes, for which the maker of the output vouches.
+    // SAFETY: the offset comes from the axes, which the caller of `Elements::new` guarantees to be valid for the
+    // output.
     unsafe { output.write(target, if is_filled { spline.fill } else { sum }) };
 }

@@ -7,19 +7,19 @@ use crate::Mode;
 use crate::resample::edge::fold_index;
 use crate::tools::unroll;
 
-/// A sum that starts a recursion ends where the weights fall below this.
+/// The series that initializes a recursion is truncated where its weights fall below this.
 const NEGLIGIBLE: f64 = 1e-18;
 
-/// The loads that a thread has in flight. There are few threads, so the kernel is bound by their latency.
+/// The number of loads that a thread has in flight. There are few threads, so the kernel is latency-bound.
 const AHEAD: usize = 16;
 
 /// The lines of a dense array along one axis, and the filter for them.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Lines {
-    /// The elements from one of a line's to the next.
+    /// The stride between consecutive elements of a line, in elements.
     pub stride: u64,
-    /// It is at least 2.
+    /// The length of a line, which is at least 2.
     pub length: u32,
     /// `Mirror`, `Reflect` or `GridWrap`.
     pub boundary: Mode,

@@ -1,7 +1,7 @@
 //! Voxel-driven back-projection for cone beams and arbitrary vector geometries.
 //!
-//! Each view is one layer of a layered texture, because a layered fetch is twice as fast as a 3D one. A thread keeps
-//! a column of voxels in registers through all views, and each four threads cover 2 x 2 columns. The kernels are
+//! Each view is one layer of a layered texture, because a layered fetch is twice as fast as a 3D one. A thread keeps a
+//! column of voxels in registers through all views, and each quad of threads covers 2 x 2 columns. The kernels are
 //! bound by the texture fetch rate.
 
 use cutex_device::math::fma;
@@ -17,7 +17,8 @@ const BLOCK: [u32; 3] = [16, 16, 1];
 /// The number of voxels along z that a thread accumulates.
 const RUN: u32 = 8;
 
-/// Whether a voxel of a thread's run is computed. The CPU leaves out those past the launch's end, which would cost a GPU time.
+/// Whether a voxel of a thread's run is computed. The CPU skips the voxels beyond the launch extent. A GPU computes
+/// them, because the test would slow it down.
 #[inline(always)]
 fn is_needed(tile: Tile3d, k: usize) -> bool {
     cfg!(target_arch = "nvptx64") || tile.position([0, 0, k as u32])[2] < tile.extent()[2]
@@ -93,7 +94,7 @@ pub fn back<S: Layers>(
     });
 }
 
-/// [`pack_views`], with each view beside the one half a turn later.
+/// Like [`pack_views`], but the two channels of a texel hold a view and the view 180 degrees later.
 #[kernel]
 pub fn pack_paired(
     at: Thread3d,
@@ -108,8 +109,9 @@ pub fn pack_paired(
     to.write(at, [first.weighted(rays, column, row, view), second.weighted(rays, column, row, view)]);
 }
 
-/// [`back`], for layers from [`pack_paired`]. The second view sees `(-x, -y)` where the first sees `(x, y)`, whatever the
-/// detector's shift or tilt. A thread takes both of those columns, and the launch covers the first half of the rows.
+/// Like [`back`], for layers from [`pack_paired`]. The second view projects `(-x, -y)` to the same detector position as
+/// the first view projects `(x, y)`, whatever the detector's shift or tilt. A thread takes both of those voxel columns,
+/// and the launch covers the first half of the volume along y.
 #[kernel(block = BLOCK, tile = [1, 1, RUN], quads = true, min_blocks = 3)]
 pub fn back_paired(
     tile: Tile3d,
@@ -122,7 +124,8 @@ pub fn back_paired(
     let Some(first) = tile.first() else { return };
     let ([i, j, plane], [nx, ny, _]) = (first.position(), slab.size);
     assert!((i < nx) & (j < ny.div_ceil(2)));
-    // The middle row is its own opposite, and has a thread for each of its columns.
+    // A rotation by 180 degrees maps the middle row onto itself, so each column of that row is written only by its own
+    // thread.
     let voxel_index = |k: usize, side: usize, zero: u32| {
         let ([i, j], slice) =
             (if side == 0 { [i, j] } else { [nx - 1 - i, ny - 1 - j] }, plane + zero + k as u32);
@@ -151,8 +154,8 @@ pub fn back_paired(
     });
 }
 
-/// On a circular orbit, a voxel and its mirror image in the orbit's plane fall on mirror images of the detector.
-/// With those two as the channels of a texel, one fetch serves both.
+/// On a circular orbit, a voxel and its mirror image in the orbit's plane project onto mirrored detector rows. With
+/// those two rows as the channels of a texel, one fetch serves both.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Mirror {
@@ -162,7 +165,7 @@ pub struct Mirror {
     pub first_slice: u32,
 }
 
-/// [`pack_views`], with each row beside its mirror image.
+/// Like [`pack_views`], but the two channels of a texel hold a row and its mirror image.
 #[kernel]
 pub fn pack_mirrored(
     at: Thread3d,
@@ -180,7 +183,7 @@ pub fn pack_mirrored(
     );
 }
 
-/// [`back`], for a circular orbit. Of each mirrored pair of slices, it updates those that lie in the slab.
+/// Like [`back`], for a circular orbit. Of each mirrored pair of slices, it updates those that lie in the slab.
 #[kernel(block = BLOCK, tile = [1, 1, RUN], quads = true, min_blocks = 4)]
 pub fn back_mirrored(
     tile: Tile3d,
@@ -193,7 +196,7 @@ pub fn back_mirrored(
     let Some(first) = tile.first() else { return };
     let ([i, j, plane], slices) = (first.position(), slab.size[2]);
     assert!((mirror.first_slice >= slices / 2) & (mirror.first_slice < slices) & (slices < 1 << 30));
-    // The index of one of a pair of voxels, if it is this thread's. The middle slice is its own mirror image.
+    // The index of one of a pair of voxels, if this thread writes it. The middle slice is its own mirror image.
     let voxel_index = |k: usize, side: usize, zero: u32| {
         let upper = mirror.first_slice + zero + plane + k as u32;
         let slice = if side == 0 { upper } else { (slices - 1).wrapping_sub(upper) };

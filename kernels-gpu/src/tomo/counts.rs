@@ -33,7 +33,8 @@ pub fn line_integrals(
         };
         distance += 1;
     }
-    // If the pixel works and counts nothing, the object is opaque. If the pixel is dead, the ray is treated as air.
+    // If no neighbour is live either, a working pixel without counts above its dark value is treated as opaque, and any
+    // other pixel as air.
     let [dark, flat] = field.read([column, first_row + row]);
     let unknown = if (flat > dark) & (counts.read(at) <= dark) { MIN_TRANSMISSION } else { 1.0 };
     out.set(at, -ln(transmission.unwrap_or(unknown).max(MIN_TRANSMISSION)));

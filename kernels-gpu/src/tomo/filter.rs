@@ -19,14 +19,15 @@ pub struct ViewWeight {
     pub central: [f32; 3],
     /// The angular interval of the view in radians, divided by the width of a pixel at the axis.
     pub gain: f32,
-    /// The radians since the start of a short scan.
+    /// The angle from the start of a short scan, in radians.
     pub angle: f32,
     /// The column of the central ray.
     pub axis: f32,
     /// On a rolled detector, the axis moves by `roll * (row - axis_row)` columns.
     pub roll: f32,
     pub axis_row: f32,
-    /// Each row is resampled so far to the right, before it is weighted. `axis` is a column of the result.
+    /// The sub-pixel shift in columns: before weighting, column `c` is resampled at `c + shift`. `axis` is a column of
+    /// the resampled row.
     pub shift: f32,
 }
 
@@ -73,7 +74,7 @@ pub fn apply_weights(
     to.set(at, values);
 }
 
-/// The value at a fraction of a pixel from a column, from the parabola through three.
+/// The value at `column + shift`, by quadratic interpolation through three columns.
 #[inline(always)]
 fn shifted(from: Projections, [column, row, view]: [u32; 3], shift: f32) -> f32 {
     let read = |column: u32| from.data.read([column.min(from.data.size()[0] - 1), row, view]);
@@ -94,7 +95,8 @@ fn full_turn_weight(column: f32, axis: f32, columns: f32) -> f32 {
     window(column) / (window(column) + window(2.0 * axis - column))
 }
 
-/// The conjugate of the ray `(angle, fan)` is `(angle + PI + 2 * fan, -fan)`, where `fan` is the angle of `direction`.
+/// Parker's weight for a short scan. The conjugate of the ray `(angle, fan)` is `(angle + PI + 2 * fan, -fan)`, where
+/// `fan` is the angle of `direction`.
 #[inline(never)]
 fn parker(angle: f32, direction: [f32; 2], overscan: f32) -> f32 {
     let fan = atan2(direction[1], direction[0]);
@@ -109,7 +111,7 @@ fn parker(angle: f32, direction: [f32; 2], overscan: f32) -> f32 {
     root * root
 }
 
-/// A piece of a row, and a piece of its convolution.
+/// The range of input columns and the range of output columns of one launch of the convolution.
 #[derive(Clone, Copy, Debug, KernelArg)]
 #[repr(C)]
 pub struct Segment {
@@ -117,12 +119,12 @@ pub struct Segment {
     pub input_end: u32,
     pub first_output: u32,
     pub output_end: u32,
-    /// The filter's real part gives so many outputs, and its imaginary part gives those that follow.
+    /// The real part of the filter gives the first `half` outputs, and the imaginary part gives those that follow.
     pub half: u32,
 }
 
-/// Convolves a piece of each row of so many views, times the view's gain if there is one. The first piece of the input
-/// replaces the output, and the others add to it.
+/// Convolves one segment of each row of `views` views, and multiplies by the view's gain unless `gains` is empty. The
+/// first input segment overwrites the output, and the later ones add to it.
 ///
 /// # Safety
 ///
@@ -161,8 +163,8 @@ pub unsafe fn convolve(
     );
 }
 
-/// Adds what continuing each row with its first and its last value would have added. `responses` has the filter's response to
-/// each of the two continuations.
+/// Adds the contribution of edge padding, which extends each row with its first and its last value. `responses` holds
+/// the filter's response to the padding on each side, for an edge value of 1.
 #[kernel(block = [64, 1, 4])]
 pub fn add_edge_responses(
     at: Thread3d,

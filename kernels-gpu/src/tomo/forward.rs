@@ -16,9 +16,9 @@ use super::layers::{Exact, Hardware, Layers, or_zero};
 use super::view::{Rays, Slab, dot};
 use crate::tools::{unroll, xyz};
 
-/// The fetches that a thread has in flight.
+/// The number of fetches that a thread has in flight.
 const STEPS: u32 = 8;
-/// The columns, the rows and the views of a block.
+/// The size of a block along each of the columns, the rows and the views.
 pub const SIDE: u32 = 8;
 
 /// A range of a slab's planes, perpendicular to an axis.
@@ -59,7 +59,8 @@ pub fn pack_planes<S: Layers>(at: Thread3d, volume: Slice3d<f32>, planes: Planes
     S::write(to, at, or_zero(volume, planes.voxel(at.position())));
 }
 
-/// [`pack_planes`], with each voxel beside the one half a turn away about z.
+/// Like [`pack_planes`], but the two channels of a texel hold a voxel and its image under a rotation by 180 degrees
+/// about z.
 #[kernel(block = [16, 2, 8])]
 pub fn pack_opposite_planes(
     at: Thread3d,
@@ -90,7 +91,7 @@ impl Line {
     }
 }
 
-/// The axis along which a ray runs most.
+/// A ray's main axis, along which its direction has the largest component.
 #[inline(always)]
 pub(super) fn main_axis(direction: [f32; 3]) -> u32 {
     let [x, y, z] = xyz(|axis| direction[axis].abs());
@@ -120,13 +121,14 @@ impl RayLines {
         }
     }
 
-    /// Its texture coordinates in a plane of the whole volume.
+    /// The ray's texture coordinates in a plane of the whole volume.
     #[inline(always)]
     pub fn at(&self, plane: f32) -> [f32; 2] {
         [fma(plane, self.across.slope, self.across.offset), fma(plane, self.down.slope, self.down.offset)]
     }
 
-    /// The first of the planes in the whole volume, and those of them in which the ray may meet the slab, if there are any.
+    /// Returns the index of the first of `planes` in the whole volume, and the range of layers in which the ray may
+    /// intersect the slab. Returns `None` if that range is empty.
     #[inline(always)]
     pub fn crossed(&self, (slab, planes): (Slab, Planes)) -> Option<(u32, Range<u32>)> {
         let start = axis_last(planes.axis, [0, 0, slab.first]);
@@ -146,8 +148,8 @@ pub struct Origin {
     pub view: u32,
 }
 
-/// Returns the sums of `N` channels along a pixel's ray, and its length from plane to plane. It returns `None` if the ray
-/// misses the planes, or has another main axis.
+/// Returns the sums of `N` channels along a pixel's ray, and the ray's length from plane to plane. Returns `None` if
+/// the ray misses the planes, or has another main axis.
 #[inline(always)]
 fn integrate<const N: usize>(
     (rays, [column, row]): (Rays, [u32; 2]),
@@ -200,12 +202,12 @@ pub fn forward<S: Layers>(
     }
 }
 
-/// [`forward`], for a scan whose second half is its first half turned by 180 degrees, and planes from
+/// Like [`forward`], for a scan whose second half is its first half rotated by 180 degrees, and planes from
 /// [`pack_opposite_planes`]. One fetch serves both views of a pair.
 ///
-/// It adds to `rows` rows of the projections, from `first_row` on, in each of their `views` views. The launch's axes are the
-/// columns, the views (at most half of the scan's) and the rows, the last two rounded up to whole blocks. In that order, the
-/// blocks that run together share a band of the volume in the L2 cache.
+/// The kernel adds to `rows` rows of the projections, from `first_row` on, in each of their `views` views. The launch's
+/// axes are the columns, the views (at most half of the scan's) and the rows, the last two rounded up to whole blocks.
+/// In that order, the blocks that run together share a band of the volume in the L2 cache.
 #[kernel(block = [SIDE; 3], quads = true, min_blocks = 3)]
 pub fn forward_paired(
     at: Thread3d,

@@ -2,7 +2,7 @@
 //!
 //! The spectrum of each filtered row lies on two opposite spokes of the slice's spectrum. Those samples are convolved
 //! with a window (the gridding kernel) onto an oversampled grid, which is transformed and then deapodized. A slice is
-//! real, so only the half of the grid with x from 0 on is made.
+//! real, so its spectrum is Hermitian, and only the half of the grid with `x >= 0` is computed.
 
 use core::f32::consts::TAU;
 
@@ -14,29 +14,30 @@ use super::view::{AxialMap, Projections};
 use crate::fft::{Complex, Plan, Points, THREADS, conjugate, multiply, wrap};
 use crate::tools::{assert_within, unroll};
 
-/// The window reaches so many cells to either side.
+/// The half width of the gridding window, in cells.
 pub const REACH: f32 = 2.0;
-/// The slices that share each weight, at most.
+/// The maximum number of slices that are gridded together, and so share each weight.
 pub const MAX_SLICES: usize = 8;
 /// The search for spokes is widened by this much, which covers the rounding of [`pseudo_angle`].
 const SLACK: f32 = 1e-6;
 
-/// The gridding window at a distance in cells. The polynomial is the one of its degree whose transform has the least
-/// aliasing, 5e-4, up to 0.28 cycles to a cell.
+/// The gridding window at a distance in cells. Among the polynomials of its degree, this one has the least aliasing
+/// (5e-4) at frequencies up to 0.28 cycles per cell.
 #[inline(always)]
 pub fn window(distance: f32) -> f32 {
     let s = fma(distance * distance, -1.0 / (REACH * REACH), 1.0).max(0.0);
     s * fma(s, fma(s, fma(s, fma(s, 0.91761, -0.90459), 1.05599), -0.13912), 0.07011)
 }
 
-/// A number from -2 to 2 that grows with the angle of a vector.
+/// A number from -2 to 2 that increases monotonically with the angle of a vector.
 #[inline(always)]
 pub fn pseudo_angle(x: f32, y: f32) -> f32 {
     let turn = 1.0 - x / (x.abs() + y.abs());
     if y < 0.0 { -turn } else { turn }
 }
 
-/// The unit vector at an angle in 2^-32 turns. The GPU calls one copy of it, which keeps the kernel short.
+/// The unit vector at an angle in units of 2^-32 turns. It is not inlined on the GPU, which keeps the kernel's code
+/// small.
 #[cfg_attr(target_arch = "nvptx64", inline(never))]
 #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
 fn unit(angle: u32) -> Complex {
@@ -45,8 +46,8 @@ fn unit(angle: u32) -> Complex {
 }
 
 /// Writes the conjugate spectra of some filtered views as `[frequency, view, slice]`, with the slice's centre as their
-/// origin. `centers` has that centre's place in each view, in 2^-32 of the transform's length. `response` has a factor for
-/// each frequency that is kept.
+/// origin. `centers` has that centre's detector position in each view, in units of 2^-32 of the transform's length.
+/// `response` has a factor for each frequency that is kept.
 ///
 /// # Safety
 ///
@@ -93,16 +94,18 @@ pub unsafe fn view_spectra(
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Spokes<'a> {
-    /// The [`pseudo_angle`] of each.
+    /// The [`pseudo_angle`] of each spoke.
     pub angles: Slice1d<'a, f32>,
-    /// The cells along x and y from one sample to the next, and their finite reciprocals.
+    /// The step from one sample to the next along x and y, in cells, and the two reciprocals, which are clamped to be
+    /// finite.
     pub steps: Slice1d<'a, Quad>,
-    /// Twice the view, plus 1 for the spoke that has its negative frequencies.
+    /// Twice the index of the view, plus 1 for the spoke that holds the view's negative frequencies.
     pub sources: Slice1d<'a, u32>,
 }
 
 impl Spokes<'_> {
-    /// The spokes that may cross a box which reaches into the positive x, as the first and the end.
+    /// Returns the start and the end of the range of spokes that may cross a box. Part of the box must lie at positive
+    /// x.
     #[inline(always)]
     fn crossing(self, [left, bottom]: [f32; 2], [right, top]: [f32; 2]) -> (u32, u32) {
         if (left <= 0.0) & (bottom <= 0.0) & (top >= 0.0) {
@@ -111,7 +114,7 @@ impl Spokes<'_> {
         let [a, b] = [pseudo_angle(left, bottom), pseudo_angle(right, bottom)];
         let [c, d] = [pseudo_angle(left, top), pseudo_angle(right, top)];
         let (least, greatest) = (a.min(b).min(c.min(d)) - SLACK, a.max(b).max(c.max(d)) + SLACK);
-        // The two binary searches run side by side, so that their loads overlap.
+        // The two binary searches are interleaved, so that their loads overlap.
         let (mut first, mut end, mut step) = (0, 0, self.angles.size().next_power_of_two());
         while step > 0 {
             let is_below = |count: u32, angle: f32| self.angles.get(count - 1).is_some_and(|own| own < angle);
@@ -123,11 +126,12 @@ impl Spokes<'_> {
     }
 }
 
-/// Gathers the samples into 2 x 2 cells of up to `SLICES` slices. The grid is `[y, x, slice]`, with two cells to a quad and
-/// y = 0 in the middle.
+/// Gathers the samples into 2 x 2 cells of up to `SLICES` slices. The grid is `[y, x, slice]`, with two cells in each
+/// [`Quad`] and y = 0 in the middle.
 ///
-/// All spokes meet in the centre, where one thread would take too long. A first launch therefore covers only that, with
-/// the spokes divided along its third axis. The second launch gets those partial sums as `center`, and adds them up.
+/// All spokes meet in the centre, where one thread would take too long. A first launch therefore covers only the
+/// centre, with the spokes divided along its third axis. The second launch gets those partial sums as `center`, and
+/// adds them up.
 #[kernel(block = [8, 16, 1], min_blocks = 4, for SLICES in [1, 8])]
 pub fn gather<const SLICES: usize>(
     at: Thread3d,
@@ -162,11 +166,11 @@ pub fn gather<const SLICES: usize>(
             for frequency in to_u32(enters + 1.0)..to_u32(leaves + 1.0).min(frequencies) {
                 let mut samples = [[0.0; 2]; SLICES];
                 unroll!(slice in const SLICES => {
-                    // SAFETY: each of the three indices is limited to its axis.
+                    // SAFETY: each of the three indices is clamped to its axis.
                     samples[slice] = unsafe { spectra.read_unchecked([frequency, view, (slice as u32).min(slices - 1)]) };
                 });
                 let (along_x, along_y) = (fma(frequency as f32, dx, -x), fma(frequency as f32, dy, -y));
-                // As one loop, the four windows are one vector on the CPU.
+                // Evaluating the four windows in one loop lets the CPU vectorize them.
                 let mut windows = [along_x, along_x - 1.0, along_y, along_y - 1.0];
                 unroll!(n in 4 => windows[n] = window(windows[n]));
                 let column = [windows[2], windows[2] * sign, windows[3], windows[3] * sign];
@@ -190,7 +194,7 @@ pub fn gather<const SLICES: usize>(
 ///
 /// # Safety
 ///
-/// The launch has a block for each part of the plan and no more, and `shift` is below its length.
+/// The launch has a block for each part of the plan and no more, and `shift` is below the plan's length.
 #[kernel(block = [THREADS, 1, 1], min_blocks = 3)]
 pub unsafe fn real_rows(
     mut block: Block3d,
@@ -207,7 +211,8 @@ pub unsafe fn real_rows(
         length,
         #[inline(always)]
         |pair, index| {
-            // A negative x has the conjugates of the positive one's values, and x = 0 has real ones.
+            // By Hermitian symmetry, the values at a negative x are the conjugates of those at the positive x, and the
+            // values at x = 0 are real.
             let [a, b, c, d] = input.get([pair, index.min(length - index), slice]).unwrap_or([0.0; 4]);
             let [c, d] = if 2 * pair + 1 < rows { [c, d] } else { [0.0; 2] };
             let sign = if 2 * index > length { -1.0 } else { f32::from(u8::from(index > 0)) };

@@ -8,7 +8,7 @@ pub trait Layers {
     type Read<'a>: KernelArg;
     type Write<'a>: KernelArg;
 
-    /// A pixel's centre is its index plus a half.
+    /// Interpolates bilinearly at a position in texture coordinates, where a pixel's centre is its index plus a half.
     fn sample(layers: Self::Read<'_>, position: [f32; 2], layer: u32) -> f32;
 
     /// Writes the thread's own pixel.

@@ -12,12 +12,13 @@ use super::counts::MIN_TRANSMISSION;
 use crate::fft::{Complex, Plan, Points, THREADS, conjugate};
 use crate::tools::{assert_within, unroll};
 
-/// The response is one exponential, less what lies beyond the Nyquist frequency. That part is an integral over alternating
-/// exponentials, which the trapezoidal rule sums at these rates of decay. Each is `e` times the one before it.
+/// The impulse response is one exponential, minus the part that lies beyond the Nyquist frequency. That part is an
+/// integral over exponentials of alternating sign, which the trapezoidal rule evaluates at these decay rates. Each rate
+/// is `e` times the one before it.
 const RATES: [f32; 7] = [0.014_715_178, 0.04, 0.108_731_27, 0.295_562_24, 0.803_421_5, 2.183_926, 5.936_526];
 const TERMS: usize = RATES.len() + 1;
 
-/// Transforms the transmission of each row, continued with its edges' values. A plane of the spectra has two views.
+/// Transforms the transmission of each row, padded with its edge values. Each plane of the spectra holds two views.
 ///
 /// # Safety
 ///
@@ -38,10 +39,10 @@ pub unsafe fn transmission_spectra(
         length,
         #[inline(always)]
         |row, index| {
-            // The first half of the padding continues the last column, and the second wraps around to the first.
+            // The first half of the padding repeats the last column, and the second wraps around to the first.
             let column = if 2 * index < columns + length { index.min(columns - 1) } else { 0 };
             let transmission = |view: u32| {
-                // SAFETY: each of the three indices is limited to its axis.
+                // SAFETY: each of the three indices is clamped to its axis.
                 exp(-unsafe { input.read_unchecked([column, row.min(rows - 1), view.min(views - 1)]) })
             };
             [transmission(2 * pair), transmission(2 * pair + 1)]
@@ -56,8 +57,8 @@ pub unsafe fn transmission_spectra(
     );
 }
 
-/// Filters along the columns, which continue with their edges' values. The output is `count` rows from the row `first` on,
-/// conjugated and scaled for the inverse transform. `alpha` is in squared pixels.
+/// Filters along the columns, which are extended with their edge values. The output is `count` rows from the row
+/// `first` on, conjugated and scaled for the inverse transform. `alpha` is in squared pixels.
 #[kernel(block = [128, 1])]
 pub fn filter_columns(
     at: Thread2d,
@@ -69,7 +70,7 @@ pub fn filter_columns(
     let ([frequency, pair], [length, rows, _]) = (at.position(), spectra.size());
     let across = TAU * frequency.min(length - frequency) as f32 / length as f32;
     let level = fma(alpha * across, across, 1.0);
-    // At a distance n from 1 on, the response is the sum of `amplitude * ratio^n`.
+    // At a distance `n >= 1`, the response is the sum of `amplitude * ratio^n`.
     let (mut ratios, mut amplitudes) =
         ([exp(-sqrt(level / alpha)); TERMS], [0.5 / sqrt(level * alpha); TERMS]);
     unroll!(n in RATES.len() => {
@@ -77,7 +78,7 @@ pub fn filter_columns(
         ratios[n + 1] = -exp(-RATES[n]);
         amplitudes[n + 1] = -RATES[n] / PI * imaginary / fma(real, real, imaginary * imaginary);
     });
-    // The middle tap makes the gain for a constant exact.
+    // The centre tap is chosen so that the DC gain is exact.
     let (mut tails, mut middle) = ([0.0; TERMS], 1.0 / level);
     unroll!(n in TERMS => {
         tails[n] = ratios[n] / (1.0 - ratios[n]);
@@ -132,7 +133,7 @@ pub unsafe fn filtered_integrals(
                 let view = first_view + 2 * pair + n as u32;
                 if (column < columns) & (row < rows) & (view < views) {
                     let transmission = conjugate(value)[n];
-                    // A NaN stays one.
+                    // Unlike `max`, this comparison propagates a NaN.
                     let integral = -ln(if transmission < MIN_TRANSMISSION { MIN_TRANSMISSION } else { transmission });
                     // SAFETY: each column of each row is stored once.
                     unsafe { output.write([column, row, view], integral) };

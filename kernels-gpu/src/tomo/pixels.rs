@@ -8,7 +8,8 @@ use crate::tools::unroll;
 
 /// A pixel is compared with those at this distance, so that a cluster of zingers does not hide itself.
 pub const ZINGER_REACH: u32 = 2;
-/// A zinger lies below its neighbours by so many times their spread, and by at least this line integral.
+/// A zinger's line integral lies below those of its neighbours by `ZINGER_SPREADS` times their spread, and by at least
+/// `MIN_ZINGER`.
 const ZINGER_SPREADS: f32 = 3.0;
 const MIN_ZINGER: f32 = 0.05;
 
@@ -19,7 +20,7 @@ const NETWORK: [[usize; 2]; 19] = [
     [0, 4], [1, 5], [2, 6], [3, 7], [2, 4], [3, 5], [1, 2], [3, 4], [5, 6],
 ];
 
-/// The indices at a distance before and after one. Past an edge, the other side stands in.
+/// Returns `index - distance` and `index + distance`. If one of them is out of range, the other replaces it.
 #[inline(always)]
 fn either_side(index: u32, distance: u32, length: u32) -> [u32; 2] {
     let (before, after) = (index.wrapping_sub(distance), index + distance);
@@ -54,7 +55,8 @@ pub fn remove_zingers(at: Thread3d, input: Slice3d<f32>, first_rows: [u32; 2], r
         let [a, b] = NETWORK[n];
         (around[a], around[b]) = (around[a].min(around[b]), around[a].max(around[b]));
     });
-    // The extremes are left out, because they may be zingers too. A thin line has two neighbours like itself, and stays.
+    // The extremes are left out, because they may be zingers too. A pixel of a thin line has two neighbours with
+    // similar values, so it is kept.
     let (value, margin) = (read(column, row), (ZINGER_SPREADS * (around[6] - around[1])).max(MIN_ZINGER));
     out.set(at, if value < around[1] - margin { 0.5 * (around[3] + around[4]) } else { value });
 }

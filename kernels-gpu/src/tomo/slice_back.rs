@@ -1,4 +1,5 @@
-//! Back-projection of a parallel beam into one slice at a time, with the bits of [`stack_back`](super::stack_back).
+//! Back-projection of a parallel beam into one slice at a time, with results that are bit-identical to
+//! [`stack_back`](super::stack_back).
 //!
 //! That kernel would leave three quarters of its quads empty. Here a quad holds a window of four columns instead, so that
 //! 2 x 2 pixels take one load. The kernel is compute-bound.
@@ -11,7 +12,7 @@ use super::stack_back::{BackprojectParams, WINDOW, place_window};
 use super::view::{AxialMap, ProjectionMatrix, Projections, Rays, Slab, triangle};
 use crate::tools::unroll;
 
-/// The tiles of 2 x 2 pixels that a thread takes along x.
+/// The number of tiles of 2 x 2 pixels that a thread takes along x.
 pub const TILES: u32 = 4;
 
 /// Packs the window that starts at each column, as `[column, slice, view]`, interpolated to the slices' heights. If `rays`

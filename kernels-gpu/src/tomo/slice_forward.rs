@@ -1,7 +1,8 @@
-//! Forward projection of one slice at a time, with the bits of [`stack_forward`](super::stack_forward).
+//! Forward projection of one slice at a time, with results that are bit-identical to
+//! [`stack_forward`](super::stack_forward).
 //!
-//! The slice is packed once for each main axis, with the other axis fastest and each pixel beside its neighbour along that.
-//! A step of a ray is then one load, and neighbouring rays load neighbouring pairs.
+//! The slice is packed once for each main axis, with the other axis fastest. Each element holds a pixel and its next
+//! neighbour along that faster axis. A step of a ray is then one load, and neighbouring rays load neighbouring pairs.
 
 use cutex_device::math::fma;
 use cutex_device::{D1, Out3d, Scatter, Slice1d, Slice3d, Thread1d, Thread3d, kernel};

@@ -56,12 +56,12 @@ impl<const SIDE: u32, const QUADS: u32> ThreadTile for Pixels<SIDE, QUADS> {
 pub struct BackprojectParams {
     pub first_view: u32,
     pub margin: u32,
-    /// Whether a fan's weight falls with the square of the depth, as in FBP, or with the depth.
+    /// Whether the distance weight of a fan beam is `1 / depth^2`, as in FBP, or `1 / depth`.
     pub squared: bool,
 }
 
-/// Returns the first column of a tile's window, and the positions of its pixels within that. The tile's first pixel is at
-/// the position `u`, and `column` is that row of the projection matrix.
+/// Returns the first column of a tile's window, and the positions of its pixels within the window. The tile's first
+/// pixel projects to `u`, and `column` is the row of the projection matrix that gives the detector column.
 #[inline(always)]
 pub(super) fn place_window(side: u32, u: f32, column: Quad, rightmost: u32) -> (u32, [f32; 4]) {
     let least = if side == 1 { u } else { u + (column[0].min(0.0) + column[1].min(0.0)) };
@@ -122,7 +122,7 @@ pub fn stack_back<S: ThreadTile>(
     macro_rules! project_tile {
         ($view:expr) => {{
             let index = (params.first_view + $view).min(last);
-            // SAFETY: the index is at most the last one's.
+            // SAFETY: the index is clamped to the last matrix.
             let ProjectionMatrix { column, depth, .. } = unsafe { matrices.read_unchecked(index) };
             let (mut u, mut gain) = (apply(column, x, y, 0.0), 1.0);
             if S::SIDE == 1 {
@@ -149,7 +149,8 @@ pub fn stack_back<S: ThreadTile>(
         // SAFETY: the window and the quads are within the packed projections, as is asserted above.
         let load = |k: usize| unsafe { read_window::<S>(packed, [left, quad + k as u32, view]) };
         if cfg!(target_arch = "nvptx64") {
-            // Column by column, ptxas keeps a load of each quad in flight. Quad by quad, the kernel takes 9% longer.
+            // With the multiply-adds ordered by column, ptxas keeps a load of each quad in flight. Ordered by quad, the
+            // kernel takes 9% longer.
             let mut windows = [[[0.0; 4]; 4]; 4];
             unroll!(k in 4 => if k < S::QUADS as usize { windows[k] = load(k) });
             unroll!(n in 64 => {

@@ -12,23 +12,24 @@ use super::layers::or_zero;
 use super::view::{AxialMap, Rays, Slab, dot};
 use crate::tools::unroll;
 
-/// The planes that a thread has in flight.
+/// The number of planes whose loads a thread has in flight.
 const STEPS: usize = 4;
-/// The zeros that are packed before and after each axis.
+/// The number of zeros that pad each axis, at its start and at its end.
 pub(super) const BORDER: [u32; 2] = [1, 2];
 
-/// How a volume is packed: as `lane + lanes * (x + width * (y + height * group))`, in quads of rows.
+/// The layout of a packed volume. Each [`Quad`] holds four detector rows, and has the index
+/// `lane + lanes * (x + width * (y + height * group))`.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Packing {
-    /// The logarithm of the number of lanes.
+    /// The base-2 logarithm of the number of lanes.
     pub lane_bits: u32,
     pub first_row: u32,
     pub rows: u32,
 }
 
 impl Packing {
-    /// The pixels along an axis, with the borders.
+    /// The length of an axis, including the borders.
     #[inline(always)]
     pub const fn padded(length: u32) -> u32 {
         length + BORDER[0] + BORDER[1]
@@ -41,10 +42,10 @@ impl Packing {
     }
 }
 
-/// The ray that one column of the detector has in every slice.
+/// The ray of one detector column, which is the same in every slice.
 pub(super) struct StackRay {
     pub is_along_y: bool,
-    /// Its position across its main axis, counted from the border.
+    /// The ray's position perpendicular to its main axis, measured from the start of the border.
     pub line: Line,
     direction: [f32; 3],
 }
@@ -64,8 +65,9 @@ impl StackRay {
         }
     }
 
-    /// Visits the planes that it crosses, `STEPS` at a time, with the padded cell before it and its distance from that. The
-    /// slice has `across` cells in each of `along` planes. The plane may be the border after the last.
+    /// Calls `visit(plane, cell, t)` for each plane that the ray crosses, `STEPS` planes at a time. The ray passes the
+    /// fraction `t` beyond `cell`, which is an index into the padded plane. The slice has `across` cells in each of
+    /// `along` planes, and `plane` may be the border after the last of them.
     #[inline(always)]
     pub fn follow<const STEPS: usize>(
         &self,
@@ -88,7 +90,7 @@ impl StackRay {
         }
     }
 
-    /// Its length from one plane to the next.
+    /// The ray's length from one plane to the next.
     #[inline(always)]
     pub fn step(&self, voxel: f32) -> f32 {
         let direction = self.direction;
@@ -138,7 +140,7 @@ pub fn stack_forward(
     assert!(length * u64::from(group + 1) <= packed.size().into());
 
     let ray = StackRay::new(&rays.read(origin.view + view), column, &slab);
-    // Along each axis: the pixels, and the stride.
+    // Along each axis: the number of pixels, and the stride.
     let (by_x, by_y) = ((nx, lanes), (ny, lanes * width));
     let (across, along) = if ray.is_along_y { (by_x, by_y) } else { (by_y, by_x) };
     let (first, mut sum) = (group * length as u32 + (thread & (lanes - 1)) + BORDER[0] * along.1, [0.0; 4]);

@@ -1,6 +1,6 @@
 //! The exact transpose of Joseph's projection, as a gather that needs no atomics.
 //!
-//! A first kernel writes down each ray's position as the forward kernels compute it. A second one finds the rays that pass
+//! A first kernel records each ray's position as the forward kernels compute it. A second one finds the rays that pass
 //! near a thread's voxels, and evaluates those positions with the same operations, so that even their rounding agrees.
 //! Both gathers are compute-bound.
 
@@ -17,9 +17,10 @@ use crate::tools::{opaque_zero, reciprocal, unroll};
 
 /// The search for rays is widened by this many pixels, which covers its rounding errors.
 pub const SLACK: f32 = 0.01;
-/// The columns that the gather of a stack loads at a time. As many columns of zeros follow the detector's last.
+/// The number of columns that the gather of a stack loads at a time. The detector is padded on the right with as many
+/// columns of zeros.
 pub const WINDOW: u32 = 4;
-/// The voxels along z that share their rays in the general gather, and the number of such runs for a thread.
+/// The number of voxels along z that share their rays in the general gather, and the number of such runs for a thread.
 const RUN: usize = 4;
 const RUNS: usize = 2;
 
@@ -29,8 +30,8 @@ fn horizontal(is_along_y: bool, Line { slope, offset }: Line) -> Quad {
     if is_along_y { [0.0, slope, -1.0, offset] } else { [slope, -1.0, 0.0, offset] }
 }
 
-/// The ray's position in a voxel's plane, less the voxel's index. It has no branch on the main axis, and with either one
-/// it rounds only where the forward kernels do.
+/// The ray's position in a voxel's plane, minus the voxel's index. It has no branch on the main axis, and with either
+/// one it rounds only where the forward kernels do.
 #[inline(always)]
 fn horizontal_distance([first, second, third, offset]: Quad, x: f32, y: f32) -> f32 {
     fma(x, third, fma(y, second, fma(x, first, offset)))
@@ -94,8 +95,9 @@ fn stack_weights<const IS_PARALLEL: bool>(rays: [Quad; 4], [x, y]: [f32; 2]) -> 
     weights
 }
 
-/// Adds the transpose of some views of a stack to the volume. A thread takes 2 x 2 pixels of `QUADS` quads of slices, and
-/// loads `windows` windows from each view. Those start `reach` columns before the one that the tile's centre falls on.
+/// Adds the transpose of some views of a stack to the volume. A thread takes 2 x 2 pixels of `QUADS` quads of slices,
+/// and loads `windows` windows from each view. The windows start `reach` columns before the projection of the tile's
+/// centre.
 ///
 /// `IS_PARALLEL` selects the fast path, for a parallel beam that needs only one window.
 #[kernel(block = [8, 16, 1], quads = true, min_blocks = 3, for (QUADS, IS_PARALLEL) in [(1, false), (4, false), (1, true), (4, true)])]
@@ -131,7 +133,7 @@ pub fn stack_transpose<const QUADS: usize, const IS_PARALLEL: bool>(
     macro_rules! first_column {
         ($view:expr) => {{
             let index = (first_view + $view).min(last);
-            // SAFETY: the index is at most the last one's.
+            // SAFETY: the index is clamped to the last matrix.
             let ProjectionMatrix { column, depth, .. } = unsafe { matrices.read_unchecked(index) };
             let scale = if IS_PARALLEL { 1.0 } else { reciprocal(apply(depth, x, y, 0.0)) };
             to_u32(fma(apply(column, x, y, 0.0), scale, 1.0 - reach)).min(width)
@@ -216,8 +218,9 @@ pub fn ray_records(
     }
 }
 
-/// The pixels along one axis of the detector whose rays may pass within a voxel of a run. `coordinate` is that row of the
-/// projection matrix. The run reaches `half` voxels to either side of `center`.
+/// Returns the range of pixels along one detector axis whose rays may pass within one voxel of a run of voxels.
+/// `coordinate` is the row of the projection matrix for that axis. The run extends `half` voxels along z to either side
+/// of its centre, `[x, y, z]`.
 #[inline(always)]
 fn candidates<const PASS: u32>(
     (coordinate, depth): (Quad, Quad),
@@ -260,7 +263,8 @@ pub fn transpose<const PASS: u32>(
         sums[n] = volume.get(at);
     });
     let (x, y) = (i as f32, j as f32);
-    // The centre of those of some voxels that lie in the volume, and their distance from it.
+    // Clips a run of `count` voxels to the volume, and returns its centre and the distance from there to its end
+    // voxels.
     let span = |start: u32, count: usize| {
         let half = 0.5 * (slab.size[2].saturating_sub(start).clamp(1, count as u32) - 1) as f32;
         (
@@ -294,7 +298,8 @@ pub fn transpose<const PASS: u32>(
                 while row < end {
                     unroll!(n in 2 => {
                         let index = [column, row + n as u32, view];
-                        // SAFETY: the row is at most the one of zeros, and `lines` has it too unless the pass is upright.
+                        // SAFETY: the row is at most the padding row of zeros, and `lines` has it too unless the pass
+                        // is upright.
                         let ([by_x, by_y, offset, value], line) = unsafe {
                             (values.read_unchecked(index), if PASS == pass::UPRIGHT { [0.0; 4] } else { lines.read_unchecked(index) })
                         };

@@ -16,7 +16,7 @@ pub(super) fn apply(row: Quad, x: f32, y: f32, z: f32) -> f32 {
 /// The weight of linear interpolation at a distance.
 #[inline(always)]
 pub(super) fn triangle(distance: f32) -> f32 {
-    // Unlike `clamp`, this turns a NaN into 0, and so it is the GPU's saturating addition.
+    // Unlike `clamp`, this turns a NaN into 0, and so it compiles to the GPU's saturating addition.
     #[allow(clippy::manual_clamp)]
     (1.0 - distance.abs()).max(0.0).min(1.0)
 }
@@ -30,10 +30,10 @@ pub(super) fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
 #[derive(Clone, Copy, Debug, KernelArg, Pod, Zeroable)]
 #[repr(C)]
 pub struct ProjectionMatrix {
-    /// The column and the row, each times the depth. A pixel's index is its centre.
+    /// The column and the row, each times the depth. Pixel centres are at integer coordinates.
     pub column: Quad,
     pub row: Quad,
-    /// The distance from the source along the detector's normal, which is 1 at the volume's centre.
+    /// The distance from the source along the detector's normal, scaled to be 1 at the volume's centre.
     pub depth: Quad,
 }
 
@@ -43,9 +43,9 @@ pub struct ProjectionMatrix {
 pub struct Rays {
     /// Where the ray meets the plane through the volume's centre that is parallel to the detector.
     pub point: [Quad; 3],
-    /// Its direction, whose component along that plane's normal is 1.
+    /// The ray's direction, whose component along that plane's normal is 1.
     pub direction: [Quad; 3],
-    /// The length of a voxel over the area of a pixel in that plane, and padding.
+    /// The side of a voxel divided by the area of a pixel in that plane. The other three components are padding.
     pub density: Quad,
 }
 
@@ -79,11 +79,11 @@ impl Rays {
 pub struct Projections<'a> {
     pub data: Slice3d<'a, f32>,
     pub first_row: u32,
-    /// The valid rows and views. The buffer may be larger.
+    /// The numbers of valid rows and views. The buffer may be larger.
     pub rows: u32,
     pub views: u32,
     pub first_view: u32,
-    /// The columns before the detector's first, which filtering adds.
+    /// The number of columns that filtering adds before the detector's first column.
     pub margin: u32,
 }
 
@@ -112,7 +112,7 @@ pub struct Slab {
 }
 
 impl Slab {
-    /// The coordinate of a voxel of the whole volume.
+    /// The coordinate of a voxel relative to the centre of the whole volume.
     #[inline(always)]
     pub(super) fn centered(&self, axis: usize, index: u32) -> f32 {
         index as f32 - self.middle(axis)

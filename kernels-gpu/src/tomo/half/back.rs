@@ -1,8 +1,8 @@
 //! Voxel-driven back-projection from [`images`](super::images), for any geometry.
 //!
-//! A view that is turned about z sees the turned voxel where the first view sees the voxel itself. A thread therefore takes
-//! a run of voxels along z together with its turned copies, and every channel of every sample belongs to one of them.
-//! The L1 cache and the instruction rate bound the kernel about equally.
+//! If a view and a voxel are rotated about z by the same angle, the voxel projects to the same detector position. A
+//! thread therefore takes a run of voxels along z together with its rotated copies, and every channel of every sample
+//! belongs to one of those. The L1 cache and the instruction rate bound the kernel about equally.
 
 use cutex_device::math::{fast, fma};
 use cutex_device::{D1, D3, Floats, Scatter, Slice1d, Thread3d, kernel};
@@ -13,9 +13,9 @@ use crate::tomo::Quad;
 use crate::tomo::view::{ProjectionMatrix, Projections, Rays, Slab};
 use crate::tools::{opaque_zero, unroll};
 
-/// The voxels along z that a thread takes.
+/// The number of voxels along z that a thread takes.
 pub const RUN: u32 = 8;
-/// The columns of a block along x and y.
+/// The size of a block along x and y, in voxel columns.
 pub const SIDE: u32 = 16;
 const MIDDLE: f32 = (RUN - 1) as f32 / 2.0;
 
@@ -56,7 +56,7 @@ fn project_run<const IS_TILTED: bool>(
     ProjectionMatrix { column, row, depth }: ProjectionMatrix,
     [x, y, z]: [f32; 3],
 ) -> [([f32; 2], Gain); RUN as usize] {
-    // The terms in z come first, because the turned copies share them.
+    // The terms in z come first, because the rotated copies share them.
     let apply = |row: Quad| fma(row[0], x, fma(row[1], y, fma(row[2], z, row[3])));
     let (middle, distance) = ([apply(column), apply(row)], apply(depth));
     let scale = fast::recip(distance);
@@ -77,7 +77,8 @@ fn project_run<const IS_TILTED: bool>(
     run
 }
 
-/// The columns whose turned copies make up the volume: all, the first half of the rows, or the first quadrant.
+/// The size of the region of a slice whose rotated copies cover the slice: the whole slice, the first half of its rows,
+/// or its first quadrant.
 #[inline(always)]
 pub fn part_of_slice(turns: usize, [nx, ny]: [u32; 2]) -> [u32; 2] {
     [if turns == 4 { nx.div_ceil(2) } else { nx }, if turns > 1 { ny.div_ceil(2) } else { ny }]
@@ -108,7 +109,8 @@ pub fn half_back<T: Turns, const IS_TILTED: bool>(
     let voxel_index = |k: usize, turn: usize, zero: u32| {
         let [x, y] = turned::<T>(turn, [i + zero, j + zero], [nx, ny]);
         let slice = (first + zero + k as u32).wrapping_sub(slab.first);
-        // The middle row's turned copies belong to other threads. In a quadrant, so does all of it but the centre.
+        // The rotated copies of the middle row belong to other threads. With four rotations, so does the middle row
+        // itself, except for its centre.
         let is_own = T::COUNT == 1 || 2 * j + 1 != ny || (turn == 0 && (T::COUNT == 2 || i == j));
         (is_own & (turn < T::COUNT) & (slice < slab.count)).then_some([x, y, slice])
     };

@@ -1,8 +1,9 @@
 //! Forward projection by Joseph's method from [`images`](super::images), for any geometry.
 //!
-//! A channel holds the volume turned about z, so one ray gives a pixel of each turned view. With four channels the planes
-//! across y also serve the rays along x. A block has 16 rows of 8 columns of 8 views, and the images have z fastest, so that
-//! a warp loads two short runs. The kernel is bound by the L1 cache.
+//! Each channel holds the volume rotated about z, so one ray gives a pixel of each rotated view. With four channels,
+//! the planes perpendicular to y also serve the rays whose main axis is x. A block has 16 rows of 8 columns of 8 views,
+//! and the images have z fastest, so that a warp loads two short contiguous ranges. The kernel is bound by the L1
+//! cache.
 
 use cutex_device::math::fma;
 use cutex_device::{D1, D3, KernelArg, Scatter, Slice1d, Slice3d, Thread3d, kernel};
@@ -14,9 +15,9 @@ use crate::tomo::layers::or_zero;
 use crate::tomo::view::{Rays, Slab};
 use crate::tools::unroll;
 
-/// The planes whose samples are added up in `f16`. The layers are a multiple of it.
+/// The number of planes whose samples are accumulated in `f16`. The number of layers is a multiple of it.
 pub const STEPS: u32 = 4;
-/// The rows of a block.
+/// The number of detector rows in a block.
 pub const ROWS: u32 = 16;
 
 /// Packs some planes, with their second axis fastest.

@@ -10,25 +10,27 @@ use cutex_device::{Block3d, D3, Half2, PerThread, Scatter, Slice3d, WARP_SIZE};
 use crate::tomo::view::triangle;
 use crate::tools::unroll;
 
-/// One cell in four slices. They are stored as `[QUADS * cell + quad, chunk of slices, line]`, with the quads permuted.
+/// The values of one cell in four slices. Fragments are stored as `[QUADS * cell + quad, chunk of slices, line]`, with
+/// the quads permuted.
 pub type Fragment = [Half2; 4];
 
-/// The fragments of a cell, and their slices.
+/// The number of fragments of a cell in one chunk, and the number of slices in a chunk.
 pub const QUADS: u32 = 8;
 pub const CHUNK: u32 = 4 * QUADS;
-/// The cells of one multiplication.
+/// The number of cells in one matrix multiplication.
 pub const WINDOW: u32 = 4;
-/// The lines are a multiple of this, which is the most that a warp loads at once.
+/// The number of lines is padded to a multiple of this, which is the most that a warp loads at once.
 pub const LINES: u32 = 4;
-/// A warp has 4 x 4 outputs. A block has so many along x, and as many along y as its warps cover.
+/// The number of outputs of a block along x. A warp has 4 x 4 outputs, so the block's height depends on its number of
+/// warps.
 pub const BLOCK_WIDTH: u32 = 16;
 
-/// The outputs of a block along y.
+/// The number of outputs of a block along y.
 pub const fn block_height(threads: u32) -> u32 {
     threads / WARP_SIZE * 16 / BLOCK_WIDTH
 }
 
-/// The place of a quad within its cell. The permutation avoids bank conflicts, and is its own inverse.
+/// The position of a quad within its cell. The permutation avoids bank conflicts, and is its own inverse.
 #[inline(always)]
 pub(super) fn place(cell: u32, quad: u32) -> u32 {
     quad ^ (cell % WINDOW * 2)
@@ -45,9 +47,9 @@ pub(super) fn contents(x: u32, chunk: u32) -> (u32, u32) {
 pub(super) struct Lane {
     /// The first output of the warp.
     pub corner: [u32; 2],
-    /// The first of its two outputs. The second lies two further along y.
+    /// The first of the lane's two outputs. The second lies two further along y.
     pub output: [u32; 2],
-    /// Its cell within a window.
+    /// The lane's cell within a window.
     pub cell: u32,
     pub quad: u32,
     /// The first of the block's chunks.
@@ -77,7 +79,7 @@ impl Lane {
     ///
     /// # Safety
     ///
-    /// The fragments are those that the lane was made for, and they have this cell and this line.
+    /// `fragments` is the slice that was passed to [`Lane::all`], and `cell` and `line` are within its bounds.
     #[inline(always)]
     pub unsafe fn load<const N: usize>(
         &self,
@@ -95,11 +97,12 @@ impl Lane {
         values
     }
 
-    /// Adds the sums to memory, with all loads before the first store. `index` finds one of its two outputs in a slice.
+    /// Adds the sums to memory, with all loads before the first store. `index` takes one of the lane's two outputs and
+    /// a slice, and returns the index of that element.
     ///
     /// # Safety
     ///
-    /// No other thread reaches the elements that `index` gives.
+    /// No other thread accesses the elements that `index` returns.
     #[inline(always)]
     pub unsafe fn add_sums<const N: usize>(
         &self,
@@ -124,7 +127,7 @@ impl Lane {
 
 pub(super) type Sums<const N: usize> = [[[f32; 2]; 2]; N];
 
-/// The weights of a lane's two outputs, and its cell in all slices.
+/// The weights of a lane's two outputs, and the values of its cell in all of the block's slices.
 pub(super) type Operands<const N: usize> = ([Half2; 2], [Half2; N]);
 
 /// The weights of the two values of a cell, from their distances.

@@ -1,9 +1,9 @@
 //! Layered images of `f16` values, and their bilinear interpolation.
 //!
-//! If a scan repeats itself after half a turn or a quarter turn about z, an image has a channel for each of those turns,
-//! and one interpolation serves them all. A texel also holds the difference to its right neighbour, which saves loads and
-//! arithmetic. The weights have steps of 1/1024. The texture unit would blend four channels sooner, but its weights are
-//! off by 4e-3 on white noise.
+//! If a scan is symmetric under a rotation by 180 or 90 degrees about z, an image has a channel for each of those
+//! rotations, and one interpolation serves them all. A texel also holds the difference to its right neighbour, which
+//! saves loads and arithmetic. The weights have steps of 1/1024. The texture unit would interpolate four channels
+//! faster, but its coarser weights give an error of 4e-3 on white noise.
 
 use cutex_device::math::fma;
 use cutex_device::{D1, Element, Half2, KernelArg, Scatter, Slice1d, f16};
@@ -13,12 +13,12 @@ use crate::tools::unroll;
 /// Adding this to a position leaves its fraction in the lowest bits of the sum, and its integer part in the next.
 const BIAS: f32 = 8192.0;
 const FRACTION_BITS: u32 = 10;
-/// The zeros before and after each axis.
+/// The number of zeros that pad each axis, at its start and at its end.
 const BORDER: [u32; 2] = [1, 2];
 /// The longest side of an image.
 pub const MAX_PIXELS: u32 = BIAS as u32 - BORDER[0] - BORDER[1];
 
-/// The number of channels of an image.
+/// The number of channels of an image, which is the order of the scan's rotational symmetry.
 pub trait Turns {
     const COUNT: usize;
     /// Pairs of values, each followed by their differences. With one channel, a pair is a pixel and the one below it.
@@ -41,17 +41,18 @@ turns! {
     Quarters: 4, 4;
 }
 
-/// The part of the pixels that is packed, along the faster axis and along the slower one.
+/// The rectangle of pixels that is packed, and its layout in memory. Each pair has the faster axis first.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct ImageLayout {
     pub first: [u32; 2],
     pub size: [u32; 2],
-    /// The texels of a row, with its borders.
+    /// The row pitch in texels, including the borders.
     pub pitch: u32,
     pub layers: u32,
-    /// For each axis, the factor and the term that turn a position, where a pixel's centre is its index, into a normalized
-    /// one. That runs from 0 on one border to 1 on the other, so that the GPU limits it at no cost.
+    /// For each axis, the scale and the offset that normalize a position whose pixel centres are at integers. A
+    /// normalized position runs from 0 on one border to 1 on the other, so that the GPU can clamp it for free by
+    /// saturation.
     pub(super) normalization: [[f32; 2]; 2],
     /// The distances from border to border.
     spans: [f32; 2],
@@ -71,7 +72,8 @@ impl ImageLayout {
         length + BORDER[0] + BORDER[1]
     }
 
-    /// Packs one texel. `value` gives a channel of a pixel, which counts from `first` and may lie beyond the edges.
+    /// Packs one texel. `value` returns one channel of a pixel, whose index is relative to `first` and may lie beyond
+    /// the edges.
     ///
     /// # Safety
     ///
@@ -186,7 +188,8 @@ impl<'a, T: Turns> Sampler<'a, T> {
     }
 }
 
-/// The column of voxels that lies so many turns further on, anticlockwise. Quarter turns need a square.
+/// Rotates a column of voxels anticlockwise about z by `turn / T::COUNT` of a full turn. Quarter turns need a square
+/// slice.
 #[inline(always)]
 pub(super) fn turned<T: Turns>(turn: usize, [i, j]: [u32; 2], [nx, ny]: [u32; 2]) -> [u32; 2] {
     let [mirrored_i, mirrored_j] = [nx.wrapping_sub(1).wrapping_sub(i), ny.wrapping_sub(1).wrapping_sub(j)];

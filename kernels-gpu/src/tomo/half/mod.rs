@@ -1,6 +1,7 @@
 //! Projection and back-projection with 16-bit storage and weights, and `f32` sums.
 //!
-//! Stacks of slices go through the tensor cores, from [`fragments`]. All other geometries blend the texels of [`images`].
+//! Stacks of slices (parallel and fan beams) use the tensor cores, with their operands packed as [`fragments`]. All
+//! other geometries interpolate the texels of [`images`].
 
 pub mod back;
 pub mod forward;

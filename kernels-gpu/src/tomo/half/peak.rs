@@ -5,14 +5,16 @@ use cutex_device::{Atomics, Block3d, D1, KernelArg, Slice1d, kernel};
 use crate::tomo::view::{Projections, Rays};
 use crate::tools::unroll;
 
-/// The rows that a thread searches.
+/// The number of rows that a thread searches.
 const ROWS: u32 = 16;
-/// Scaled magnitudes lie below twice 2 to this power, which leaves room for a cone beam's weights and for short sums.
+/// Scaled magnitudes are below `2^(EXPONENT + 1)`, which leaves headroom for a cone beam's weights and for the partial
+/// sums in `f16`.
 const EXPONENT: u32 = 8;
 const EXPONENT_BIAS: u32 = 127;
 const MANTISSA_BITS: u32 = 23;
 
-/// Raises `peak` to the bits of a close bound on the finite magnitudes. If `rays` is given, the adjoint's weights are applied.
+/// Computes a tight upper bound on the finite magnitudes, and merges its bits into `peak` with an atomic maximum. If
+/// `rays` is given, the adjoint's weights are applied.
 #[kernel(block = [256, 1, 1], tile = [1, ROWS, 1])]
 pub fn find_peak(mut block: Block3d, from: Projections, rays: Slice1d<Rays>, peak: Atomics<D1, u32>) {
     let [_, _, view] = block.origin();
@@ -52,7 +54,7 @@ impl Peak<'_> {
         f32::from_bits((2 * EXPONENT_BIAS - self.exponent()) << MANTISSA_BITS)
     }
 
-    /// What a stored 1 stands for.
+    /// The factor from the stored values back to the data.
     #[inline(always)]
     pub(super) fn unit(self) -> f32 {
         f32::from_bits(self.exponent() << MANTISSA_BITS)

@@ -11,7 +11,7 @@ use crate::tomo::view::{AxialMap, ProjectionMatrix, Projections, Rays, Slab};
 use crate::tools::{assert_within, unroll};
 
 pub const THREADS: u32 = 512;
-/// A view is prefetched so many views before it is needed.
+/// The prefetch distance, in views.
 const PREFETCH_DISTANCE: u32 = 4;
 
 /// Packs projections, interpolated to the slices' heights. If `rays` is given, the adjoint's weights are applied.
@@ -47,15 +47,15 @@ pub fn pack_view_fragments(
 pub struct Footprint {
     /// The greatest distance of a pixel from the middle of the tile, in columns.
     pub reach: f32,
-    /// The windows that cover the tile.
+    /// The number of windows that cover the tile.
     pub windows: u32,
 }
 
-/// Where a lane's pixels fall in a view.
+/// The detector positions of a lane's pixels in one view.
 #[derive(Clone, Copy)]
 struct Placement {
     cell: u32,
-    /// From the cell's first column to each pixel.
+    /// The distance from the cell's first column to each pixel.
     distances: [f32; 2],
     gains: [f32; 2],
 }
@@ -80,7 +80,7 @@ pub fn tensor_back<const N: usize, const AT_ONCE: usize, const IS_FAN: bool>(
     let (last, rightmost) = (matrices.size() - 1, width / QUADS - WINDOW * footprint.windows);
     let mut sums = block.per_thread([[[0.0; 2]; 2]; N]);
     for window in 0..footprint.windows {
-        // Where the lanes' pixels fall is computed one round ahead, so that the loads do not wait for it.
+        // The lanes' pixels are projected one iteration ahead, so that the loads do not wait for that arithmetic.
         macro_rules! place {
             ($first:expr) => {
                 lanes.map(
@@ -88,7 +88,7 @@ pub fn tensor_back<const N: usize, const AT_ONCE: usize, const IS_FAN: bool>(
                     |lane| {
                         let mut placements = [Placement { cell: 0, distances: [0.0; 2], gains: [0.0; 2] }; AT_ONCE];
                         unroll!(k in const AT_ONCE => {
-                            // SAFETY: the index is at most the last one's.
+                            // SAFETY: the index is clamped to the last matrix.
                             let matrix = unsafe { matrices.read_unchecked((params.first_view + $first + k as u32).min(last)) };
                             let project = |[i, j]: [u32; 2], offset: [f32; 2]| {
                                 project::<IS_FAN>(matrix, params, [slab.centered(0, i) + offset[0], slab.centered(1, j) + offset[1]])
@@ -113,11 +113,12 @@ pub fn tensor_back<const N: usize, const AT_ONCE: usize, const IS_FAN: bool>(
                     let mut operands = [([Half2::ZERO; 2], [Half2::ZERO; N]); AT_ONCE];
                     unroll!(k in const AT_ONCE => {
                         let Placement { cell, distances: [upper, lower], gains } = placements[k];
-                        // SAFETY: the windows end within the width, and the views are a multiple of `AT_ONCE`.
+                        // SAFETY: the windows end within the width, and the number of views is a multiple of `AT_ONCE`.
                         let values = unsafe { lane.load(fragments, cell, view + k as u32) };
                         operands[k] = ([weights([upper, upper - 1.0], gains[0]), weights([lower, lower - 1.0], gains[1])], values);
                     });
-                    // The lanes share out the cache lines of a later round, in which the window has hardly moved.
+                    // Each lane prefetches some of the cache lines of a later iteration, in which the window has hardly
+                    // moved.
                     let (chunk, ahead) = (lane.quad % (N as u32 / 4), lane.quad / (N as u32 / 4) % AT_ONCE as u32);
                     let x = placements[0].cell * QUADS + lane.quad / 4 * 4;
                     fragments.prefetch([x, lane.chunk + chunk, view + PREFETCH_DISTANCE + ahead]);
@@ -144,7 +145,7 @@ pub fn tensor_back<const N: usize, const AT_ONCE: usize, const IS_FAN: bool>(
     );
 }
 
-/// The column that a point falls on, and the view's weight there.
+/// The detector column that a point projects onto, and the view's weight there.
 #[inline(always)]
 fn project<const IS_FAN: bool>(
     ProjectionMatrix { column, depth, .. }: ProjectionMatrix,

@@ -1,8 +1,8 @@
 //! Forward projection of a stack by Joseph's method, on the tensor cores. A line of the [`fragments`](super::fragments) is
 //! two neighbouring planes, a cell has a pixel of each, and a warp's outputs are the rays of 4 columns in 4 views.
 //!
-//! A launch handles the rays with one main axis. Those of a warp cross each other, so the number of windows that covers
-//! them is found anew for each stretch of planes.
+//! A launch handles the rays with one main axis. The rays of a warp cross each other, so the number of windows that
+//! covers them is recomputed for every `STRETCH` lines.
 
 use cutex_device::math::{fma, to_u32};
 use cutex_device::{Block3d, D3, Half2, Out3d, Scatter, Slice1d, Slice3d, Thread3d, kernel};
@@ -17,13 +17,13 @@ use crate::tomo::view::{AxialMap, Rays, Slab};
 use crate::tools::{assert_within, unroll};
 
 pub const THREADS: u32 = 256;
-/// The lines of a stretch.
+/// The number of consecutive lines (a stretch) that use the same number of windows.
 const STRETCH: u32 = 16;
-/// The lines that a warp loads at once.
+/// The number of lines that a warp loads at once.
 const AT_ONCE: usize = 2;
-/// The position of a ray that takes no part.
+/// The sentinel position of an inactive ray.
 const NOWHERE: f32 = -1e9;
-/// The pixels by which the windows are widened on each side, which covers the rounding of positions.
+/// The margin in pixels by which the windows are widened on each side, which covers the rounding of positions.
 const SLACK: f32 = 0.01;
 
 /// Packs a volume for the rays along one axis, interpolated to the rows' heights.
@@ -102,7 +102,8 @@ pub fn tensor_forward<const N: usize>(
         return;
     }
     let mut sums = block.per_thread([[[0.0; 2]; 2]; N]);
-    // Between its values at the ends of a stretch, the least position is concave and the greatest is convex.
+    // The least position is a concave function of the line and the greatest is a convex one, so their values at the two
+    // ends of a stretch bound them within it.
     let mut ends = block.warp_reduce(&paths.map(|(_, paths)| span(*paths, 0)), join).map(|&start| [start; 2]);
     let mut first = 0;
     while first < lines {
@@ -132,7 +133,8 @@ pub fn tensor_forward<const N: usize>(
                         unroll!(k in const AT_ONCE => {
                             let left = to_u32(fma(left[1], (line - first) as f32 + k as f32, left[0]));
                             let cell = left.min(cells - WINDOW * windows) + WINDOW * window + lane.cell;
-                            // SAFETY: the windows end within the width, and the lines are a multiple of `AT_ONCE`.
+                            // SAFETY: the windows end within the width, and the number of lines is a multiple of
+                            // `AT_ONCE`.
                             operands[k].1 = unsafe { lane.load(fragments, cell, line + k as u32) };
                             unroll!(n in 2 => {
                                 let Line { slope, offset } = paths[n];

@@ -4,5 +4,5 @@
 pub mod sinograms;
 pub mod tables;
 
-/// The most bins. Their number is odd, so that they have a median.
+/// The maximum number of bins. The number is always odd, so that the median is one of the bins.
 pub const MAX_BINS: u32 = 31;

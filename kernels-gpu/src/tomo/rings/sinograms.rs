@@ -5,10 +5,10 @@ use cutex_device::{Block3d, D3, Out3d, Scatter, Shared, Slice2d, Slice3d, Thread
 
 use crate::tools::unroll;
 
-/// The most views whose values are sorted. Of a longer scan, so many are taken at even steps.
+/// The maximum number of views whose values are sorted. A longer scan is subsampled evenly to this number.
 const SORTED: u32 = 2048;
 pub const SORT_THREADS: u32 = 256;
-/// The views that a thread corrects.
+/// The number of views that a thread corrects.
 const RUN: u32 = 16;
 
 /// The first of `count` items that belongs to a bin.
@@ -33,11 +33,12 @@ pub fn bin_views(at: Thread3d, scan: Slice3d<f32>, means: Out3d<f32>, roughness:
     roughness.set(at, rough / (end - start) as f32);
 }
 
-/// Interpolates each dead column between the two columns that `sources` names. A live one names itself.
+/// Interpolates each dead column between the two columns that `sources` holds for it. For a live column, both are the
+/// column itself.
 ///
 /// # Safety
 ///
-/// Only live columns are named.
+/// `sources` holds only the indices of live columns.
 #[kernel(block = [64, 1, 4])]
 pub unsafe fn fill_dead(at: Thread3d, sources: Slice2d<[u32; 2]>, scan: Scatter<D3, f32>) {
     let [column, row, view] = at.position();
@@ -66,7 +67,7 @@ fn ordered(bits: i32) -> i32 {
 
 type Keys<'a> = Shared<'a, i32, { SORTED as usize }>;
 
-/// Sorts the first `length` keys, which is a power of two, with Batcher's bitonic network.
+/// Sorts the first `length` keys with Batcher's bitonic network. `length` is a power of two.
 #[cfg(target_arch = "nvptx64")]
 #[inline(always)]
 fn sort(block: &mut Block3d, keys: Keys, length: u32) {
@@ -92,7 +93,7 @@ fn sort(block: &mut Block3d, keys: Keys, length: u32) {
     }
 }
 
-/// The CPU gets the same order sooner from one thread.
+/// On the CPU, a sequential sort in one thread gives the same order faster.
 #[cfg(not(target_arch = "nvptx64"))]
 fn sort(block: &mut Block3d, keys: Keys, length: u32) {
     block.once(|_| {
@@ -103,7 +104,7 @@ fn sort(block: &mut Block3d, keys: Keys, length: u32) {
     });
 }
 
-/// Sorts each column's values, and writes the mean of each bin of consecutive ranks. A block has a column.
+/// Sorts each column's values, and writes the mean of each bin of consecutive ranks. Each block takes one column.
 #[kernel(block = [SORT_THREADS, 1, 1])]
 pub fn bin_ranks(mut block: Block3d, #[shared] keys: Keys, scan: Slice3d<f32>, table: Scatter<D3, f32>) {
     let ([column, row, plane], [.., views], [.., bins]) = (block.index(), scan.size(), table.size());
@@ -138,8 +139,8 @@ pub fn bin_ranks(mut block: Block3d, #[shared] keys: Keys, scan: Slice3d<f32>, t
     );
 }
 
-/// Maps each column's values through the curve from its bins of ranks to their smoothed values. The correction is linear
-/// between the bins, and constant beyond them.
+/// Remaps each column's values with the curve that takes its rank bins, `ranked`, to their `smoothed` values. The
+/// correction is linear between the bins, and constant beyond them.
 #[kernel(block = [64, 1, 4], tile = [1, 1, RUN])]
 pub fn equalize(tile: Tile3d, ranked: Slice3d<f32>, smoothed: Slice3d<f32>, scan: Out3d<f32>) {
     let Some(first) = tile.first() else { return };

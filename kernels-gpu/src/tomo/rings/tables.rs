@@ -1,11 +1,11 @@
-//! The filters that stripe removal applies to its tables. Beyond an edge, a table is its mirror image.
+//! The filters that stripe removal applies to its tables. Tables are extended beyond their edges by reflection.
 
 use cutex_device::{KernelArg, Out3d, Slice1d, Slice3d, Thread3d, kernel};
 
 use crate::tools::unroll;
 
 const BLOCK: [u32; 3] = [64, 1, 4];
-/// The most values that a rank is found among.
+/// The maximum window size of a rank filter.
 pub const MAX_TAPS: usize = 32;
 
 /// Reflects an index that may lie far outside.
@@ -18,7 +18,8 @@ fn reflected(index: i32, length: u32) -> u32 {
     folded.min(2 * length - 1 - folded)
 }
 
-/// The value of the first `count` that has so many below it. The others are infinite.
+/// Returns the value of rank `rank`, counted from 0, among the first `count` values. The remaining values must be
+/// infinite.
 #[inline(always)]
 fn ranked<const N: usize>(values: [f32; N], count: u32, rank: u32) -> f32 {
     let mut result = f32::NEG_INFINITY;
@@ -30,7 +31,7 @@ fn ranked<const N: usize>(values: [f32; N], count: u32, rank: u32) -> f32 {
     result
 }
 
-/// An odd number of evenly spaced elements, along the columns or along the bins.
+/// A filter window: an odd number of evenly spaced elements, along the columns or along the bins.
 #[derive(Clone, Copy, KernelArg)]
 #[repr(C)]
 pub struct Window {
@@ -39,8 +40,8 @@ pub struct Window {
     pub step: [u32; 2],
 }
 
-/// The value with a rank in the window around each element. The output may be a profile, whose window is around the middle
-/// bin. If `about` is given, the values are the distances from that profile.
+/// Writes the value of rank `rank` in the window around each element. If the output is a profile, the window is centred
+/// on the middle bin. If `about` is not empty, the absolute deviations from that profile are ranked instead.
 #[kernel(block = BLOCK)]
 pub fn rank_filter(
     at: Thread3d,
@@ -62,7 +63,7 @@ pub fn rank_filter(
     out.set(at, ranked(values, window.taps, rank));
 }
 
-/// `table`, less the mean of `trend` over an odd number of columns.
+/// Subtracts from `table` the moving average of `trend` over `width` columns. `width` is odd.
 #[kernel(block = BLOCK)]
 pub fn subtract_mean(at: Thread3d, table: Slice3d<f32>, trend: Slice3d<f32>, width: u32, out: Out3d<f32>) {
     let ([column, row, bin], own, mut sum) = (at.position(), table.read(at), 0.0);
@@ -72,14 +73,15 @@ pub fn subtract_mean(at: Thread3d, table: Slice3d<f32>, trend: Slice3d<f32>, wid
     out.set(at, sum / width as f32);
 }
 
-/// The step from the previous column.
+/// The first difference along the columns: each value minus that of the previous column.
 #[kernel(block = BLOCK)]
 pub fn steps(at: Thread3d, table: Slice3d<f32>, out: Out3d<f32>) {
     let [column, row, bin] = at.position();
     out.set(at, table.read(at) - table.read([column.saturating_sub(1), row, bin]));
 }
 
-/// Sums the steps that the profile `known` does not account for, and keeps what stands out from the median of five columns.
+/// Integrates the first differences that the profile `known` does not account for, and subtracts the median of the
+/// result over five columns. That leaves the stripes that are one or two columns wide.
 #[kernel(block = BLOCK)]
 pub fn narrow_pulses(at: Thread3d, steps: Slice3d<f32>, known: Slice3d<f32>, out: Out3d<f32>) {
     let [column, row, bin] = at.position();
@@ -90,14 +92,14 @@ pub fn narrow_pulses(at: Thread3d, steps: Slice3d<f32>, known: Slice3d<f32>, out
     out.set(at, -ranked([-step(0) - step(-1), -step(0), 0.0, step(1), step(1) + step(2)], 5, 2));
 }
 
-/// Drops the values that are within their row's limit of 0, and adds a profile.
+/// Zeroes the values whose magnitude is at most their row's limit, and then adds a profile.
 #[kernel(block = BLOCK)]
 pub fn keep_large(at: Thread3d, limits: Slice1d<f32>, profile: Slice3d<f32>, table: Out3d<f32>) {
     let ([column, row, _], value) = (at.position(), table.get(at));
     table.set(at, profile.read([column, row, 0]) + if value.abs() > limits.read(row) { value } else { 0.0 });
 }
 
-/// Subtracts the stripes, as far as their row's limit allows.
+/// Subtracts the stripes, with their magnitude clamped to their row's limit.
 #[kernel(block = BLOCK)]
 pub fn subtract_limited(at: Thread3d, stripes: Slice3d<f32>, limits: Slice1d<f32>, table: Out3d<f32>) {
     let limit = limits.read(at.position()[1]);
