@@ -24,7 +24,7 @@ use crate::{Result, Weights};
 
 #[derive(Debug, Default)]
 pub struct Back {
-    /// The limit of the scratch memory.
+    /// The limit on the scratch memory, in bytes.
     scratch_bytes: usize,
     rows: Scratch<Buffer3d<Quad>>,
     layers: LayerScratch,
@@ -81,7 +81,8 @@ impl Back {
         let packed =
             PackedViews { first_view, views: from.views, first_row: route.packed.start as u32, margin };
         let params = BackprojectParams { first_view, margin, squared: rays.is_empty() };
-        // A thin slab takes the exact kernels after thicker ones took the tensor cores, and only one scratch is budgeted.
+        // A thin slab may use the exact kernels after thicker ones used the tensor cores. The budget covers only one
+        // kind of scratch memory, so the other is freed.
         if matches!(route.kernel, Kernel::Slices { .. } | Kernel::Stack { .. }) {
             self.half = HalfScratch::default();
         } else {

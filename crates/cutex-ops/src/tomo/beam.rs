@@ -6,7 +6,7 @@
 pub enum Beam {
     /// Parallel rays.
     Parallel,
-    /// Each row is a scan of its own slice, from a point in that slice's plane.
+    /// Each detector row is an independent fan-beam scan of one slice, with its source in that slice's plane.
     Fan,
     /// All rays of a view come from one point.
     Cone,

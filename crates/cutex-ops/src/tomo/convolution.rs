@@ -1,7 +1,7 @@
 //! The linear convolution of rows with a filter, through the fast Fourier transform.
 //!
 //! A row is real, and the filter's real and imaginary parts give the two halves of the result. That costs as little as
-//! packing two rows into one transform would, and keeps each row's bits independent of the others.
+//! packing two rows into one transform would, and keeps each row's rounding errors independent of the other rows.
 
 use std::ops::Range;
 
@@ -52,12 +52,12 @@ impl Convolution {
         Ok(Self { fft, launches })
     }
 
-    /// The device memory of its tables.
+    /// The device memory that the tables take, in bytes.
     pub fn bytes(&self) -> usize {
         self.fft.bytes() + self.launches.len() * self.fft.length() * size_of::<Complex>()
     }
 
-    /// Convolves so many rows of so many views. Unless `gains` is empty, it has a factor for each view.
+    /// Convolves `rows` rows of `views` views. Unless `gains` is empty, it has a factor for each view.
     pub fn apply(
         &self,
         (input, gains): (Slice<D3, f32>, Slice<D1, f32>),

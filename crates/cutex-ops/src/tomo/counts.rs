@@ -8,7 +8,8 @@ use crate::data::Part;
 use crate::error::ensure;
 use crate::plan::{Batch, Memory, Stage, row_bytes};
 
-/// What a detector reads with the beam on and nothing in it, and with the beam off.
+/// Flat-field correction, from the detector's response with the beam on and no object (the flat), and with the beam off
+/// (the dark).
 #[derive(Debug)]
 pub struct FlatField {
     /// The dark and the flat of each pixel.

@@ -2,11 +2,11 @@
 
 use std::f64::consts::{PI, TAU};
 
-/// A gap is clearly wider than the usual one from this ratio on.
+/// A gap between views counts as wide if it exceeds the typical gap by this factor.
 const WIDE_GAP: f64 = 1.8;
 /// Angles that differ by less than this many radians are treated as equal.
 const SAME_ANGLE: f64 = 1e-5;
-/// The degrees from which a gap counts as a missing wedge: for the widest gap, and for any other.
+/// The minimum width of a missing wedge in degrees: for the widest gap, and for any other.
 const MIN_WEDGE: [f64; 2] = [10.0, 30.0];
 
 #[derive(Debug)]
@@ -19,20 +19,21 @@ pub struct Coverage {
     pub arc: f64,
     /// The number of missing wedges.
     pub wedges: usize,
-    /// The start and the width of each gap that is clearly wider than the usual one.
+    /// The start and the width of each gap that is wider than `WIDE_GAP` times the typical gap.
     gaps: Vec<(f64, f64)>,
 }
 
 impl Coverage {
-    /// A view covers the angles that are nearest to it, and views at the same angle split that interval evenly. A gap that
-    /// is wide, and much wider than nearly all others, is a missing wedge. The interval of a view next to one extends
-    /// equally far on both sides.
+    /// A view covers the angles that are nearest to it, and views at the same angle split that interval evenly. A gap
+    /// that is wide, and much wider than nearly all others, is a missing wedge. A view at the edge of a wedge extends
+    /// as far into the wedge as it does on its other side.
     pub fn new(radians: &[f64], period: f64) -> Self {
         Self::with_wedges_from(radians, period, MIN_WEDGE)
     }
 
-    /// A full turn in which the views beside a gap share it. The views opposite a gap get no interval, and those beside them
-    /// stand in, so that the two halves of the turn still match.
+    /// The coverage of a full turn, in which the two views next to a gap share the gap's interval. The views opposite a
+    /// gap get no weight, and their neighbours take over their intervals, so that the two halves of the turn still
+    /// match.
     pub fn bridged(radians: &[f64]) -> Self {
         let bridge = |radians: &[f64]| Self::with_wedges_from(radians, TAU, [f64::INFINITY; 2]);
         let mut all = bridge(radians);

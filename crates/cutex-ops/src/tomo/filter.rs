@@ -18,7 +18,8 @@ use super::scratch::Scratch;
 use super::setup::Setup;
 use crate::Result;
 
-/// The ramp filter, with a window that trades sharpness for less noise. They are scikit-image's, from the sharpest.
+/// The ramp filter, with a window that trades sharpness for less noise. The windows are those of scikit-image, and are
+/// listed from the sharpest to the smoothest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Filter {
@@ -26,7 +27,7 @@ pub enum Filter {
     #[default]
     #[doc(alias = "Ram-Lak")]
     Ramp,
-    /// `sin(pi f) / (pi f)`, for `f` in cycles to a pixel.
+    /// `sin(pi f) / (pi f)`, for `f` in cycles per pixel.
     SheppLogan,
     /// `cos(pi f)`.
     Cosine,
@@ -48,21 +49,22 @@ impl Filter {
     }
 }
 
-/// What the filter takes to lie beyond the ends of a row.
+/// How each row is padded beyond its ends before it is filtered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Padding {
-    /// Air. An object that is wider than the field of view then gets a bright rim.
+    /// Zeros, which stand for air. An object that is wider than the field of view then gets a bright rim.
     #[default]
     None,
     /// The row's first and last values, which fade to zero as a squared cosine over two fifths of the detector's width.
     Edge,
 }
 
-/// The padding fades out over this fraction of the detector's width. That is nearest to the truth for an object that is about
+/// The padding fades out over this fraction of the detector's width. That is most accurate for an object that is about
 /// twice as wide as the detector, and a longer padding darkens the whole slice.
 const PADDING_FRACTION: f64 = 0.4;
-/// An offset turn's filtered rows are far from zero beyond the volume. Gridding would ring if they ended nearer than this.
+/// In a full turn with an offset detector, the filtered rows are far from zero beyond the projection of the volume.
+/// They are extended by this many columns, because cutting them off sooner would cause ringing in gridding.
 const OFFSET_CLEARANCE: f64 = 48.0;
 
 /// The filter's response at each output to the padding before a row, and to that after it.
@@ -85,7 +87,7 @@ fn edge_responses(tap: &dyn Fn(f64) -> f64, [columns, outputs]: [usize; 2]) -> V
 #[derive(Debug)]
 pub struct Filtering {
     pub kind: (Filter, Padding),
-    /// The views' projections onto the filtered rows, without the margin.
+    /// The views' projection matrices onto the filtered rows, without the margin.
     pub projections: Vec<Projection>,
     matrices: Buffer1d<ProjectionMatrix>,
     edge_responses: Option<Buffer1d<[f32; 2]>>,
@@ -94,7 +96,7 @@ pub struct Filtering {
     /// A filtered row extends past the detector, and voxels that project there need those values. These are the numbers
     /// of quads that are kept before the detector, on it, and after it.
     quads: [usize; 3],
-    /// The whole weight of each view, if it is the same for all its pixels. The convolution then applies it.
+    /// The total weight of each view, if it is the same for all its pixels. The convolution then applies it.
     gains: Option<Buffer1d<f32>>,
     convolution: Convolution,
     weighted: Scratch<Buffer3d<Quad>>,
@@ -142,12 +144,12 @@ impl Filtering {
         })
     }
 
-    /// The columns of a filtered row.
+    /// The number of columns of a filtered row.
     pub fn width(&self) -> usize {
         4 * self.quads.iter().sum::<usize>()
     }
 
-    /// The columns of a filtered row that lie before the detector's first.
+    /// The number of columns of a filtered row that lie before the detector's first.
     pub fn margin(&self) -> usize {
         4 * self.quads[0]
     }

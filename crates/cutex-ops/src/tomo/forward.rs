@@ -21,19 +21,19 @@ use crate::data::Part;
 use crate::plan::{overlap, pieces};
 use crate::{Result, Weights};
 
-/// Up to so many rows of a stack are projected one at a time.
+/// Up to this many rows of a stack are projected one at a time.
 const MAX_SINGLE_ROWS: usize = 3;
 
 #[derive(Debug, Default)]
 pub struct Forward {
-    /// The limit of the scratch memory.
+    /// The limit on the scratch memory, in bytes.
     scratch_bytes: usize,
     slices: Scratch<Buffer1d<Quad>>,
     general: LayerScratch,
     half: HalfScratch,
 }
 
-/// The pixels of a slice with its border.
+/// The number of pixels in a slice, including its border.
 fn padded_slice(layout: &Layout) -> usize {
     layout.grid.size()[..2].iter().map(|&length| Packing::padded(length as u32) as usize).product()
 }

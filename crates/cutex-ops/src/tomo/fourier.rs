@@ -23,16 +23,17 @@ use crate::error::{ensure, invalid};
 use crate::fft::{Fft, MAX_LENGTH};
 use crate::plan::{overlap, pieces};
 
-/// The grid has at least so many cells for each voxel along an axis.
+/// The minimum oversampling factor of the grid along each axis.
 const MIN_OVERSAMPLING: f64 = 1.6;
 /// The zero padding that keeps the two ends of a row apart in its periodic transform.
 const GUARD_COLUMNS: f64 = 16.0;
-/// The grid's centre reaches so many cells from the origin, and its spokes are divided among so many threads.
+/// The central region of the grid extends `CENTER_CELLS` cells from the origin, and its spokes are divided among
+/// `CENTER_PARTS` threads.
 const CENTER_CELLS: usize = 64;
 const CENTER_PARTS: usize = 32;
 /// With fewer slices than this, each is gridded alone.
 const MIN_SHARED_SLICES: usize = 3;
-/// The samples with which half of the window is integrated.
+/// The number of samples with which half of the window is integrated.
 const WINDOW_SAMPLES: usize = 64;
 
 fn upload<T: Element>(device: &Device, values: impl Iterator<Item = T>) -> Result<Buffer1d<T>> {
@@ -40,7 +41,7 @@ fn upload<T: Element>(device: &Device, values: impl Iterator<Item = T>) -> Resul
     Ok(Buffer1d::from_slice(device, values.len(), &values)?)
 }
 
-/// The Fourier transform of the window, at a frequency in cycles to a cell.
+/// The Fourier transform of the window, at a frequency in cycles per cell.
 fn window_transform(frequency: f64) -> f64 {
     let step = f64::from(REACH) / WINDOW_SAMPLES as f64;
     let distances = (0..WINDOW_SAMPLES).map(|n| (n as f64 + 0.5) * step);
@@ -83,7 +84,7 @@ struct SpokeTables {
 }
 
 impl SpokeTables {
-    /// `scale` has the grid's lengths over that of a row's transform.
+    /// `scale` is the grid's length along each axis, divided by the length of a row's transform.
     fn new(device: &Device, layout: &Layout, scale: DVec2) -> Result<Self> {
         let spoke = |source: usize| {
             let step = (layout.projections[source / 2].column.truncate().truncate() * scale).as_vec2();
@@ -105,7 +106,8 @@ impl SpokeTables {
     }
 }
 
-/// A slab takes its views through [`add`](Self::add), and then [`finish`](Self::finish) makes its slices.
+/// The state of a gridding reconstruction. [`add`](Self::add) transforms the views of a slab, and then
+/// [`finish`](Self::finish) computes its slices.
 #[derive(Debug)]
 pub struct Gridding {
     pub filtering: Filtering,
@@ -116,7 +118,7 @@ pub struct Gridding {
     response: Buffer1d<f32>,
     spokes: SpokeTables,
     axes: [Axis; 2],
-    /// The slices whose spectra are held. It is 0 if no row sees the slab.
+    /// The number of slices whose spectra are held. It is 0 if the slab projects onto no detector row.
     held: usize,
     spectra: Scratch<Buffer3d<Complex>>,
     center: Scratch<Buffer3d<Quad>>,
@@ -175,7 +177,7 @@ impl Gridding {
         })
     }
 
-    /// The memory that a slab of so many slices takes, apart from the filtered views.
+    /// The memory that a slab of `slices` slices takes, apart from the filtered views.
     pub fn bytes(&self, setup: &Setup, slices: usize) -> usize {
         let ([width, height], [nx, ny, _]) = (self.half_grid(), setup.layout.grid.size());
         let spectra = setup.row_bytes(self.radial.length()) * setup.layout.scan[2];
@@ -187,7 +189,7 @@ impl Gridding {
         tables + spectra * slices + (center + grids) * slices.min(MAX_SLICES)
     }
 
-    /// The cells along x and y.
+    /// The number of cells along x and y in the half of the grid that is stored.
     fn half_grid(&self) -> [usize; 2] {
         [self.axes[0].fft.length() / 2, self.axes[1].fft.length()]
     }
@@ -211,7 +213,7 @@ impl Gridding {
             let (extent, plan) = (self.radial.extent(views.len(), slices.len()), self.radial.plan());
             let (rows, tables) =
                 ((slices.start as u32, self.rows), (self.centers.slice(), self.response.slice()));
-            // SAFETY: the extent is the plan's own.
+            // SAFETY: the extent comes from `Fft::extent`, so it has one block for each part of the plan.
             unsafe { view_spectra(device, extent, plan, from, rows, tables, spectra.scatter()) }?;
         }
         Ok(())
@@ -255,7 +257,8 @@ impl Gridding {
         let grid = self.grid.at_least(device, [height / 2, width, count])?.slice_as()?;
         let transformed = self.transformed.at_least(device, [ny.next_multiple_of(2), width, count])?;
         let (columns, rows) = (y.fft.extent(width, count), x.fft.extent(ny.div_ceil(2), count));
-        // SAFETY: each extent is its plan's own, and an origin lies within its transform.
+        // SAFETY: each extent comes from `Fft::extent` for its plan, and each origin is below the length of its
+        // transform.
         unsafe {
             transform_rows(device, columns, y.fft.plan(), grid, y.output(), transformed.scatter())?;
             let (input, output) = ((transformed.slice_as()?, ny as u32), (volume.scatter(), first as u32));

@@ -1,5 +1,5 @@
-//! One view, referred to the plane through the origin that is parallel to its detector. In that form parallel and
-//! cone beams are alike, and a far source costs no precision.
+//! The geometry of one view, expressed on a virtual detector: the plane through the origin that is parallel to the real
+//! detector. In that form parallel and cone beams are treated alike, and a distant source costs no precision.
 
 use cutex_kernels::tomo::Quad;
 use cutex_kernels::tomo::view::{ProjectionMatrix, Rays};
@@ -29,7 +29,7 @@ pub struct Projection {
 }
 
 impl Frame {
-    /// `view` is for the messages.
+    /// `view` is used only in error messages.
     pub fn new(beam: Beam, [columns, rows]: [usize; 2], view: usize, vector: &[f64; 12]) -> Result<Self> {
         let invalid = vector.iter().find(|value| !(-1e15..=1e15).contains(*value));
         ensure!(
@@ -116,7 +116,7 @@ impl Frame {
         Projection { column: coordinate(across, down), row: coordinate(down, across), depth }
     }
 
-    /// `voxel` is the length of the unit.
+    /// `voxel` is the side of a voxel, which is the frame's unit of length.
     pub fn rays(&self, voxel: f64) -> Rays {
         let padded = |vector: DVec3| quad(vector.extend(0.0));
         let density = voxel / self.point[1].cross(self.point[2]).length();

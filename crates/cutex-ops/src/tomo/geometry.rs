@@ -8,12 +8,12 @@ use crate::Result;
 use crate::angle::sin_cos;
 use crate::error::ensure;
 
-/// The most columns or rows of a detector, and the most voxels along an axis. A later release may raise it.
+/// The maximum number of columns or rows of a detector, and of voxels along an axis. A later release may raise it.
 pub const MAX_SIDE: usize = 32_768;
-/// The most views of a scan. A later release may raise it.
+/// The maximum number of views of a scan. A later release may raise it.
 pub const MAX_VIEWS: usize = 250_000;
 
-/// A source and a flat detector that turn about the z axis.
+/// A source and a flat detector that rotate about the z axis.
 ///
 /// At the angle `t` the source is at `source_distance * (sin t, -cos t, 0)` and the detector is opposite, with its
 /// columns along `(cos t, sin t, 0)` and its rows along z.
@@ -41,12 +41,12 @@ impl Orbit {
         }
     }
 
-    /// A fan beam. Both distances are from the axis.
+    /// A fan beam. Both distances are measured from the rotation axis.
     pub fn fan(source_distance: f64, detector_distance: f64) -> Self {
         Self { beam: Beam::Fan, ..Self::cone(source_distance, detector_distance) }
     }
 
-    /// A cone beam. Both distances are from the axis.
+    /// A cone beam. Both distances are measured from the rotation axis.
     pub fn cone(source_distance: f64, detector_distance: f64) -> Self {
         Self { beam: Beam::Cone, distances: [source_distance, detector_distance], ..Self::parallel() }
     }
@@ -56,19 +56,20 @@ impl Orbit {
         Self { pixel, ..self }
     }
 
-    /// Sets the column that the axis falls on, counting from the centre of column 0. By default it is the middle.
+    /// Sets the centre of rotation: the detector column that the rotation axis projects onto, counting from the centre
+    /// of column 0. By default it is the middle.
     pub fn center(self, column: f64) -> Self {
         Self { center: Some(column), ..self }
     }
 
-    /// Sets the row that the central ray falls on, counting from the centre of row 0. By default it is the middle. It may lie
-    /// off the detector. A fan beam has none.
+    /// Sets the row that the central ray falls on, counting from the centre of row 0. By default it is the middle. It
+    /// may lie off the detector. A fan beam has no central row.
     pub fn center_row(self, row: f64) -> Self {
         Self { center_row: Some(row), ..self }
     }
 
-    /// Turns the detector in its own plane, about the central ray. A positive angle lifts the last column towards +z. A fan
-    /// beam's cannot be turned.
+    /// Rotates the detector in its own plane, about the central ray. A positive angle lifts the last column towards +z.
+    /// A fan beam's detector cannot be rotated.
     pub fn roll(self, degrees: f64) -> Self {
         Self { roll: degrees, ..self }
     }
@@ -95,7 +96,7 @@ fn check_sides(what: &str, size: &[usize]) -> Result<()> {
     Ok(())
 }
 
-/// Where the rays of every view run. It is ASTRA's 3D vector form.
+/// The geometry of a scan: the source and the detector of every view, in ASTRA's 3D vector form.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Geometry {
     beam: Beam,
@@ -105,7 +106,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// A view at each angle. The detector's size is `[columns, rows]`.
+    /// A circular scan with one view at each angle. The detector's size is `[columns, rows]`.
     pub fn circular(orbit: &Orbit, detector: [usize; 2], degrees: &[f64]) -> Result<Self> {
         let Orbit { beam, distances: [source, behind], pixel, center, center_row, roll } = *orbit;
         Self::check_size(detector, degrees.len())?;
@@ -135,7 +136,7 @@ impl Geometry {
             Geometry,
             "the central row and the roll must be finite"
         );
-        // These are in the detector's plane, along its level direction and along z.
+        // These are in the detector's plane, along its horizontal direction and along z.
         let (sin, cos) = sin_cos(roll);
         let (across, down) = (DVec2::new(cos, sin) * pixel, DVec2::new(0.0 - sin, cos) * pixel);
         let shift = across * (middle - center) + down * rise;
@@ -154,8 +155,8 @@ impl Geometry {
         Self::new(beam, detector, degrees.iter().enumerate().map(view).collect::<Result<_>>()?)
     }
 
-    /// A parallel or a cone beam with any views. Each has four vectors: the source (or the rays' direction), the
-    /// detector's centre, the step from column to column, and the step from row to row.
+    /// A parallel or a cone beam with arbitrary views. Each view has four vectors: the source (or the rays' direction),
+    /// the detector's centre, the step from column to column, and the step from row to row.
     pub fn from_vectors(beam: Beam, detector: [usize; 2], vectors: &[[f64; 12]]) -> Result<Self> {
         ensure!(
             beam != Beam::Fan,
@@ -188,7 +189,8 @@ impl Geometry {
         Ok(Self { beam, detector, vectors, pixel_at_axis })
     }
 
-    /// The same views, on a detector whose pixels are bins of so many columns and rows. Pixels that fill no bin are dropped.
+    /// The same views, on a detector that is binned by `factors` along its columns and rows. Pixels that do not fill a
+    /// whole bin are dropped.
     pub(crate) fn binned(&self, factors: [usize; 2]) -> Result<Self> {
         let [columns, rows] = [0, 1].map(|axis| (self.detector[axis] % factors[axis]) as f64);
         // Where each row is a slice, the slices stay centred on the rows that are left.
@@ -219,12 +221,13 @@ impl Geometry {
         self.beam
     }
 
-    /// The size of its projections: `[columns, rows, views]`.
+    /// The size of the projections: `[columns, rows, views]`.
     pub fn size(&self) -> [usize; 3] {
         [self.detector[0], self.detector[1], self.vectors.len()]
     }
 
-    /// The views, as [`from_vectors`](Self::from_vectors) takes them. Those of a fan are a cone's.
+    /// The views, as [`from_vectors`](Self::from_vectors) takes them. A fan beam has the vectors of a cone beam with
+    /// the same orbit.
     pub fn vectors(&self) -> &[[f64; 12]] {
         &self.vectors
     }
@@ -234,7 +237,7 @@ impl Geometry {
         self.pixel_at_axis[0]
     }
 
-    /// A grid that is `width` voxels square, and as high as the detector is at the axis. A fan beam, and a
+    /// A grid that is `width` voxels square, and as high as the detector scaled to the rotation axis. A fan beam, and a
     /// detector with one row, get a slice for each row.
     pub fn grid(&self, width: usize, voxel: f64) -> Result<Grid> {
         check_length("voxel's size", voxel)?;

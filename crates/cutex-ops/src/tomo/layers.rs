@@ -12,7 +12,8 @@ pub trait LayerStorage: Storage {
     fn read(&self) -> cutex::Result<<Self::Kind as Layers>::Read<'_>>;
 }
 
-/// A projector allocates only the one that matches its weights and its symmetry.
+/// The scratch memory for layered images. A projector allocates only the kind that matches its weights and its
+/// symmetry.
 #[derive(Debug, Default)]
 pub struct LayerScratch {
     pub hardware: Scratch<Array<Layered2d, f32>>,

@@ -16,8 +16,8 @@ const TOLERANCE: f64 = 1e-3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Symmetry {
-    /// Every ray keeps a constant z, at the slice `first + step * row`. A square of `side` x `side` voxels projects to
-    /// within two columns in every view.
+    /// A stack of independent slices: every ray keeps a constant z, at the slice `first + step * row`. A square of
+    /// `side` x `side` voxels projects to within two columns in every view.
     Stack {
         first: f64,
         step: f64,
@@ -37,7 +37,7 @@ pub struct Layout {
     pub scan: [usize; 3],
     pub grid: Grid,
     pub symmetry: Symmetry,
-    /// In voxels.
+    /// The geometry of each view, with lengths in voxels.
     pub frames: Vec<Frame>,
     pub projections: Vec<Projection>,
 }
@@ -144,7 +144,8 @@ impl Layout {
             .then_some(Symmetry::Mirrored { row_sum: row_sum as usize })
     }
 
-    /// Whether the views are `count` equal runs, each of which is the one before it turned about z by the angle of a unit vector.
+    /// Whether the scan consists of `count` equal runs of views, each of which is the previous run rotated about z by
+    /// the angle of the unit vector `turn`.
     pub fn repeats(&self, count: usize, turn: DVec2) -> bool {
         let (counts, diameter) = ([1.0, self.scan[0] as f64, self.scan[1] as f64], self.diameter());
         let departure = |own: [DVec3; 3], other: [DVec3; 3]| -> f64 {
@@ -159,7 +160,7 @@ impl Layout {
             && self.frames.iter().zip(&self.frames[self.scan[2] / count..]).all(is_turned)
     }
 
-    /// The corners of the box that lies `beyond` the centres of some slices' voxels.
+    /// The corners of the bounding box of the voxel centres of some slices, enlarged by `beyond` voxels on every side.
     pub fn corners(&self, slices: &Range<usize>, beyond: f64) -> [DVec3; 8] {
         let [x, y, z] = self.grid.size().map(|length| (length as f64 - 1.0) / 2.0);
         let low = DVec3::new(-x, -y, slices.start as f64 - z) - beyond;
@@ -167,7 +168,7 @@ impl Layout {
         std::array::from_fn(|i| DVec3::select(glam::BVec3::new(i & 1 > 0, i & 2 > 0, i & 4 > 0), high, low))
     }
 
-    /// The least and the greatest column (axis 0) or row (axis 1) of a box, in some views.
+    /// The least and the greatest column (axis 0) or row (axis 1) that a box projects onto in these views.
     pub fn span(&self, axis: usize, views: &Range<usize>, corners: [DVec3; 8]) -> [f64; 2] {
         let positions = self.projections[views.clone()]
             .iter()
@@ -175,7 +176,7 @@ impl Layout {
         positions.fold([f64::MAX, f64::MIN], |[low, high], position| [low.min(position), high.max(position)])
     }
 
-    /// The rows below `limit` that either operator connects with these slices in these views.
+    /// The rows below `limit` that projection or back-projection connects with these slices in these views.
     pub fn rows_below(&self, limit: usize, views: &Range<usize>, slices: &Range<usize>) -> Range<usize> {
         let [low, high] = match self.symmetry {
             Symmetry::Stack { first: 0.0, step: 1.0, .. } => [slices.start as f64, slices.end as f64 - 1.0],

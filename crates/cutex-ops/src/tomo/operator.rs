@@ -18,7 +18,7 @@ pub trait Operator {
     /// Queues `volume = A' data`, where `A'` is the transpose or an approximation of it.
     fn adjoint(&mut self, data: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<()>;
 
-    /// SIRT ignores the data whose row of `A` sums to no more than this.
+    /// SIRT ignores each element of the data whose row of `A` has a sum of at most this threshold.
     fn min_row_sum(&self) -> f32 {
         0.0
     }

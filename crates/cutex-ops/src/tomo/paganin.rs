@@ -16,18 +16,19 @@ use crate::plan::{Batch, Memory, Stage, row_bytes, steps, with_halo};
 
 /// Planck's constant times the speed of light, in keV times metres.
 const PLANCK_TIMES_LIGHT: f64 = 1.239_841_984e-9;
-/// The filter is cut off after so many of its decay lengths and so many pixels more, where 2e-4 of its weight is left.
+/// The filter is truncated at `HALO_LENGTHS` decay lengths plus `HALO_PIXELS` pixels, beyond which 2e-4 of its weight
+/// remains.
 const HALO_LENGTHS: f64 = 8.0;
 const HALO_PIXELS: usize = 16;
 /// The decay lengths in pixels that are accepted. A shorter filter does nothing, and a longer one leaves no detail.
 const DECAY_LENGTHS: Range<f64> = 0.01..2000.0;
-/// The spectra of the views that are filtered together take about so much memory.
+/// The spectra of the views that are filtered together take about this much memory.
 const SPECTRA_BYTES: usize = 512 << 20;
 
 /// Paganin's phase retrieval, for an object of one material.
 ///
-/// It divides the spectrum of the transmission by `1 + delta / beta * wavelength * distance / (4 pi) * k^2`, where `k` is in
-/// radians to a metre. The views continue past their edges with the edges' values. The result is the line integral of the
+/// It divides the spectrum of the transmission by `1 + delta / beta * wavelength * distance / (4 pi) * k^2`, where `k`
+/// is in radians per metre. The views are padded with their edge values. The result is the line integral of the
 /// attenuation, which is the thickness times `4 pi beta / wavelength`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Paganin {
@@ -48,8 +49,8 @@ impl Paganin {
         Ok(Self { area: delta_over_beta * PLANCK_TIMES_LIGHT / energy * distance / (4.0 * PI) })
     }
 
-    /// Queues the retrieval from line integrals, `-ln(transmission)`. `pixel` is the side of a pixel in metres. For a beam with
-    /// the magnification `M`, it is the detector's pixel over the square root of `M`.
+    /// Queues the retrieval from line integrals, `-ln(transmission)`. `pixel` is the side of a pixel in metres. For a
+    /// beam with the magnification `M`, pass the detector's pixel size divided by the square root of `M`.
     pub fn apply(&self, projections: &Buffer3d<f32>, pixel: f64, output: &mut Buffer3d<f32>) -> Result<()> {
         let size @ [columns, rows, _] = projections.size();
         apply_to_all(&self.stage(projections.device(), [columns, rows], pixel)?, projections, output, size)
@@ -106,7 +107,8 @@ impl Stage for Retrieval {
                 views.len().div_ceil(2),
                 (output.scatter(), size.map(|length| length as u32), views.start as u32),
             );
-            // SAFETY: both extents are the plan's own.
+            // SAFETY: the extents of both transforms come from `Fft::extent`, so they have one block for each part of
+            // the plan.
             unsafe {
                 transmission_spectra(
                     device,

@@ -30,8 +30,10 @@ pub(super) fn apply_to_all(
 
 /// Queues the removal of zingers from line integrals. A zinger is a stray hit on the detector, whose line integral is too low.
 ///
-/// Each pixel is compared with the eight that lie two pixels away, or with eight of its own row if the detector has fewer
-/// than four rows. It becomes their median if it lies below the second lowest by three times their spread, and by 0.05.
+/// Each pixel is compared with the eight that lie two pixels away, or with eight of its own row if the detector has
+/// fewer than four rows. The pixel is replaced with their median if it lies below the second lowest of them by more
+/// than three times their spread, and by more than 0.05. The spread is the difference between the second highest and
+/// the second lowest.
 #[doc(alias("dezinger", "remove_outlier"))]
 pub fn remove_zingers(projections: &Buffer3d<f32>, output: &mut Buffer3d<f32>) -> Result<()> {
     let size @ [columns, rows, _] = projections.size();
@@ -72,7 +74,8 @@ pub fn binned_size([columns, rows, views]: [usize; 3], factor: usize) -> Result<
     Ok([columns / factor, (rows / factor).max(1), views])
 }
 
-/// Queues the mean of each `factor` x `factor` pixels. The output has the [`binned_size`].
+/// Queues binning, which averages each block of `factor` x `factor` pixels. The output has the size that
+/// [`binned_size`] returns.
 pub fn bin_pixels(projections: &Buffer3d<f32>, factor: usize, output: &mut Buffer3d<f32>) -> Result<()> {
     let size @ [columns, rows, _] = projections.size();
     let binning = Binning { detector: [columns, rows], factor, is_counts: false };
@@ -87,7 +90,7 @@ pub struct Binning {
 }
 
 impl Binning {
-    /// The columns and the rows of a bin.
+    /// The binning factors along the columns and the rows.
     pub fn factors(&self) -> [usize; 2] {
         self.detector.map(|length| self.factor.min(length))
     }

@@ -17,15 +17,15 @@ use crate::error::ensure;
 use crate::plan::pieces;
 use crate::{Result, Weights};
 
-/// More scratch memory than this makes neither direction faster.
+/// More scratch memory than this makes neither projection nor back-projection faster.
 pub(super) const MAX_SCRATCH_BYTES: usize = 1 << 30;
-/// By default, each direction's scratch takes at most the device's memory divided by this.
+/// By default, the scratch memory of each operator takes at most the device's memory divided by this.
 const SCRATCH_DIVISOR: u64 = 16;
 
 /// Projection and back-projection between a scan and a volume, on one device.
 ///
-/// Its calls queue their work, and it keeps its [scratch memory](Self::scratch_limit) from call to call. A call
-/// that has to allocate may wait for the device.
+/// The methods queue their work on the device, and the projector keeps its [scratch memory](Self::scratch_limit) from
+/// call to call. A call that has to allocate may wait for the device.
 #[derive(Debug)]
 pub struct Projector {
     pub(super) setup: Setup,
@@ -40,7 +40,7 @@ pub struct Projector {
 }
 
 impl Projector {
-    /// Checks that the two go together, and uploads the geometry.
+    /// Checks that the geometry and the grid are compatible, and uploads the geometry.
     pub fn new(device: &Device, geometry: &Geometry, grid: &Grid, weights: Weights) -> Result<Self> {
         let setup = Setup::new(device, geometry, grid, weights)?;
         let scratch_bytes = (device.total_memory() / SCRATCH_DIVISOR).min(MAX_SCRATCH_BYTES as u64) as usize;
@@ -57,8 +57,9 @@ impl Projector {
         })
     }
 
-    /// Sets the bytes of scratch memory for each direction. Less makes it slower, and it takes more if one view or
-    /// four slices need that. By default it is 1 GiB, or a sixteenth of the device's memory if that is less.
+    /// Sets the limit on scratch memory in bytes, which applies to projection and back-projection separately. A lower
+    /// limit makes them slower, and the limit is exceeded if one view or four slices need more. The default is 1 GiB,
+    /// or a sixteenth of the device's memory if that is less.
     #[must_use]
     pub fn scratch_limit(self, bytes: u64) -> Self {
         let scratch_bytes = usize::try_from(bytes.min(1 << 32)).unwrap_or(usize::MAX);
@@ -73,7 +74,7 @@ impl Projector {
         }
     }
 
-    /// Sets whether the solvers take the exact [`adjoint`](Self::adjoint) in place of [`back`](Self::back). If so, the
+    /// Sets whether the solvers use the exact [`adjoint`](Self::adjoint) in place of [`back`](Self::back). If so, the
     /// weights become exact too.
     #[must_use]
     pub fn matched(mut self, is_matched: bool) -> Self {
@@ -83,7 +84,8 @@ impl Projector {
         Self { is_matched, ..self }
     }
 
-    /// Sets what the filter of [`fbp`](Self::fbp) and [`fourier`](Self::fourier) takes to lie beyond the detector.
+    /// Sets how [`fbp`](Self::fbp) and [`fourier`](Self::fourier) pad each row beyond the detector before they filter
+    /// it.
     pub fn set_padding(&mut self, padding: Padding) {
         self.padding = padding;
     }
@@ -92,13 +94,14 @@ impl Projector {
         &self.setup.layout
     }
 
-    /// The device that it works on.
+    /// The device that the projector runs on.
     pub fn device(&self) -> &Device {
         &self.setup.device
     }
 
-    /// The weights that it uses. If every ray keeps a constant z, it uses exact ones in place of the hardware's, which are
-    /// then slower. It also uses exact ones where half ones do not suit the geometry.
+    /// The interpolation weights that the projector uses, which may differ from those requested. Exact weights replace
+    /// hardware weights if every ray keeps a constant z, because they are then faster. They also replace half weights
+    /// where those do not suit the geometry.
     pub fn weights(&self) -> Weights {
         self.setup.weights
     }
@@ -110,8 +113,8 @@ impl Projector {
         self.forward.add(&self.setup, (volume, &slices), (projections, &all))
     }
 
-    /// Replaces the volume with the back-projection: each voxel interpolates in every view. It is scaled as the
-    /// adjoint of [`forward`](Self::forward), and is near to that but not the same.
+    /// Replaces the volume with the voxel-driven back-projection, in which each voxel interpolates the detector in
+    /// every view. It is scaled like the adjoint of [`forward`](Self::forward), but only approximates that adjoint.
     pub fn back(&mut self, projections: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<()> {
         let (all, slices) = self.check(projections, volume)?;
         volume.fill(0.0)?;
@@ -119,9 +122,11 @@ impl Projector {
     }
 
     /// Replaces the volume with the transpose of [`forward`](Self::forward), applied to the projections. With exact
-    /// weights the two are adjoint to the rounding of their sums, and with the hardware's to those weights' precision.
+    /// weights the two are adjoint up to the rounding errors of their sums, and with hardware weights up to the
+    /// precision of those weights.
     ///
-    /// It gathers, and so gives the same bits in every run. It is slower than [`back`](Self::back).
+    /// It is computed as a gather without atomics, so the result is bit-identical in every run. It is slower than
+    /// [`back`](Self::back).
     #[doc(alias = "transpose")]
     pub fn adjoint(&mut self, projections: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<()> {
         self.check(projections, volume)?;
@@ -131,8 +136,8 @@ impl Projector {
 
     /// Replaces the volume with the filtered back-projection, which for a cone beam is FDK.
     ///
-    /// The views lie on a circle about z, in any order and at any spacing. Rays that are measured twice get redundancy
-    /// weights: a fan or a cone of less than a full turn gets Parker's weights.
+    /// The views must lie on a circle about z, in any order and at any spacing. Rays that are measured twice get
+    /// redundancy weights: a fan-beam or cone-beam scan of less than a full turn gets Parker's weights.
     #[doc(alias("fdk", "iradon"))]
     pub fn fbp(
         &mut self,
@@ -151,7 +156,8 @@ impl Projector {
         self.back.add(&self.setup, Some(filtering), (projections, &all), (volume, &slices))
     }
 
-    /// Replaces the volume with a gridding reconstruction, for a parallel beam whose rays and detector rows are level.
+    /// Replaces the volume with a gridding reconstruction, for a parallel beam whose rays and detector rows are
+    /// perpendicular to z.
     ///
     /// It takes the same views and filters as [`fbp`](Self::fbp), and gives nearly the same values. For large
     /// slices it is many times faster. It works on up to eight slices at once, each with scratch memory of about ten
@@ -209,7 +215,7 @@ impl Projector {
     }
 }
 
-/// Its `adjoint` is [`Projector::back`], unless it is [matched](Projector::matched).
+/// The operator's `adjoint` is [`Projector::back`], unless the projector is [matched](Projector::matched).
 impl Operator for Projector {
     fn domain(&self) -> [usize; 3] {
         self.setup.layout.grid.size()

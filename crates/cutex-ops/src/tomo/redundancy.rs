@@ -13,22 +13,24 @@ use crate::error::ensure;
 
 /// The sine of the largest tilt of the central ray or of the detector's rows, which is about 10 degrees.
 const MAX_TILT: f64 = 0.175;
-/// The detector is offset if one side of the axis is so many times as wide as the other.
+/// The detector is offset if one side of the axis is more than this many times as wide as the other.
 const OFFSET_RATIO: f64 = 1.5;
-/// With an offset detector, most rays have no conjugate. The views beside a gap of up to so many degrees then stand in for it.
+/// With an offset detector, most rays have no conjugate. A gap of up to this many degrees is then bridged by giving its
+/// weight to the adjacent views.
 const MAX_BRIDGED_DEGREES: f64 = 90.0;
-/// The weights are steep if the nearer edge is within so many columns of the axis.
+/// The redundancy weights are steep if the nearer edge of the detector is within this many columns of the axis.
 const STEEP_COLUMNS: f64 = 128.0;
-/// A scan that lacks less than so many degrees is complete.
+/// A scan counts as complete if it falls short of the required range by less than this many degrees.
 const SHORTFALL_DEGREES: f64 = 1.0;
 
 pub struct Weighting {
     pub views: Vec<ViewWeight>,
     /// With Parker's weights, the number is half of the angle by which the scan exceeds 180 degrees.
     pub redundancy: (Redundancy, f32),
-    /// Whether the axis lies far from the detector's middle, and the scan sees past the nearer edge from the other side.
+    /// Whether the scan is a full turn with an offset detector: the axis lies far from the detector's centre, and the
+    /// opposite views cover what lies beyond the nearer edge.
     pub is_offset_turn: bool,
-    /// The degrees that are scanned and those that are needed, if some rays are missing.
+    /// The scanned and the required angular range in degrees, if some rays are missing.
     pub shortfall: Option<[f64; 2]>,
 }
 
@@ -101,7 +103,7 @@ impl Weighting {
             } else {
                 0.0
             };
-            // The frames refer to the volume's centre, and the weights to the axis.
+            // The frames give the pixel width at the volume's centre, but the weights need it at the rotation axis.
             let width =
                 layout.frames[view].pixel()[0] * layout.grid.voxel() / projection.depth.dot(axis.extend(1.0));
             ViewWeight {

@@ -15,11 +15,11 @@ pub struct Route {
     pub kernel: Kernel,
     /// The detector rows that the slab projects onto.
     pub seen: Range<usize>,
-    /// The rows that are packed of each view.
+    /// The rows of each view that are packed.
     pub packed: Range<usize>,
 }
 
-/// Up to so many slices of a parallel beam are back-projected one at a time.
+/// Up to this many slices of a parallel beam are back-projected one at a time.
 const MAX_SINGLE_SLICES: usize = 2;
 
 pub enum Kernel {

@@ -19,9 +19,10 @@ pub struct Setup {
     pub device: Device,
     pub layout: Layout,
     pub weights: Weights,
-    /// It is there if the weights are [`Weights::Half`].
+    /// The choice of kernels if the weights are [`Weights::Half`], and otherwise `None`.
     pub half: Option<HalfMethod>,
-    /// The number of views that one texel serves. They lie equal parts of a turn apart, in as many equal runs of the scan.
+    /// The number of views that one texel serves, by rotational symmetry. Those views are `360 / turns` degrees apart,
+    /// and the scan consists of `turns` equal runs of views that each hold one of them.
     pub turns: usize,
     pub rays: Buffer1d<Rays>,
     pub matrices: Buffer1d<ProjectionMatrix>,
@@ -53,7 +54,8 @@ impl Setup {
         (self.weights, self.half, self.turns) = (Weights::Exact, None, 1);
     }
 
-    /// The runs of views that back-projection takes together. A batch holds equally many views of each, one run after another.
+    /// The number of runs of views that back-projection takes together. A batch holds equally many views of each, one
+    /// run after another.
     pub fn back_runs(&self) -> usize {
         let uses_mirror = self.weights == Weights::Hardware && self.layout.symmetry != Symmetry::General;
         if uses_mirror { 1 } else { self.turns }
@@ -70,7 +72,8 @@ impl Setup {
 pub struct Views<'a> {
     /// The views of each of the [runs](Setup::back_runs).
     pub runs: &'a [Projections<'a>],
-    /// It is empty if the views are filtered, because filtering has weighted them already.
+    /// The rays, for the adjoint's weights. The slice is empty if the views are filtered, because filtering has
+    /// weighted them already.
     pub rays: Slice<'a, D1, Rays>,
     pub matrices: Slice<'a, D1, ProjectionMatrix>,
 }

@@ -1,4 +1,4 @@
-//! Projection and FBP within a memory budget, between two functions of the caller.
+//! Projection and FBP within a memory budget, with callbacks that read the input and write the output.
 
 use std::ops::Range;
 
@@ -14,8 +14,8 @@ use crate::{Error, Result};
 /// Runs a job of any size in slabs, reading and writing as it goes, and overlaps the transfers with the kernels.
 ///
 /// `read` fills a [`Part`] of the input, and may be asked for the same values again. `write` gets each part of the
-/// output once. Each runs on a thread of its own. However the job is split, FBP gives the same bits, and projection
-/// differs only by the rounding of its sums.
+/// output once. Each runs on a thread of its own. However the job is split, FBP gives bit-identical results, and
+/// projection differs only by the rounding of its sums.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Slabs<'a> {
@@ -34,14 +34,14 @@ impl std::fmt::Debug for Slabs<'_> {
 }
 
 impl<'a> Slabs<'a> {
-    /// Sets the bytes that the job may take, on the device and the host together. It never takes more than 16 GiB,
-    /// or than four fifths of what the device has free.
+    /// Sets the memory budget in bytes, for the device and the host together. The job never takes more than 16 GiB, or
+    /// than four fifths of what the device has free.
     pub fn memory(self, bytes: u64) -> Self {
         Self { memory: Some(bytes), ..self }
     }
 
-    /// Makes only these planes of the output: slices of a volume, or views of a scan. Only the input that they
-    /// need is read.
+    /// Computes only these planes of the output: slices of a volume, or views of a scan. Only the input that they need
+    /// is read.
     pub fn planes(self, planes: Range<usize>) -> Self {
         Self { planes: Some(planes), ..self }
     }
@@ -62,7 +62,7 @@ impl<'a> Slabs<'a> {
         Ok((available_memory(projector.device(), self.memory)?.min(MAX_BUDGET), planes))
     }
 
-    /// [`Projector::fbp`]. With a flat field, `read` gives counts.
+    /// Runs [`Projector::fbp`] in slabs. With a flat field, `read` supplies counts in place of line integrals.
     pub fn fbp<E: From<Error> + Send>(
         &self,
         projector: &Projector,
@@ -86,7 +86,7 @@ impl<'a> Slabs<'a> {
         self.run(projector, (budget, layout.scan), (stage.as_slice(), &mut last), read, write)
     }
 
-    /// [`Projector::forward`].
+    /// Runs [`Projector::forward`] in slabs.
     pub fn forward<E: From<Error> + Send>(
         &self,
         projector: &Projector,
@@ -112,7 +112,7 @@ impl<'a> Slabs<'a> {
             self.progress.inspect(|progress| progress(fraction));
             Ok(())
         };
-        // An error of the caller's is kept aside, and cancels the job.
+        // An error from a callback cancels the job, and is saved so that it can be returned.
         let (mut read_error, mut write_error) = (None, None);
         let keep = |slot: &mut Option<E>, error| {
             *slot = Some(error);

@@ -7,7 +7,7 @@ use super::operator::Operator;
 use super::projector::Projector;
 use crate::Result;
 
-/// The rows of partial sums in a dot product. The host adds them up.
+/// The number of rows of partial sums in a dot product. The host adds them up.
 const PARTIAL_SUM_ROWS: usize = 256;
 
 fn zeros_like(buffer: &Buffer3d<f32>) -> Result<Buffer3d<f32>> {
@@ -19,7 +19,8 @@ fn zeros_like(buffer: &Buffer3d<f32>) -> Result<Buffer3d<f32>> {
 pub struct Sirt<'a, A: ?Sized = Projector> {
     operator: &'a mut A,
     projections: &'a Buffer3d<f32>,
-    /// The length of each ray within the volume, and the length of all rays within each voxel.
+    /// The row sums and the column sums of the system matrix: the length of each ray within the volume, and the total
+    /// length of all rays within each voxel.
     ray_sums: Buffer3d<f32>,
     voxel_sums: Buffer3d<f32>,
     residual: Buffer3d<f32>,
@@ -28,14 +29,15 @@ pub struct Sirt<'a, A: ?Sized = Projector> {
 }
 
 impl<'a> Sirt<'a> {
-    /// Queues one projection and one back-projection, for the weights.
+    /// Creates the solver. It queues one projection and one back-projection, which compute the row sums and the column
+    /// sums of the system matrix.
     pub fn new(projector: &'a mut Projector, projections: &'a Buffer3d<f32>) -> Result<Self> {
         Self::with_operator(projector, projections)
     }
 }
 
 impl<'a, A: Operator + ?Sized> Sirt<'a, A> {
-    /// [`new`](Sirt::new), for any operator whose elements are not negative.
+    /// Like [`new`](Sirt::new), for any operator whose matrix has no negative elements.
     pub fn with_operator(operator: &'a mut A, projections: &'a Buffer3d<f32>) -> Result<Self> {
         let mut update = Buffer3d::zeroed(projections.device(), operator.domain())?;
         let (mut residual, mut ray_sums, mut voxel_sums) =
@@ -47,7 +49,7 @@ impl<'a, A: Operator + ?Sized> Sirt<'a, A> {
         Ok(Self { operator, projections, ray_sums, voxel_sums, residual, update, floor: f32::NEG_INFINITY })
     }
 
-    /// Sets whether each step ends by raising negative voxels to 0.
+    /// Sets whether each step ends by clamping negative voxels to 0.
     #[must_use]
     pub fn non_negative(self, non_negative: bool) -> Self {
         Self { floor: if non_negative { 0.0 } else { f32::NEG_INFINITY }, ..self }
@@ -88,7 +90,7 @@ pub struct Cgls<'a, A: ?Sized = Projector> {
     residual: Buffer3d<f32>,
     gradient: Buffer3d<f32>,
     direction: Buffer3d<f32>,
-    /// The direction's projections.
+    /// The forward projection of the search direction.
     change: Buffer3d<f32>,
     partial_sums: Buffer2d<f64>,
     /// The squared norm of the previous gradient.
@@ -107,7 +109,7 @@ impl<'a> Cgls<'a> {
 }
 
 impl<'a, A: Operator + ?Sized> Cgls<'a, A> {
-    /// [`new`](Cgls::new), for any operator.
+    /// Like [`new`](Cgls::new), for any operator.
     pub fn with_operator(
         operator: &'a mut A,
         projections: &Buffer3d<f32>,
@@ -149,7 +151,7 @@ impl<'a, A: Operator + ?Sized> Cgls<'a, A> {
             products(&device, size, a.slice(), b.slice(), partial_sums.out_at([0; 2], size)?)?;
             Ok(partial_sums.region([0; 2], size)?.to_vec()?.iter().sum())
         };
-        // Once the problem is solved, both are 0.
+        // Once the problem is solved, the numerator and the denominator are both 0.
         let ratio = |numerator: f64, denominator: f64| {
             if denominator > 0.0 { (numerator / denominator) as f32 } else { 0.0 }
         };

@@ -25,14 +25,15 @@ const THIN_SLICES: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Transpose {
-    /// The limit of the scratch memory.
+    /// The limit on the scratch memory, in bytes.
     scratch_bytes: usize,
     stack_lines: Scratch<Buffer2d<Quad>>,
     lines: Scratch<Buffer3d<Quad>>,
     values: Scratch<Buffer3d<Quad>>,
 }
 
-/// The most columns between the centre of any 2 x 2 pixels of a stack and a ray that passes within a voxel of one of them.
+/// The maximum distance in detector columns between the centre of any 2 x 2 pixels of a stack and a ray that passes
+/// within one voxel of one of them.
 fn reach(layout: &Layout) -> f64 {
     let [centers, ends] =
         [0.5, 1.0].map(|beyond| layout.corners(&(0..1), beyond).map(|corner| corner.with_z(0.0)));
@@ -85,7 +86,7 @@ impl Transpose {
         self.add_pass(setup, pass::STEEP, projections, volume)
     }
 
-    /// Splits the views into batches whose scratch has so many rows of so many quads for each.
+    /// Splits the views into batches that fit the scratch memory, if each view takes `rows` rows of `width` quads.
     fn batches(
         &self,
         setup: &Setup,

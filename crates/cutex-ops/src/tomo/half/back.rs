@@ -19,7 +19,8 @@ fn cells(footprint: Footprint, columns: usize) -> usize {
     columns.div_ceil(2).max((footprint.windows * WINDOW) as usize)
 }
 
-/// The scratch memory that a view takes, with so many columns and slices. It is doubled, because a batch is rounded up to whole rounds of views.
+/// The scratch memory that one view takes, for this number of columns and slices. It is doubled, because the number of
+/// views in a batch is rounded up to a multiple of `LINES`.
 pub fn view_fragment_bytes(setup: &Setup, footprint: Footprint, [columns, slices]: [usize; 2]) -> usize {
     2 * Chunks::new(slices, 1).bytes(&setup.device, cells(footprint, columns), 1) / LINES as usize
 }
@@ -67,7 +68,7 @@ pub fn back(
     let (extent, views) =
         ([width, height, slices.len().div_ceil(RUN as usize)], (matrices, first_view, margin));
     with_turns!(turns, T => {
-        // SAFETY: the extent is the layout's own.
+        // SAFETY: `image_layout` returned this extent with this layout, and checked the number of texels.
         unsafe { pack_half_views::<T, _>(device, whole, channels, rays, (images, peak), texels.scatter_as()?) }?;
         let kernel = if is_tilted { half_back::<T, true, _> } else { half_back::<T, false, _> };
         Ok(kernel(device, extent, (texels.slice_as()?, images, peak), views, slab, volume.scatter())?)

@@ -17,7 +17,7 @@ use crate::plan::steps;
 use crate::tomo::layout::{Symmetry, axial_map};
 use crate::tomo::setup::Setup;
 
-/// The least scratch memory of the images, for slabs that are no thicker than they are wide.
+/// The minimum scratch memory for the images, for slabs that are no thicker than they are wide.
 pub fn min_plane_bytes(Setup { layout, turns, .. }: &Setup) -> usize {
     let [nx, ny, _] = layout.grid.size();
     STEPS as usize * image_bytes(*turns, [nx.max(ny); 2])
@@ -34,7 +34,7 @@ pub struct Projection<'a> {
 }
 
 impl Projection<'_> {
-    /// The slab, in the form in which its peak is searched for.
+    /// The slab, wrapped as [`Projections`] so that `find_peak` can search it.
     fn values(&self) -> [Projections<'_>; 1] {
         let [_, rows, views] = self.volume.size();
         [Projections { data: self.volume, first_row: 0, rows, views, first_view: 0, margin: 0 }]
@@ -47,7 +47,7 @@ impl Projection<'_> {
         Band { first_row, rows, views }
     }
 
-    /// The rows of a stack whose fragments fit the scratch. It is a multiple of a chunk.
+    /// The number of rows of a stack whose fragments fit the scratch memory. It is a multiple of `CHUNK`.
     fn fitting_rows(&self) -> usize {
         let [nx, ny, _] = self.setup.layout.grid.size();
         let chunk_bytes = Chunks::new(1, 1).bytes(&self.setup.device, nx.max(ny), nx.max(ny).div_ceil(2));
@@ -107,7 +107,7 @@ impl Projection<'_> {
             (rays.slice(), Origin { row: self.rows.start as u32, view: views.start as u32 }, is_clockwise);
         let extent =
             [columns * ROWS as usize, views.len().min(all / turns), self.rows.len().div_ceil(ROWS as usize)];
-        // With quarter turns, the planes across y serve the rays along x too.
+        // With quarter turns, the planes perpendicular to y also serve the rays whose main axis is x.
         let is_needed = |&axis: &u32| match (turns, axis) {
             (4, 0 | 1) => axis == 1,
             _ => layout.may_be_main_axis(axis as usize, views, self.rows),
@@ -124,7 +124,7 @@ impl Projection<'_> {
                 let texels = scratch.texels.for_images(device, turns, whole)?;
                 let to = (output.scatter(), self.band(self.rows));
                 with_turns!(turns, T => {
-                    // SAFETY: the extent is the layout's own.
+                    // SAFETY: `image_layout` returned this extent with this layout, and checked the number of texels.
                     unsafe { pack_half_planes::<T, _>(device, whole, self.volume, planes, (images, peak), texels.scatter_as()?) }?;
                     let input = (texels.slice_as()?, images, peak);
                     half_forward::<T, _>(device, extent, input, (slab, planes), from, voxel, to)?;

@@ -12,25 +12,28 @@ use crate::tomo::layout::{Layout, Symmetry};
 
 /// With fewer slices than this in a stack, the exact kernels are faster than the tensor cores.
 pub const MIN_SLICES: usize = 16;
-/// They are also faster if 4 x 4 pixels need more windows than this.
+/// The exact kernels are also faster if 4 x 4 pixels need more windows than this.
 const MAX_WINDOWS: u32 = 2;
-/// They are also faster if neighbouring columns and neighbouring views together lie so many voxels apart.
+/// The exact kernels are also faster if the spacing of the rays of adjacent columns, plus that of adjacent views,
+/// reaches this many voxels.
 const MAX_RAY_SPACING: f64 = 4.0;
-/// Two views' rays lie on average this fraction as far apart as they do at the volume's corners.
+/// The mean separation of the rays of two adjacent views, as a fraction of their separation at the volume's corners.
 const MEAN_SEPARATION: f64 = 0.4;
-/// Nearer to the source than this fraction of its distance, a voxel's weight could overflow an `f16` sum.
+/// The weight of a voxel could overflow an `f16` sum if the voxel is nearer to the source than this fraction of the
+/// distance from the source to the volume's centre.
 const MIN_DEPTH: f64 = 0.2;
 /// The error in pixels that is allowed for treating the projection of a run of voxels as linear.
 const LINEAR_TOLERANCE: f64 = 3e-4;
-/// A fan's footprint is bounded in so many cells along each axis of the slice.
+/// To bound the footprint of a fan beam, the slice is divided into this many cells along each axis.
 const FAN_CELLS: u32 = 8;
-/// The columns that rounding adds to a filtered row, and to a footprint.
+/// The allowances for rounding, in columns: for the width of a filtered row, and for a footprint.
 const FILTER_PADDING: f64 = 12.0;
 const FOOTPRINT_SLACK: f64 = 0.02;
 
 #[derive(Clone, Copy, Debug)]
 pub enum HalfMethod {
-    /// The tensor cores, for a stack. They back-project if there is a footprint.
+    /// The tensor cores, for a stack. They do the back-projection if there is a `footprint`, and the forward projection
+    /// if `projects` is set.
     Tensor {
         footprint: Option<Footprint>,
         projects: bool,

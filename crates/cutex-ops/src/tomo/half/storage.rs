@@ -73,7 +73,7 @@ pub(super) fn image_layout(
 /// How the fragments of some slices are divided among the blocks.
 #[derive(Clone, Copy)]
 pub(super) struct Chunks {
-    /// The chunks that a warp takes.
+    /// The number of chunks that a warp takes.
     pub per_warp: usize,
     count: usize,
 }
@@ -85,7 +85,7 @@ impl Chunks {
         Self { per_warp: if count.is_multiple_of(most) { most } else { 1 }, count }
     }
 
-    /// The size of the fragments of so many cells in so many lines.
+    /// The size of the fragments of `cells` cells in each of `lines` lines.
     pub fn size(self, cells: usize, lines: usize) -> [usize; 3] {
         [
             cells.next_multiple_of(WINDOW as usize) * QUADS as usize,
@@ -99,7 +99,7 @@ impl Chunks {
         row_bytes(device, width * size_of::<Fragment>()) * height * depth
     }
 
-    /// The extent of a launch with so many outputs in each slice.
+    /// The extent of a launch with `width` x `height` outputs in each slice.
     pub fn extent(self, threads: u32, [width, height]: [usize; 2]) -> [usize; 3] {
         let [x, y] = [width.div_ceil(BLOCK_WIDTH as usize), height.div_ceil(block_height(threads) as usize)];
         [x * threads as usize, y, self.count / self.per_warp]
@@ -107,7 +107,7 @@ impl Chunks {
 }
 
 impl Scratch<Buffer1d<Half2>> {
-    /// Storage for images with so many channels, whose packing has this extent.
+    /// Storage for images with `turns` channels, which are packed by a launch of this extent.
     pub(super) fn for_images(
         &mut self,
         device: &Device,
@@ -118,7 +118,8 @@ impl Scratch<Buffer1d<Half2>> {
     }
 }
 
-/// Evaluates an expression with the type that stands for a number of turns.
+/// Evaluates an expression with `$name` bound to the `Turns` type for a number of rotations that is known only at run
+/// time.
 macro_rules! with_turns {
     ($turns:expr, $name:ident => $body:expr) => {
         with_turns!($turns, $name => $body; 1 => Whole, 2 => Halves, _ => Quarters)

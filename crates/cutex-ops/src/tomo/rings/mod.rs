@@ -18,44 +18,50 @@ use super::geometry::{MAX_SIDE, MAX_VIEWS};
 use crate::Result;
 use crate::error::ensure;
 
-/// A shorter scan cannot tell a stripe from the object.
+/// With fewer views than this, a stripe cannot be told from the object.
 const MIN_VIEWS: usize = 8;
-/// The tables that exist at once.
+/// The number of tables that exist at once.
 const TABLES: usize = 6;
-/// The steps of the object are the median of so many columns' steps.
+/// The object's own gradient is estimated as the median of the first differences over this many columns.
 const STEP_TAPS: u32 = 9;
-/// A partial stripe lasts for most of so many bins, and exceeds so many times the noise of a bin.
+/// A partial stripe persists through most of `PARTIAL_BINS` consecutive bins of views, and exceeds `PARTIAL_THRESHOLD`
+/// times the noise of a bin.
 const PARTIAL_BINS: u32 = 9;
 const PARTIAL_THRESHOLD: f32 = 1.5;
-/// Dense stripes are measured against the means of so few columns, and of so many.
+/// Dense stripes, which affect all columns, are measured against moving averages of these two widths: one for fine
+/// stripes and one for broad ones.
 const FINE_COLUMNS: u32 = 5;
 const BROAD_COLUMNS: u32 = 15;
-/// Equalization fades in as the fine pattern that all bins share grows to these multiples of its noise. Noise alone gives 1.3.
+/// The strength of equalization rises from 0 to 1 between these two ratios of the fine pattern that all bins share to
+/// its noise. Noise alone gives a ratio of 1.3.
 const DENSE_RATIOS: [f32; 2] = [1.8, 2.4];
-/// Its wider filters fade in as the broad pattern grows to these multiples of the fine one. White stripes give 1.1.
+/// The strength of the wider filters of equalization rises from 0 to 1 between these two ratios of the broad pattern to
+/// the fine one. Uncorrelated stripes give a ratio of 1.1.
 const BROAD_RATIOS: [f32; 2] = [1.25, 1.5];
-/// The filters of equalization: the taps and the stride of a median, and the columns of a mean.
+/// The filters of equalization: the taps and the stride of a median, and the width of a moving average.
 const SCALES: [(u32, u32, u32); 3] = [(9, 1, 5), (15, 2, 21), (25, 5, 61)];
-/// A filter is used if the detector is so many times as wide. A wider one would remove the object's own shape.
+/// Each filter but the first is used only if the detector is at least this many times as wide as the filter. A wider
+/// filter would remove the object's own shape.
 const MIN_FILTER_WIDTHS: usize = 10;
-/// A stripe keeps its size over most of so many bins of ranks.
+/// A stripe keeps its amplitude through most of this many consecutive rank bins.
 const RANK_BINS: u32 = 17;
-/// Equalization corrects by at most so many standard deviations of the stripes, which spares the object's edges.
+/// Equalization corrects by at most this many standard deviations of the stripes, which spares the object's edges.
 const MAX_DEVIATIONS: f32 = 3.0;
 
 fn bins(views: usize) -> usize {
     (views.clamp(1, MAX_BINS as usize) - 1) / 2 * 2 + 1
 }
 
-/// The rows of scratch memory that each row of a scan takes.
+/// The number of rows of scratch memory that each row of a scan takes.
 pub(super) fn scratch_rows(views: usize) -> usize {
     TABLES * (bins(views) + 1)
 }
 
-/// Removes dead, large, full and partial stripes from line integrals, in place. It waits for the device.
+/// Removes dead, large, full and partial stripes from line integrals, in place. The call waits for the device.
 ///
-/// The views are in the order of their angles, and each row is treated on its own. `center` is the column of the axis, and by
-/// default the middle. A wide stripe that has a mirror image about the axis is taken for a tube, and stays.
+/// The views must be in the order of their angles, and each detector row is processed independently. `center` is the
+/// column of the rotation axis, which by default is the middle of the detector. A wide stripe that has a mirror image
+/// about the axis is assumed to be the wall of a tube, and is kept.
 #[doc(alias("remove_all_stripe", "remove_stripes"))]
 pub fn remove_rings(projections: &mut Buffer3d<f32>, center: Option<f64>) -> Result<()> {
     let size @ [columns, _, views] = projections.size();
@@ -87,7 +93,7 @@ fn repair_dead_columns(scan: &mut Buffer3d<f32>) -> Result<Table> {
     if sources.iter().enumerate().any(|(index, &[left, _])| left as usize != index % columns) {
         let sources = Buffer2d::from_slice(device, [columns, rows], &sources)?;
         for values in [scan, &mut means] {
-            // SAFETY: `live_neighbours` names only live columns.
+            // SAFETY: `live_neighbours` returns the indices of only live columns.
             unsafe { fill_dead(device, values.size(), sources.slice(), values.scatter()) }?;
         }
     }
@@ -114,7 +120,7 @@ fn sharp_stripes(means: &Table, center: f64) -> Result<Table> {
     Ok(offsets)
 }
 
-/// For each row, how far fine and broad stripes on all columns are to be removed, from 0 to 1.
+/// For each row, the strengths from 0 to 1 with which fine and broad dense stripes are to be removed.
 fn dense_strengths(means: &Table) -> Result<Vec<[f32; 2]>> {
     let (bins, fine) = (means.size()[2], means.less(means, FINE_COLUMNS)?);
     let common = fine.median_of_bins()?;
@@ -146,7 +152,7 @@ fn equalize_columns(scan: &mut Buffer3d<f32>, strengths: &[[f32; 2]]) -> Result<
         {
             break;
         }
-        // A median passes any stripe on a steep slope, so the slope is taken out first.
+        // On a steep slope, a median filter leaves stripes unchanged, so the slope is subtracted first.
         let level = smoothed.less(&smoothed.median_of_columns(taps, stride)?, width)?;
         let stripes = level.less(&level.median_of_columns(taps, stride)?, 1)?;
         let sizes = stripes.median_of_bins()?.map_rows(deviation)?;

@@ -1,16 +1,20 @@
 //! The decisions of stripe removal, which the host makes from one value for each column.
 
-/// The standard deviation of a normal distribution, over its median absolute deviation.
+/// The ratio of the standard deviation of a normal distribution to its median absolute deviation.
 const NORMAL_DEVIATIONS: f32 = 1.48;
-/// A column is dead if its roughness differs by this factor from the median of so many columns around it.
+/// A column is dead if its roughness differs by more than the factor `DEAD_FACTOR` from the median of the
+/// `DEAD_COLUMNS` columns around it.
 const DEAD_FACTOR: f32 = 3.0;
 const DEAD_COLUMNS: usize = 31;
-/// This is below the noise of any measured line integral. Without it, a simulated scan's sharp edges would count as dead.
+/// This floor is added to the roughness, and is below the noise of any measured line integral. Without it, a simulated
+/// scan's sharp edges would count as dead.
 const MIN_ROUGHNESS: f32 = 1e-4;
-/// A step is a stripe's edge if it exceeds so many standard deviations of all steps, and so many times its scatter.
+/// A first difference is a stripe's edge if it exceeds `EDGE_DEVIATIONS` standard deviations of all differences in the
+/// row, and `EDGE_SCATTERS` times its own scatter over the bins of views.
 const EDGE_DEVIATIONS: f32 = 4.0;
 const EDGE_SCATTERS: f32 = 1.5;
-/// A stripe is less than half as wide as the first of these. It may be a tube's wall if it is half as wide as the second.
+/// The widths of two median filters. A stripe is less than half as wide as `LARGE_COLUMNS`, and it may be the wall of a
+/// tube if it is at least half as wide as `WALL_COLUMNS`.
 const LARGE_COLUMNS: usize = 61;
 const WALL_COLUMNS: usize = 7;
 
@@ -23,7 +27,7 @@ pub fn deviation(values: &[f32]) -> f32 {
     NORMAL_DEVIATIONS * median(&mut values.iter().map(|value| value.abs()).collect::<Vec<_>>())
 }
 
-/// The median of an odd number of values around each. Near the ends, the window stops at them.
+/// A median filter of an odd width. Near the ends, the window is truncated.
 fn median_filter(values: &[f32], width: usize) -> Vec<f32> {
     let (mut window, mut held) = (Vec::<f32>::with_capacity(width + 1), 0..0);
     let place = |window: &[f32], value: f32| window.partition_point(|own| own.total_cmp(&value).is_lt());
@@ -56,7 +60,7 @@ pub fn live_neighbours(roughness: &[f32]) -> Vec<[u32; 2]> {
     (0..roughness.len() as u32).map(neighbours).collect()
 }
 
-/// Keeps the steps that are large, and about the same in all views.
+/// Keeps the first differences that are large and about the same in all views, and zeroes the others.
 pub fn edges(steps: &[f32], scatter: &[f32]) -> Vec<f32> {
     let least = EDGE_DEVIATIONS * deviation(steps);
     steps
@@ -66,7 +70,7 @@ pub fn edges(steps: &[f32], scatter: &[f32]) -> Vec<f32> {
         .collect()
 }
 
-/// The stripes between pairs of opposite edges. An edge without a partner is the object's.
+/// The stripes between pairs of opposite edges. An unpaired edge belongs to the object.
 pub fn pulses(edges: &[f32], center: f64) -> Vec<f32> {
     let rise = |level: &mut f32, edge: &f32| {
         *level += edge;

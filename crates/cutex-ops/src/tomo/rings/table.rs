@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 
-/// Fills a table of a size.
+/// A launch that fills a table of the given size.
 type Launch<'a> = &'a dyn Fn([usize; 3], Out<D3, f32>) -> cutex::Result<()>;
 
 /// Some values for each pixel of a detector, as `[column, row, bin]`. A profile is a table with one bin.
@@ -43,13 +43,13 @@ impl Table {
         Ok(Self(Buffer3d::from_slice(device, [rows[0].len(), rows.len(), 1], &rows.concat())?))
     }
 
-    /// Downloads a profile, and computes something of each row.
+    /// Downloads a profile, and applies `work` to each of its rows.
     pub fn map_rows<T: Send>(&self, work: impl Fn(&[f32]) -> T + Sync) -> Result<Vec<T>> {
         let (values, [columns, rows, _]) = (self.to_vec()?, self.size());
         Ok(for_rows(rows, &|row| work(&values[row * columns..][..columns])))
     }
 
-    /// A table with so many bins that a launch fills.
+    /// Allocates a table with the same columns and rows and with `bins` bins, and fills it with `launch`.
     fn derive(&self, bins: usize, launch: Launch) -> Result<Self> {
         let size = [self.size()[0], self.size()[1], bins];
         let mut result = Self::new(self.device(), size)?;
@@ -80,12 +80,12 @@ impl Table {
         self.rank(1, self.all_bins(), self.all_bins().taps / 2, Slice::default())
     }
 
-    /// The profile of the bins' distances from another profile. It has the distance of this rank.
+    /// For each pixel, ranks the absolute deviations of the bins from `profile`, and returns the one of rank `rank`.
     pub fn distances_from(&self, profile: &Self, rank: usize) -> Result<Self> {
         self.rank(1, self.all_bins(), rank as u32, profile.slice())
     }
 
-    /// This table, less the mean of another over an odd number of columns.
+    /// Returns this table minus the moving average of `other` over `width` columns. `width` is odd.
     pub fn less(&self, other: &Self, width: u32) -> Result<Self> {
         self.derive(self.size()[2], &|size, out| {
             subtract_mean(self.device(), size, self.slice(), other.slice(), width, out)
@@ -96,20 +96,21 @@ impl Table {
         self.derive(self.size()[2], &|size, out| steps(self.device(), size, self.slice(), out))
     }
 
-    /// The pulses of one or two columns that these steps make, beyond the known ones.
+    /// Returns the stripes that are one or two columns wide, from a table of first differences. The edges in `known`
+    /// are subtracted first.
     pub fn narrow_pulses(&self, known: &Self) -> Result<Self> {
         self.derive(self.size()[2], &|size, out| {
             narrow_pulses(self.device(), size, self.slice(), known.slice(), out)
         })
     }
 
-    /// Drops the values that are within their row's limit of 0, and adds a profile.
+    /// Zeroes the values whose magnitude is at most their row's limit, and then adds a profile.
     pub fn keep_large(&mut self, limits: &[f32], profile: &Self) -> Result<()> {
         let limits = Buffer1d::from_slice(self.device(), limits.len(), limits)?;
         Ok(keep_large(limits.device(), self.size(), limits.slice(), profile.slice(), self.out())?)
     }
 
-    /// Subtracts the stripes, as far as their row's limit allows.
+    /// Subtracts the stripes, with their magnitude clamped to their row's limit.
     pub fn subtract_limited(&mut self, stripes: &Self, limits: &[f32]) -> Result<()> {
         let limits = Buffer1d::from_slice(self.device(), limits.len(), limits)?;
         Ok(subtract_limited(limits.device(), self.size(), stripes.slice(), limits.slice(), self.out())?)

@@ -18,12 +18,14 @@ use crate::tomo::setup::Setup;
 const FIFTHS_FOR_SLABS: usize = 3;
 /// Independent slices are made in slabs of about this size, so that writing starts early and overlaps the kernels.
 const THIN_SLAB_BYTES: usize = 256 << 20;
-/// The thickness of such a slab is a multiple of this, which fills the threads of the back-projection.
+/// The thickness of such a slab is a multiple of this, so that the back-projection kernels do no work on padding
+/// slices.
 const THIN_SLAB_SLICES: usize = 32;
 /// With fewer views than this in a batch, the back-projection spends its time on reading and writing the slab.
 const MIN_VIEWS: usize = 16;
 
-/// For a stack, the slices that one compressed chunk spans. A thinner slab would have that chunk decoded several times.
+/// For a stack, the number of slices that one compressed chunk spans. A thinner slab would have that chunk decoded
+/// several times.
 pub(super) fn chunk_slices(setup: &Setup, source: &Source) -> Option<usize> {
     let Symmetry::Stack { step, .. } = setup.layout.symmetry else { return None };
     Some(source.chunking.map_or(0.0, |chunking| chunking.rows as f64 * step.abs()).ceil() as usize)

@@ -1,4 +1,4 @@
-//! Gridding reconstruction. A slab's views are transformed as they come, and then its slices are made.
+//! Gridding reconstruction. A slab's views are transformed as they arrive, and then its slices are computed.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ use crate::tomo::setup::Setup;
 
 /// Slabs have about this size, so that writing starts early and overlaps the kernels.
 const SLAB_BYTES: usize = 512 << 20;
-/// A batch has at least so many views, which fill a block of the shortest transform.
+/// The minimum number of views in a batch. That many rows fill one thread block of the shortest FFT.
 const MIN_VIEWS: usize = 16;
 
 pub struct Fourier<'a> {

@@ -1,4 +1,4 @@
-//! SIRT and CGLS. A block's views are gathered on the device, and then it is solved.
+//! SIRT and CGLS. All views of a block are collected on the device, and then the solver runs on that block.
 
 use std::ops::Range;
 
@@ -16,12 +16,13 @@ use crate::{Result, Weights};
 
 /// The number of scans, and of volumes, that a solver holds.
 const COPIES: usize = 3;
-/// The projection's scratch takes the budget divided by this. The back-projection's scratch and the transfers share as
-/// much again.
+/// The projection's scratch takes the budget divided by this. The back-projection's scratch and the transfers share an
+/// equal amount.
 const SCRATCH_DIVISOR: usize = 10;
-/// The projection's scratch holds at least so many slices.
+/// The projection's scratch holds at least this many slices.
 const MIN_SCRATCH_SLICES: usize = 4;
-/// The budget that an error advises is this many times the arrays, which leaves room for the scratch and the transfers.
+/// An out-of-memory error recommends this multiple of the size of the arrays, which leaves room for the scratch and the
+/// transfers.
 const ADVICE_FACTOR: f64 = 1.5;
 
 #[derive(Clone, Copy)]

@@ -15,9 +15,10 @@ use crate::tomo::setup::Setup;
 
 /// Each copy of a slab, and the scratch, takes at most the budget divided by this. The projections get the rest.
 const SLAB_DIVISOR: usize = 8;
-/// Every slab is a pass over the block, so slabs are larger than other transfers.
+/// Each slab costs a full pass over the block of projections, so slabs are larger than other transfers.
 const MAX_SLAB_BYTES: usize = 4 * TRANSFER_BYTES;
-/// A band of rows in all views needs the least of the volume, so blocks lose rows down to this many before they lose views.
+/// A block with few rows and all views depends on the smallest part of the volume, so a block is shrunk to this many
+/// rows before its number of views is reduced.
 const MIN_BAND_ROWS: usize = 4;
 
 pub struct Project<'a> {

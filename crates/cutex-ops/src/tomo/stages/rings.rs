@@ -9,7 +9,7 @@ use crate::data::Part;
 use crate::plan::{Batch, BatchPlanes, FinalStage, Memory, Progress, Source, Tiling, pieces, row_bytes};
 use crate::tomo::rings::{remove_rings, scratch_rows};
 
-/// The sinograms are passed on in so many batches, which limits the other stage's scratch.
+/// The sinograms are passed on in this many batches, which limits the inner stage's scratch.
 const BATCHES: usize = 8;
 /// The fraction of the work that comes after the gathering.
 const SHARE_OF_FINISH: f64 = 0.8;
@@ -29,7 +29,7 @@ impl<'a> WithoutRings<'a> {
         Self { device, scan, center, inner, gathered: None }
     }
 
-    /// The views of each run in one of the other stage's batches.
+    /// The number of views of each run in one of the inner stage's batches.
     fn batch_views(&self) -> usize {
         (self.scan[2] / self.inner.runs()).div_ceil(BATCHES)
     }
