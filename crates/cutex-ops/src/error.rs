@@ -13,15 +13,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The device refused or failed.
+    /// The device rejected a call, or failed.
     #[error(transparent)]
     Device(#[from] cutex::Error),
 
-    /// An argument makes no sense.
+    /// An argument is invalid.
     #[error("{reason}")]
     #[non_exhaustive]
     Invalid {
-        /// What is wrong, with the numbers.
+        /// A message that says what is wrong, with the offending values.
         reason: String,
         /// The kind of mistake.
         kind: ErrorKind,
@@ -44,7 +44,7 @@ pub enum Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The device refused or failed.
+    /// The device rejected a call, or failed.
     Device,
     /// A source failed.
     Read,
@@ -56,17 +56,17 @@ pub enum ErrorKind {
     Shape,
     /// A size is outside the stated limits.
     Limit,
-    /// An argument has a value that makes no sense.
+    /// An argument has an invalid value.
     Argument,
     /// The data has a type or a value that the job cannot compute with.
     Data,
-    /// The scan's geometry is impossible, or does not go with the volume.
+    /// The scan's geometry is impossible, or is incompatible with the volume.
     Geometry,
     /// The angles are all the same, or appear to be in radians.
     Angles,
     /// The method does not apply to this geometry, but another one does.
     Method,
-    /// The flat and dark frames cannot be what they are said to be.
+    /// The flat and dark frames are inconsistent: the flats are missing, or are no brighter than the darks.
     FlatField,
     /// The rotation axis cannot be found from the data.
     CenterNotFound,
@@ -124,14 +124,14 @@ impl Error {
     }
 }
 
-/// The message, so that `unwrap` and a `main` that returns the error show it.
+/// Formats the error as its message, so that `unwrap` and a `main` that returns the error show readable text.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)
     }
 }
 
-/// An [`Error::Invalid`] of a kind.
+/// Builds an [`Error::Invalid`] from a kind and a format string.
 macro_rules! invalid {
     ($kind:ident, $($reason:tt)*) => {
         $crate::Error::Invalid { reason: format!($($reason)*), kind: $crate::ErrorKind::$kind }
@@ -139,7 +139,7 @@ macro_rules! invalid {
 }
 pub(crate) use invalid;
 
-/// Returns an [`Error::Invalid`] of a kind unless a condition holds.
+/// Returns early with an [`Error::Invalid`] of the given kind unless a condition holds.
 macro_rules! ensure {
     ($holds:expr, $($error:tt)*) => {
         let holds: bool = $holds;

@@ -9,7 +9,7 @@ use glam::DVec2;
 use crate::Result;
 use crate::error::ensure;
 
-/// The longest transform. Beyond 4096 points, a point's cost grows in proportion to the length.
+/// The longest transform. Beyond 4096 points, the cost per point grows in proportion to the length.
 pub const MAX_LENGTH: usize = 1 << 18;
 
 /// `exp(-2 pi i n / length)`.
@@ -21,12 +21,12 @@ fn single(value: DVec2) -> Complex {
     value.as_vec2().to_array()
 }
 
-/// The lowest bits of a number, in reverse.
+/// Reverses the lowest `bits` bits of a number.
 fn reversed(number: u32, bits: u32) -> usize {
     number.reverse_bits().unbounded_shr(u32::BITS - bits) as usize
 }
 
-/// Transforms a power of two of values on the host, and leaves the frequencies in bit-reversed order.
+/// Computes an FFT of a power-of-two length on the host, and leaves the frequencies in bit-reversed order.
 fn transform_on_host(values: &mut [DVec2]) {
     let length = values.len();
     if length > 1 {
@@ -49,7 +49,8 @@ pub struct Fft {
 }
 
 impl Fft {
-    /// The shortest transform with so many points. Its length is 256, 512, 1024, 2048 or a multiple of 4096.
+    /// Plans the shortest transform that has at least `points` points. Its length is 256, 512, 1024, 2048 or a multiple
+    /// of 4096.
     pub fn at_least(device: &Device, points: usize) -> Result<Self> {
         ensure!(
             points <= MAX_LENGTH,
@@ -83,12 +84,12 @@ impl Fft {
         self.parts << self.bits
     }
 
-    /// The device memory of its tables.
+    /// The device memory that the tables take, in bytes.
     pub(crate) fn bytes(&self) -> usize {
         (self.twiddles.size() + self.roots.size()) * size_of::<Complex>()
     }
 
-    /// The kernels' argument.
+    /// The plan, in the form that the kernels take as an argument.
     pub fn plan(&self) -> Plan<'_> {
         Plan {
             bits: self.bits,
@@ -98,7 +99,7 @@ impl Fft {
         }
     }
 
-    /// The extent of a launch that transforms so many lines in each of so many planes.
+    /// The extent of a launch that transforms `lines` lines in each of `planes` planes.
     pub fn extent(&self, lines: usize, planes: usize) -> [usize; 3] {
         [lines.div_ceil((POINTS >> self.bits) as usize) * THREADS as usize, planes, self.parts]
     }

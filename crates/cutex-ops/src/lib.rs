@@ -17,7 +17,7 @@
 //! # Ok::<(), cutex_ops::Error>(())
 //! ```
 //!
-//! Every call checks its arguments before it writes anything, and its [`Error`] has the numbers that were wrong. A GPU
+//! Every call checks its arguments before it writes anything, and its [`Error`] reports the offending values. A GPU
 //! compiles each kernel when it first needs it; `device.load(&cutex_ops::MODULE)` does so for all of them at once.
 
 pub mod algorithms;

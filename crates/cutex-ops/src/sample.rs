@@ -40,7 +40,8 @@ where
 #[diagnostic::do_not_recommend]
 impl<S: Copy + sealed::Launch> Sampled for S {}
 
-/// Queues a sample of `texture` for each element of `out`. `coordinates` has a value for each axis of each, x first.
+/// Queues a sample of `texture` for each element of `out`. `coordinates` holds the position of each sample in turn,
+/// with one value per axis and x first.
 pub fn sample<S: Sampled>(texture: S, coordinates: &Buffer1d<f32>, out: &mut Buffer1d<f32>) -> Result<()> {
     let (given, samples, axes) = (coordinates.size(), out.size(), S::AXES);
     ensure!(

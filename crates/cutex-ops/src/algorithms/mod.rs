@@ -1,5 +1,5 @@
-//! Reduction, prefix sums and sorting over a whole buffer. Each gives the same bits on every device and in every run,
-//! apart from the sign and payload of a NaN that a sum makes.
+//! Reduction, prefix sums and sorting over a whole buffer. Each gives bit-identical results on every device and in
+//! every run, apart from the sign and payload of a NaN that a sum produces.
 //!
 //! ```
 //! use cutex::{Buffer1d, Device};

@@ -5,7 +5,8 @@ use cutex_kernels::algorithms::reduce::ReduceKernelType;
 use cutex_kernels::algorithms::scan::ScanKernelType;
 use cutex_kernels::algorithms::sort::{Bits, CountDigitsKernelType, DistributeKernelType};
 
-/// `u32`, `i32`, `u64`, `i64`, `f32` or `f64`. It is sealed, and has no items for users.
+/// An element type that can be reduced, scanned and sorted: `u32`, `i32`, `u64`, `i64`, `f32` or `f64`. The trait is
+/// sealed, and has no items for users.
 #[diagnostic::on_unimplemented(
     message = "buffers of `{Self}` cannot be reduced, scanned or sorted",
     note = "use u32, i32, u64, i64, f32 or f64"
@@ -13,13 +14,14 @@ use cutex_kernels::algorithms::sort::{Bits, CountDigitsKernelType, DistributeKer
 pub trait Number: Numeric + Kernels {}
 
 pub trait Kernels: ReduceKernelType {
-    /// A type whose sums have the same bits.
+    /// The type that the scan kernel adds in. Its sums have the same bits as those of `Self`.
     #[doc(hidden)]
     type Summand: Numeric + ScanKernelType;
-    /// The unsigned integer of its size.
+    /// The unsigned integer of the same size.
     #[doc(hidden)]
     type Bits: Bits + Into<u64> + CountDigitsKernelType + DistributeKernelType;
-    /// The bits to flip in a number without and with its top bit, so that unsigned integers have the numbers' order.
+    /// The XOR masks that make the numbers sort as unsigned integers: one for numbers whose top bit is clear, and one
+    /// for those whose top bit is set.
     #[doc(hidden)]
     const FLIPS: [Self::Bits; 2];
     /// The bits of the number that sorts last.

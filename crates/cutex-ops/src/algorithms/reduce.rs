@@ -7,9 +7,10 @@ use super::{Number, Reduction};
 use crate::Result;
 use crate::error::ensure;
 
-/// The sum, the minimum or the maximum of a buffer. It waits for the device.
+/// Returns the sum, the minimum or the maximum of a buffer. The call waits for the device.
 ///
-/// Floats are summed as a tree whose shape depends only on the length, so the error grows with its logarithm.
+/// Floats are summed as a tree whose shape depends only on the length, so the error grows with the logarithm of the
+/// length.
 #[doc(alias("DeviceReduce", "sum", "min", "max"))]
 pub fn reduce<T: Number>(input: &Buffer1d<T>, reduction: Reduction) -> Result<T> {
     let (mut out, mut result) = (Buffer1d::for_overwrite(input.device(), 1)?, [T::zeroed()]);

@@ -8,7 +8,8 @@ use super::Number;
 use crate::Result;
 use crate::error::ensure;
 
-/// Queues `out[i] = input[0] + .. + input[i]`. Integers wrap. Floats are summed in a fixed order, though not in this one.
+/// Queues `out[i] = input[0] + .. + input[i]`. Integers wrap. Floats are summed in a fixed order, though not from left
+/// to right.
 #[doc(alias("DeviceScan", "cumsum", "inclusive_scan"))]
 pub fn inclusive_sum<T: Number>(input: &Buffer1d<T>, out: &mut Buffer1d<T>) -> Result<()> {
     prefix_sum(input, true, out)
@@ -31,6 +32,6 @@ fn prefix_sum<T: Number>(input: &Buffer1d<T>, is_inclusive: bool, out: &mut Buff
     let tiles = length.div_ceil(SPAN);
     let mut status = Buffer1d::zeroed(device, status_words::<T>(tiles))?;
     let (input, out) = (input.slice_as::<T::Summand>()?, out.scatter_as()?);
-    // SAFETY: the status words are zero, and as many as the tiles need.
+    // SAFETY: the status words are zero, and `status_words` gave their number.
     Ok(unsafe { scan(device, tiles * THREADS as usize, input, is_inclusive, status.atomics(), out) }?)
 }

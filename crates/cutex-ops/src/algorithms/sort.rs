@@ -7,15 +7,16 @@ use super::{Number, exclusive_sum};
 use crate::Result;
 use crate::error::ensure;
 
-/// Queues the sorting of a buffer into ascending order. Floats have the order of `total_cmp`: -0 comes before 0, and a NaN
-/// goes to the end that its sign says. It takes as much memory again, and half a byte for each key.
+/// Queues a sort of a buffer into ascending order. Floats are ordered as by `total_cmp`: -0 comes before 0, negative
+/// NaNs come first, and positive NaNs come last. The sort allocates a second copy of the keys, and another half a byte
+/// for each key.
 #[doc(alias("DeviceRadixSort", "SortKeys"))]
 pub fn sort<K: Number>(keys: &mut Buffer1d<K>) -> Result<()> {
     let mut unused = Buffer1d::<u32>::for_overwrite(keys.device(), 1)?;
     radix_sort(keys, &mut unused, false)
 }
 
-/// [`sort`], with a value of 4 bytes that moves with each key. Equal keys keep their order. For larger values, sort their
+/// Like [`sort`], with a value of 4 bytes that moves with each key. The sort is stable. For larger values, sort their
 /// indices.
 #[doc(alias("SortPairs", "sort_by_key", "argsort"))]
 pub fn sort_pairs<K: Number, V: Element>(keys: &mut Buffer1d<K>, values: &mut Buffer1d<V>) -> Result<()> {
@@ -31,13 +32,13 @@ fn radix_sort<K: Number, V: Element>(
     has_values: bool,
 ) -> Result<()> {
     let (device, count) = (&keys.device().clone(), keys.size());
-    // All memory is taken first, so that a shortage leaves the keys as they are.
+    // All memory is allocated first, so that a failed allocation leaves the keys unchanged.
     let mut other_keys = Buffer1d::for_overwrite(device, count)?;
     let mut other_values = Buffer1d::for_overwrite(device, values.size())?;
     let mut counts = Buffer1d::for_overwrite(device, count.div_ceil(SPAN) * DIGITS)?;
     let mut offsets = Buffer1d::for_overwrite(device, counts.size())?;
 
-    // The passes are even in number, so the last one writes to the caller's buffers.
+    // The number of passes is even, so the last one writes to the caller's buffers.
     let (mut from, mut to) = ((keys, values), (&mut other_keys, &mut other_values));
     for shift in (0..8 * size_of::<K>() as u32).step_by(DIGIT_BITS) {
         let [flip, flip_if_negative] = K::FLIPS.map(|flips| (flips.into() >> shift) as u32);

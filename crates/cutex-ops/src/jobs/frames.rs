@@ -10,7 +10,7 @@ use crate::error::ensure;
 use crate::plan::steps;
 use crate::{Error, Result};
 
-/// The median is found in bands of rows that hold about so many values of all frames.
+/// The median is found in bands of rows that hold about this many values, over all frames.
 const BAND_VALUES: usize = 32 << 20;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub enum Frames<'a> {
 
 pub struct Combined {
     pub values: Vec<f32>,
-    /// The frames that have only zeros. They were never recorded, and are left out.
+    /// The number of frames that have only zeros. Such frames were never recorded, and are left out.
     pub blank: usize,
     pub all: usize,
 }

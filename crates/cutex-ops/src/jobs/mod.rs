@@ -1,8 +1,8 @@
 //! Whole jobs, from an [`ArraySource`](crate::data::ArraySource) to an [`ArraySink`](crate::data::ArraySink).
 //!
-//! `cutex-io` makes sources and sinks of files, and a [`HostArray`](crate::data::HostArray) is both. A job takes any
-//! element type, and prints nothing: its [`Observer`] gets the progress and the [`Note`]s. The `cutex` command is these
-//! jobs with flags.
+//! `cutex-io` opens files as sources and sinks, and a [`HostArray`](crate::data::HostArray) is both. A job takes any
+//! element type, and prints nothing: its [`Observer`] gets the progress and the [`Note`]s. The `cutex` command is a
+//! command-line interface to these jobs.
 //!
 //! ```
 //! use cutex::Device;

@@ -1,13 +1,14 @@
 //! The warnings of jobs.
 
-/// Something that the user of a job should know, although the job goes on. `Display` gives its text.
+/// A warning from a job, which continues to run. `Display` gives its text.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Note {
-    /// A scan without flats is taken for line integrals, but it appears to be counts.
+    /// A scan without flats is treated as line integrals, but it appears to hold detector counts.
     #[non_exhaustive]
     LooksLikeCounts {
-        /// Whether the sign of that is an integer type. Otherwise the scan is brightest at its edges.
+        /// Whether the evidence is the scan's integer type. If not, the evidence is that the scan is brightest at its
+        /// edges.
         has_integers: bool,
     },
     /// Some flats were never recorded, and are left out of the mean.
@@ -15,7 +16,7 @@ pub enum Note {
     BlankFlats {
         /// The number of flats that have only zeros.
         blank: usize,
-        /// The number of all flats.
+        /// The total number of flats.
         all: usize,
     },
     /// Some darks were never recorded, and are left out of the mean.
@@ -23,7 +24,7 @@ pub enum Note {
     BlankDarks {
         /// The number of darks that have only zeros.
         blank: usize,
-        /// The number of all darks.
+        /// The total number of darks.
         all: usize,
     },
     /// A view of counts has only zeros.
@@ -32,52 +33,53 @@ pub enum Note {
         /// The index of the first such view.
         view: usize,
     },
-    /// The volume has the default width, and the scan sees more than that.
+    /// The volume has the default width, and the scan's field of view is wider.
     #[non_exhaustive]
     NarrowVolume {
         /// The volume's width in voxels.
         width: usize,
-        /// The width that the scan sees.
+        /// The width of the scan's field of view, in voxels.
         seen: usize,
     },
-    /// The volume of an iterative method is narrower than what the scan sees.
+    /// The volume of an iterative method is narrower than the scan's field of view.
     #[non_exhaustive]
     TruncatedVolume {
         /// The volume's width in voxels.
         width: usize,
-        /// The width that the scan sees.
+        /// The width of the scan's field of view, in voxels.
         seen: usize,
     },
-    /// The detector moves along z or lies off the origin, and the volume's default slices follow it.
+    /// The detector moves along z or is offset from the origin, so the volume's default slices were chosen to cover the
+    /// scanned range.
     #[non_exhaustive]
     MovedVolume {
         /// The number of slices.
         slices: usize,
-        /// The z of the volume's centre.
+        /// The z coordinate of the volume's centre.
         center: f64,
     },
-    /// No ray crosses the slices that are made.
+    /// No ray crosses the slices that are reconstructed.
     UnseenVolume,
-    /// The rows end far from zero, and the filter takes air to lie beyond them.
+    /// The projections appear to be truncated: the rows end far from zero, but the filter pads them with zeros.
     TruncatedRows,
     /// The angles stop one step short of a whole or a half turn, but the last view repeats the first.
     RepeatedView,
-    /// A direct method lacks some of the rays that it needs.
+    /// The angular range is too short for an analytic method (FBP or gridding).
     #[non_exhaustive]
     MissingAngles {
-        /// The degrees that the views cover.
+        /// The angular range that the views cover, in degrees.
         scanned: f64,
-        /// The degrees that a complete scan covers.
+        /// The angular range of a complete scan, in degrees.
         needed: f64,
     },
     /// A long job on the CPU spends its time on emulating the texture unit, or 16-bit arithmetic.
     SlowHardwareWeights,
-    /// A matrix is taken for a perspective, but it may have been saved with a header row, or transposed.
+    /// A matrix is treated as a perspective transform, but it may have been saved with a header row, or transposed.
     #[non_exhaustive]
     DoubtfulPerspective {
-        /// The name of its source.
+        /// The name of the matrix's source.
         name: String,
-        /// Whether it appears to be transposed. Otherwise its first row counts its columns.
+        /// Whether the matrix appears to be transposed. If not, its first row looks like a header of column numbers.
         is_transposed: bool,
     },
 }

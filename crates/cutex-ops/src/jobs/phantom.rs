@@ -1,4 +1,4 @@
-//! The Shepp-Logan head.
+//! The Shepp-Logan phantom.
 
 use rayon::prelude::*;
 
@@ -7,8 +7,8 @@ use super::stream::{check_sink, write_floats};
 use crate::data::{ArraySink, DType, Shape, zeros};
 use crate::{Error, Result};
 
-/// Shepp and Logan's head in three dimensions, with Toft's contrast, in a cube from -1 to 1. Each ellipsoid has the
-/// tenths that it adds, its semi-axes, its centre, and its rotation about z in degrees.
+/// The Shepp-Logan phantom in three dimensions, with Toft's contrast, in a cube from -1 to 1. Each ellipsoid has the
+/// value that it adds in tenths, its semi-axes, its centre, and its rotation about z in degrees.
 const ELLIPSOIDS: [(i8, [f64; 3], [f64; 3], f64); 10] = [
     (10, [0.69, 0.92, 0.81], [0.0, 0.0, 0.0], 0.0),
     (-8, [0.6624, 0.874, 0.78], [0.0, -0.0184, 0.0], 0.0),
@@ -22,7 +22,7 @@ const ELLIPSOIDS: [(i8, [f64; 3], [f64; 3], f64); 10] = [
     (1, [0.023, 0.046, 0.02], [0.06, -0.605, 0.0], 0.0),
 ];
 
-/// Writes the Shepp-Logan head, with values from 0 to 1, into a sink that is a cube. It runs on the host.
+/// Writes the Shepp-Logan phantom, with values from 0 to 1, into a sink that is a cube. It runs on the host.
 pub fn phantom(sink: &dyn ArraySink, observer: &dyn Observer) -> Result<()> {
     let size = sink.shape().size()[0];
     let shape = Shape::new(&[size; 3], 1);

@@ -12,7 +12,7 @@ use crate::tomo::stages::Project;
 use crate::tomo::{Beam, Grid, Projector};
 use crate::{Result, Weights};
 
-/// How to project.
+/// The options of a forward projection.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct ProjectOptions {
@@ -22,24 +22,25 @@ pub struct ProjectOptions {
 }
 
 impl ProjectOptions {
-    /// Sets the detector's `[columns, rows]`. By default it has the volume's size at the axis, which misses the corners.
+    /// Sets the detector's `[columns, rows]`. By default the detector, scaled to the rotation axis, is as wide and as
+    /// high as the volume, so it misses the volume's corners in oblique views.
     pub fn detector(self, size: [usize; 2]) -> Self {
         Self { detector: Some(size), ..self }
     }
 
-    /// Sets the side of a voxel, which by default is that of a pixel at the axis.
+    /// Sets the side of a voxel, which by default is the width of a detector pixel scaled to the rotation axis.
     pub fn voxel(self, side: f64) -> Self {
         Self { voxel: Some(side), ..self }
     }
 
-    /// Sets the precision of the weights.
+    /// Sets the precision of the interpolation weights.
     pub fn weights(self, weights: Weights) -> Self {
         Self { weights, ..self }
     }
 }
 
 /// A forward projection that is ready to run. It gives line integrals as `[view][row][column]`, or as `[view][column]`
-/// from an image onto one row.
+/// if the input is a 2D image and the detector has one row.
 pub struct Projection<'a> {
     resources: Resources<'a>,
     volume: &'a dyn ArraySource,
@@ -49,7 +50,8 @@ pub struct Projection<'a> {
 }
 
 impl<'a> Projection<'a> {
-    /// Checks the geometry. The volume holds attenuation per unit of length as `[z][y][x]`, or one slice as `[y][x]`.
+    /// Validates the geometry and prepares the job. The volume holds attenuation per unit of length as `[z][y][x]`, or
+    /// one slice as `[y][x]`.
     pub fn new(
         resources: &Resources<'a>,
         volume: &'a dyn ArraySource,
@@ -82,12 +84,12 @@ impl<'a> Projection<'a> {
         }
     }
 
-    /// The [weights that it uses](Projector::weights).
+    /// The [interpolation weights that the job uses](Projector::weights).
     pub fn weights(&self) -> Weights {
         self.projector.weights()
     }
 
-    /// Projects into a sink of its [shape](Self::shape).
+    /// Runs the projection into a sink, which must have the output's [shape](Self::shape).
     pub fn run(&self, sink: &dyn ArraySink) -> Result<()> {
         check_sink(sink, &self.shape())?;
         let (volume, views) = (self.volume, self.scan[2]);

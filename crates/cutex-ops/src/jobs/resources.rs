@@ -5,16 +5,16 @@ use cutex::Device;
 use super::note::Note;
 use crate::{Error, Result};
 
-/// Follows a job. The thread that runs the job calls its methods, which do nothing by default. `()` is the observer that
-/// keeps those defaults.
+/// Receives a job's progress and warnings, and can cancel the job. Its methods are called on the thread that runs the
+/// job, and do nothing by default. `()` is an observer that ignores everything.
 pub trait Observer {
-    /// Takes the fraction of the work that is done.
+    /// Receives the fraction of the work that is done.
     fn progress(&self, _fraction: f64) {}
 
-    /// Takes a warning.
+    /// Receives a warning.
     fn note(&self, _note: &Note) {}
 
-    /// If this is true, the job ends with [`Error::Cancelled`] after its current step.
+    /// If this returns true, the job ends with [`Error::Cancelled`] after its current step.
     fn is_cancelled(&self) -> bool {
         false
     }
@@ -38,13 +38,13 @@ pub struct Resources<'a> {
 }
 
 impl<'a> Resources<'a> {
-    /// This device, with up to four fifths of its free memory, and no observer.
+    /// Creates resources that use this device and up to four fifths of its free memory, with no observer.
     pub fn new(device: &Device) -> Self {
         Self { device: device.clone(), memory: None, observer: &() }
     }
 
-    /// Sets the bytes that a projection or a reconstruction may take, on the device and the host together. A larger job
-    /// runs in slabs.
+    /// Sets the memory budget of a projection or a reconstruction in bytes, for the device and the host together. A
+    /// larger job runs in slabs.
     pub fn memory(self, bytes: u64) -> Self {
         Self { memory: Some(bytes), ..self }
     }

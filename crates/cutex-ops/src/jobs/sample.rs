@@ -98,7 +98,8 @@ impl SampleOptions {
 
 /// Samples a texture of 1 to 3 axes, and returns the type of its texels. Integers of 8 and 16 bits are read normalized.
 ///
-/// `coordinates` has a row for each sample, with x first, and the sink has one axis with a value for each.
+/// `coordinates` has a row for each sample, with x first, and the sink is one-dimensional, with one value for each
+/// sample.
 // It is inline so that only a program which calls it compiles the launches for all types.
 #[inline]
 pub fn sample(

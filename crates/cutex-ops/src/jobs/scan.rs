@@ -16,11 +16,14 @@ use crate::plan::{Source, upload_dtype};
 use crate::tomo::center::{find_center, find_fan_center};
 use crate::tomo::{FlatField, Orbit};
 
-/// The most rows that the search for the axis looks at: for a level parallel beam, and for any other.
+/// The maximum number of rows that the search for the rotation axis reads: for a parallel beam without detector roll,
+/// and for any other geometry.
 const CENTER_ROWS: [usize; 2] = [256, 8];
-/// The axis is rounded to one over this many columns. The search can tell no more, and so the printed value repeats the result.
+/// The axis is rounded to `1 / CENTER_STEPS` of a column. The search is no more precise than that, and a job that is
+/// given the printed value then reproduces the result.
 const CENTER_STEPS: f64 = 100.0;
-/// Line integrals are least at the edges, where the rays miss the object. Edges this much above the mean suggest counts.
+/// Line integrals are least at the edges, where the rays miss the object. Edge values that exceed the mean by this
+/// factor suggest that the scan holds counts.
 const BRIGHT_EDGE_RATIO: f64 = 1.05;
 
 /// The arrays of a scan. With flats the projections are counts, and without them they are line integrals.
@@ -51,27 +54,28 @@ impl<'a> Scan<'a> {
         Ok(Self { projections, flats: None, darks: None, size })
     }
 
-    /// Sets the frames of the beam with nothing in it, which are averaged.
+    /// Sets the flat-field frames, which are taken with the beam on and no object. They are averaged.
     pub fn flats(self, flats: &'a dyn ArraySource) -> Self {
         Self { flats: Some(Frames::Array(flats)), ..self }
     }
 
-    /// Sets the frames without the beam, which are averaged. They need flats.
+    /// Sets the dark-field frames, which are taken with the beam off. They are averaged. A scan with darks must also
+    /// have flats.
     pub fn darks(self, darks: &'a dyn ArraySource) -> Self {
         Self { darks: Some(Frames::Array(darks)), ..self }
     }
 
-    /// Sets one level for all pixels of the beam with nothing in it, in place of flats.
+    /// Sets one flat-field value for all pixels, in place of flat frames.
     pub fn flat_level(self, level: f32) -> Self {
         Self { flats: Some(Frames::Level(level)), ..self }
     }
 
-    /// Sets one level for all pixels without the beam, in place of darks.
+    /// Sets one dark-field value for all pixels, in place of dark frames.
     pub fn dark_level(self, level: f32) -> Self {
         Self { darks: Some(Frames::Level(level)), ..self }
     }
 
-    /// The columns, the rows and the views.
+    /// The size of the scan: `[columns, rows, views]`.
     pub fn size(&self) -> [usize; 3] {
         self.size
     }
@@ -89,7 +93,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Combines the frames, if it has those.
+    /// Combines the flat and dark frames into a [`FlatField`]. Returns `None` if the scan has neither.
     pub(super) fn flat_field(
         &self,
         Resources { device, observer, .. }: &Resources,
@@ -120,7 +124,7 @@ impl<'a> Scan<'a> {
         Ok(None)
     }
 
-    /// A note if it has no flats, and yet appears to be counts.
+    /// Returns a note if the scan has no flats but appears to hold counts.
     pub(super) fn looks_like_counts(&self) -> Result<Option<Note>> {
         let ([columns, rows, _], None) = (self.size, self.flats) else { return Ok(None) };
         let row = read_vec::<f64>(self.projections, &self.stored(&Part::new(0..1, rows / 2..rows / 2 + 1)))?;
@@ -174,7 +178,8 @@ impl<'a> Scan<'a> {
         Ok(integrals.to_vec()?)
     }
 
-    /// Finds the axis. It looks at the same rows whichever slices are wanted, so the jobs that share a scan agree.
+    /// Finds the rotation axis. The search reads the same rows whichever slices are requested, so jobs that divide a
+    /// scan between them find the same axis.
     pub(super) fn find_center(
         &self,
         correction: (&Device, Option<&FlatField>),

@@ -9,7 +9,7 @@ use crate::plan::upload_dtype;
 use crate::tomo::Projector;
 use crate::{Error, Result, Weights};
 
-/// The values that one task checks.
+/// The number of values that one parallel task checks.
 const TASK_VALUES: usize = 1 << 18;
 /// With hardware or half weights, this many samples take a CPU core many seconds.
 const LONG_JOB_SAMPLES: f64 = (1 << 28) as f64;
@@ -71,7 +71,8 @@ pub fn check_finite(source: &dyn ArraySource, part: &Part, dtype: DType, bytes: 
     Err(invalid!(Data, "{} has the value {value} at {position:?}", source.name()))
 }
 
-/// Some rows of some views, as a part of a scan's array. An array with two axes has a row for each view.
+/// Converts a range of views and rows to a part of the scan's stored array. An array with two axes has a row for each
+/// view.
 pub fn scan_part(shape: &Shape, part: &Part) -> Part {
     if shape.axes().len() == 2 { Part::new(0..1, part.planes.clone()) } else { part.clone() }
 }
@@ -80,7 +81,8 @@ pub fn write_floats(sink: &dyn ArraySink, part: &Part, values: &[f32]) -> Result
     sink.write(part, DType::F32, bytemuck::cast_slice(values)).map_err(Error::write)
 }
 
-/// Suggests exact weights for a long job. It takes a sample for each voxel, view and pass.
+/// Suggests exact weights for a long job. The product of `factors` is the job's number of samples: one for each voxel,
+/// view and pass.
 pub fn note_if_long(resources: &Resources, projector: &Projector, factors: &[usize]) {
     let samples: f64 = factors.iter().map(|&factor| factor as f64).product();
     if projector.weights() != Weights::Exact && samples >= LONG_JOB_SAMPLES {

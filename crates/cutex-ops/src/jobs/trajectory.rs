@@ -4,7 +4,8 @@ use crate::Result;
 use crate::error::ensure;
 use crate::tomo::{Beam, Geometry, Orbit};
 
-/// Angles that span this much, and are not round, are taken for radians. Nobody scans a few degrees in odd steps.
+/// Angles whose span is in this range, and that are not round numbers, are assumed to be in radians. A scan of only a
+/// few degrees in such steps is implausible.
 const RADIAN_SPANS: std::ops::Range<f64> = 0.7..13.0;
 /// An angle that is a multiple of this is round.
 const ROUND_STEP: f64 = 0.25;
@@ -21,7 +22,7 @@ enum Views {
     Vectors(Beam, Vec<[f64; 12]>),
 }
 
-/// Refuses a list of angles that appears to be in radians.
+/// Returns an error for a list of angles that appears to be in radians.
 pub fn check_degrees(angles: &[f64]) -> Result<()> {
     let (low, high) =
         angles.iter().fold((f64::MAX, f64::MIN), |(low, high), &angle| (low.min(angle), high.max(angle)));
@@ -35,17 +36,17 @@ pub fn check_degrees(angles: &[f64]) -> Result<()> {
 }
 
 impl Trajectory {
-    /// A view at each angle, as in [`Geometry::circular`].
+    /// A circular trajectory with one view at each angle, as in [`Geometry::circular`].
     pub fn circular(orbit: Orbit, degrees: Vec<f64>) -> Self {
         Self(Views::Circular(orbit, degrees))
     }
 
-    /// Any views, as in [`Geometry::from_vectors`].
+    /// An arbitrary trajectory from the vectors of each view, as in [`Geometry::from_vectors`].
     pub fn from_vectors(beam: Beam, vectors: Vec<[f64; 12]>) -> Self {
         Self(Views::Vectors(beam, vectors))
     }
 
-    /// The angle of each view, if it is circular.
+    /// The angle of each view in degrees, if the trajectory is circular.
     pub fn degrees(&self) -> Option<&[f64]> {
         if let Views::Circular(_, degrees) = &self.0 { Some(degrees) } else { None }
     }
@@ -62,12 +63,12 @@ impl Trajectory {
         if let Views::Circular(orbit, _) = &self.0 { Some(orbit) } else { None }
     }
 
-    /// The column of the axis, if its orbit has one.
+    /// The detector column of the rotation axis, if the trajectory is circular and that column was set.
     pub(super) fn center(&self) -> Option<f64> {
         self.orbit()?.center
     }
 
-    /// The same views with the axis at this column, or in the middle.
+    /// The same views with the axis at this column, or in the middle of the detector for `None`.
     pub(super) fn with_center(&self, center: Option<f64>) -> Self {
         let mut moved = self.clone();
         if let Views::Circular(orbit, _) = &mut moved.0 {
@@ -76,7 +77,8 @@ impl Trajectory {
         moved
     }
 
-    /// The width that the scan sees at the axis, in pixels. Over a full turn it reaches the detector's further edge.
+    /// The width of the field of view at the axis, in pixels. In a full turn, its radius extends to the detector edge
+    /// that is further from the axis.
     pub(super) fn columns_seen(&self, columns: usize) -> f64 {
         let (Some(degrees), Some(center)) = (self.degrees(), self.center()) else { return columns as f64 };
         let span = degrees.iter().fold(0.0, |span: f64, angle| span.max((angle - degrees[0]).abs()));

@@ -5,7 +5,7 @@ use cutex::{Buffer, Device, Element, Rank};
 use crate::data::{ArraySink, ArraySource, Chunking, DType, Part, Shape, read_as, zeros};
 use crate::{Error, Result};
 
-/// The size of the buffer for a shape. With two axes, it has the planes one below the other.
+/// The size of the buffer for a shape. A 2D buffer holds the planes one below the other.
 pub fn buffer_size<D: Rank>(shape: &Shape) -> D::Of<usize> {
     region::<D>(shape, &shape.whole()).1
 }
@@ -20,7 +20,7 @@ pub fn region<D: Rank>(shape: &Shape, part: &Part) -> (D::Of<usize>, D::Of<usize
     }
 }
 
-/// A buffer with all of a source, whose channels are converted to `dtype`.
+/// Uploads a whole source into a new buffer, and converts its channels to `dtype`.
 pub fn upload<D: Rank, T: Element>(
     device: &Device,
     source: &dyn ArraySource,
@@ -36,7 +36,7 @@ pub fn upload<D: Rank, T: Element>(
     Ok(buffer)
 }
 
-/// Writes all of a buffer, whose channels have the type `dtype`.
+/// Downloads a whole buffer into a sink. The buffer's channels have the type `dtype`.
 pub fn download<D: Rank, T: Element>(
     buffer: &Buffer<D, T>,
     dtype: DType,

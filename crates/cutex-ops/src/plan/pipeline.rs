@@ -14,17 +14,17 @@ use crate::Result;
 use crate::data::Part;
 use crate::error::invalid;
 
-/// Hears the fraction of the work that is done, on the thread that runs the job. An error stops the job.
+/// Receives the fraction of the work that is done, on the thread that runs the job. An error stops the job.
 pub type Progress<'a> = &'a dyn Fn(f64) -> Result<()>;
 /// Fills a part of the input, in its [upload type](super::upload_dtype).
 type Read<'a> = &'a mut (dyn FnMut(&Part, &mut [u8]) -> Result<()> + Send);
-/// Takes a part of the output.
+/// Receives a part of the output.
 type Write<'a> = &'a mut (dyn FnMut(&Part, &[f32]) -> Result<()> + Send);
 
 /// The stages between a source and a sink.
 pub struct Job<'a> {
     pub device: &'a Device,
-    /// The bytes that it may take, on the device and the host together.
+    /// The memory budget in bytes, for the device and the host together.
     pub budget: usize,
     pub source: Source,
     pub stages: Stages<'a>,
@@ -34,8 +34,8 @@ pub struct Job<'a> {
     pub progress: Progress<'a>,
 }
 
-/// One thread's end of an exchange of buffers. A thread that stops drops its ends, which stops the others, and its error
-/// is the one to report.
+/// One thread's end of a pair of channels that carry buffers. A thread that stops drops its ends, which makes the other
+/// threads stop without an error, so that only its own error is reported.
 struct Exchange {
     send: Sender<Buffer3d<f32>>,
     receive: Receiver<Buffer3d<f32>>,
@@ -128,8 +128,8 @@ impl Job<'_> {
     }
 }
 
-/// Runs work in a pool of so many threads, or else with rayon's global pool. A job that is run within a pool keeps clear of
-/// the global one, which has no threads left in the child of a `fork`.
+/// Runs `work` in a new pool of `threads` threads, or with rayon's global pool for `None`. A job that is started inside
+/// a pool avoids the global one, which has no threads left in the child of a `fork`.
 fn in_pool(threads: Option<usize>, work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
     let Some(threads) = threads else { return work() };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::data::{DType, Part};
 use crate::error::ensure;
 
-/// More memory than this makes no job faster that can be split.
+/// A job that can be split runs no faster with more memory than this.
 pub const MAX_BUDGET: usize = 16 << 30;
 /// The usual size of one transfer. It is small enough that the kernels start early.
 pub const TRANSFER_BYTES: usize = 64 << 20;
@@ -19,9 +19,10 @@ pub const TRANSFER_BYTES: usize = 64 << 20;
 const FIFTHS_OF_FREE_MEMORY: u64 = 4;
 /// The staging memory for downloads takes at most the budget divided by this.
 const DOWNLOAD_DIVISOR: usize = 40;
-/// The batches that are on the device at once. One is uploaded while the other is worked on.
+/// The number of batches that are on the device at once. One is uploaded while the other is worked on.
 pub const BATCHES_IN_FLIGHT: usize = 2;
-/// Some shares grow with the budget, so the budget that an error advises is this many times what the smallest plan takes.
+/// An out-of-memory error recommends this multiple of what the smallest plan needs, because some allocations grow with
+/// the budget.
 const ADVICE_FACTOR: f64 = 1.5;
 
 /// The bytes that a job may take: the user's limit, or most of what the device has free.
@@ -30,7 +31,7 @@ pub fn available_memory(device: &Device, limit: Option<u64>) -> Result<usize> {
     Ok(usize::try_from(bytes).unwrap_or(isize::MAX as usize))
 }
 
-/// The pitch of a buffer whose rows have so many bytes.
+/// The pitch of a buffer whose rows are `bytes` bytes long.
 pub fn row_bytes(device: &Device, bytes: usize) -> usize {
     bytes.next_multiple_of(device.limits().pitch_alignment)
 }
@@ -39,11 +40,11 @@ pub struct Plan {
     /// Each block of the output, with the batches that add up to it, as the final stage gets them.
     pub blocks: Vec<(Part, Vec<Part>)>,
     pub blocks_in_flight: usize,
-    /// The [runs](FinalStage::runs) of planes that the input is divided into.
+    /// The number of [runs](FinalStage::runs) of planes that the input is divided into.
     pub runs: usize,
     /// The size of the largest batch.
     pub batch_size: [usize; 3],
-    /// The most rows that are downloaded at a time. It is at least one plane of a block.
+    /// The maximum number of rows that are downloaded at a time. It is at least one plane of a block.
     pub download_rows: usize,
 }
 
@@ -127,7 +128,7 @@ impl Planner<'_> {
         if rows.is_empty() { 0 } else { input_part(self.stages, &Part::new(0..planes, rows)).rows.len() }
     }
 
-    /// The memory of the stages and of the batches, which have at most so many rows.
+    /// The memory of the stages and of the batches, which have at most `rows` rows.
     fn memory(&self, blocks: &[Part], rows: usize) -> Memory {
         let (Source { size: [columns, ..], dtype, .. }, mut total) = (self.source, Memory::default());
         for Memory { fixed, per_plane } in blocks.iter().map(|block| self.last.memory(block)) {
@@ -136,7 +137,8 @@ impl Planner<'_> {
         for Memory { fixed, per_plane } in self.stages.iter().map(|stage| stage.memory(rows)) {
             total = Memory { fixed: total.fixed + fixed, per_plane: total.per_plane + per_plane };
         }
-        // The stages take turns with one more buffer. Any type but `f32` has one more copy, where it is converted.
+        // The stages ping-pong between the batch and one more buffer. Any type but `f32` also needs a copy from which
+        // it is converted.
         let float_copies = BATCHES_IN_FLIGHT + usize::from(!self.stages.is_empty());
         let staging = columns * upload_dtype(dtype).size();
         let unconverted =
@@ -145,7 +147,8 @@ impl Planner<'_> {
         total
     }
 
-    /// The planes of a batch, if at most `fitting` fit. Whole chunks of the source are decoded only once.
+    /// Chooses the number of planes in a batch, which is at most `fitting`. If possible it is a multiple of the
+    /// source's chunk size, so that each chunk is decoded only once.
     fn batch_planes(&self, wanted: usize, fitting: usize, [rows, planes]: [usize; 2]) -> usize {
         let columns = self.source.size[0];
         let chunk = self.source.chunking.map_or(1, |chunking| chunking.planes).min(planes);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// Splits a range into pieces of a length. The last one may be shorter.
+/// Splits a range into pieces of `length` indices. The last one may be shorter.
 pub fn steps(range: &Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> + use<> {
     let end = range.end;
     range.clone().step_by(length).map(move |start| start..end.min(start + length))

@@ -10,7 +10,7 @@ use crate::data::{Chunking, DType, Part};
 /// How a job's input is stored.
 #[derive(Clone, Copy)]
 pub struct Source {
-    /// Its columns, rows and planes.
+    /// The size: `[columns, rows, planes]`.
     pub size: [usize; 3],
     pub dtype: DType,
     pub chunking: Option<Chunking>,
@@ -27,19 +27,21 @@ pub struct Memory {
     pub per_plane: usize,
 }
 
-/// A step that maps some rows of some planes to rows of the same planes. The result has no more columns or rows.
+/// A step that maps some rows of some planes to rows of the same planes. The result has no more columns or rows than
+/// the input.
 pub trait Stage {
     /// The rows of the input that these rows of the result depend on.
     fn input_rows(&self, rows: Range<usize>) -> Range<usize> {
         rows
     }
 
-    /// Its memory, for batches with so many rows.
+    /// The memory that the stage needs for batches with this number of rows.
     fn memory(&self, _rows: usize) -> Memory {
         Memory::default()
     }
 
-    /// Queues its work. The input has just the rows that the output needs, and each lies at the origin of its buffer.
+    /// Queues the stage's work. The input has just the rows that the output needs, and both lie at the origins of their
+    /// buffers.
     fn apply(&self, input: Batch, output: (&mut Buffer3d<f32>, &Part)) -> Result<()>;
 }
 
@@ -54,7 +56,7 @@ pub fn input_part(stages: Stages, Part { planes, rows, .. }: &Part) -> Part {
 pub struct Tiling {
     /// The planes and the rows of a block of the output.
     pub block: [usize; 2],
-    /// The blocks that are on the device at once. With two, one is written while the next is computed.
+    /// The number of blocks that are on the device at once. With two, one is written while the next is computed.
     pub blocks_in_flight: usize,
     pub batch: BatchPlanes,
 }
@@ -62,22 +64,24 @@ pub struct Tiling {
 /// The number of planes in a batch. The blocks shrink to make room for it.
 #[derive(Clone, Copy)]
 pub enum BatchPlanes {
-    /// The result depends on the number.
+    /// Exactly this many planes, because the result depends on the number.
     Exactly(usize),
-    /// Fewer are slow, but will do if the blocks cannot shrink.
+    /// At least this many planes if possible. Smaller batches are slow, but are accepted once the blocks cannot shrink
+    /// further.
     AtLeast(usize),
 }
 
 /// The last step of a job, which accumulates the batches into a block of the output.
 pub trait FinalStage {
-    /// The columns of the output, and the part of it that is computed.
+    /// The number of columns of the output, and the part of the output that is computed.
     fn output(&self) -> (usize, Part);
 
     /// The fastest tiling, if the memory allows it.
     fn tiling(&self, source: &Source) -> Tiling;
 
-    /// The equal runs that the input's planes are divided into, if it needs the same planes of each run together. A batch then
-    /// holds the planes `a..a + k` of each run in turn, and its part has the planes `a..a + runs * k`.
+    /// The number of equal runs of consecutive planes that the input is divided into, for a stage that needs the
+    /// corresponding planes of all runs together. A batch then holds the planes `a..a + k` of each run in turn, and its
+    /// part has the planes `a..a + runs * k`.
     fn runs(&self) -> usize {
         1
     }
@@ -88,7 +92,7 @@ pub trait FinalStage {
     /// The rows of these planes of the input that contribute to a block.
     fn input_rows(&self, block: &Part, planes: &Range<usize>) -> Range<usize>;
 
-    /// Its memory while it works on a block.
+    /// The memory that the stage needs while it works on a block.
     fn memory(&self, block: &Part) -> Memory;
 
     /// Queues the contribution of a batch to a block, which starts as zeros. The batch may have more rows than it needs.

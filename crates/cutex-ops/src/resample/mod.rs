@@ -56,15 +56,18 @@ fn check_size<D: Space>(what: &str, size: D::Of<usize>) -> Result<()> {
     Ok(())
 }
 
-/// Queues `output[index] = input[transform(index)]`, and says which weights it takes.
+/// Queues `output[index] = input[transform(index)]`, and returns the precision of the interpolation weights that it
+/// uses.
 ///
-/// Orders 0 and 1 read the input where it lies, and allocate nothing. Order 3 makes a [`Prepared`] and drops it.
-/// A GPU reuses that memory for the next call, and may wait only if it is more than the device keeps for reuse.
+/// Orders 0 and 1 read the input buffer directly, and allocate nothing. Order 3 allocates a temporary [`Prepared`]. A
+/// GPU reuses that memory for the next call, so the call may wait for the device only if it needs more memory than the
+/// device keeps for reuse.
 ///
-/// An affine map that lands on whole pixels copies them, at every order. [Antialiasing](Options::antialias) takes up to two
-/// `f32` copies of the input.
+/// If an affine map takes every output pixel to an integer position, the pixels are copied without interpolation, at
+/// every order. [Antialiasing](Options::antialias) takes up to two `f32` copies of the input.
 ///
-/// Each side has at most 2^29 columns. An image has at most 2,000,000 rows, and a volume 65,535 rows and planes.
+/// The input and the output each have at most 2^29 columns. An image has at most 2,000,000 rows, and a volume 65,535
+/// rows and planes.
 #[doc(alias("affine_transform", "map_coordinates", "rotate", "zoom"))]
 pub fn warp<'t, D: Space, P: Pixel<D>>(
     input: &Buffer<D, P>,
@@ -98,7 +101,8 @@ pub fn warp<'t, D: Space, P: Pixel<D>>(
 
 /// A source in the form that is fastest to resample: an array for the texture unit, or a spline's coefficients.
 ///
-/// It is a copy, of at most four bytes for each channel of each pixel. After [`new`](Self::new), nothing allocates.
+/// It holds a copy of the input, which takes at most four bytes for each channel of each pixel. After
+/// [`new`](Self::new), nothing allocates.
 pub struct Prepared<D: Space, P: Pixel<D>> {
     source: Box<dyn source::Source<D, P>>,
     options: Options,
@@ -106,7 +110,8 @@ pub struct Prepared<D: Space, P: Pixel<D>> {
 }
 
 impl<D: Space, P: Pixel<D>> Prepared<D, P> {
-    /// Allocates, which may wait for the device, and queues the preparation of an input for these options.
+    /// Allocates the storage, and queues the preparation of an input for these options. Allocating may wait for the
+    /// device.
     pub fn new(input: &Buffer<D, P>, options: &Options) -> Result<Self> {
         check_size::<D>("input", input.size())?;
         ensure!(
@@ -131,7 +136,7 @@ impl<D: Space, P: Pixel<D>> Prepared<D, P> {
         self.source.update(input, &self.options)
     }
 
-    /// Queues [`warp`] of the source, and says which weights it takes.
+    /// Queues [`warp`] of the source, and returns the precision of the interpolation weights that it uses.
     pub fn warp<'t>(
         &self,
         transform: impl Into<Transform<'t, D>>,

@@ -16,7 +16,8 @@ pub enum Order {
     Cubic,
 }
 
-/// How to resample. The default is linear, with the hardware's weights, and 0 beyond the edges.
+/// The options of resampling. The default is linear interpolation with hardware weights, and the value 0 beyond the
+/// edges.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Options {
@@ -35,29 +36,31 @@ impl Options {
         Self { order, ..self }
     }
 
-    /// Sets the precision of the weights. Order 0 has none.
+    /// Sets the precision of the interpolation weights. Order 0 uses no weights.
     pub fn weights(self, weights: Weights) -> Self {
         Self { weights, ..self }
     }
 
-    /// Sets what lies beyond the edges.
+    /// Sets how the input is extended beyond its edges.
     pub fn mode(self, mode: Mode) -> Self {
         Self { mode, ..self }
     }
 
-    /// Sets the value of the constant modes, for every channel.
+    /// Sets the fill value of the constant modes, for every channel.
     #[doc(alias = "cval")]
     pub fn fill(self, fill: f32) -> Self {
         Self { fill, label: None, ..self }
     }
 
-    /// Sets an integer fill value. At order 0, a [job](crate::jobs::warp) keeps all its digits in 32-bit and 64-bit labels.
+    /// Sets an integer fill value. At order 0, a [job](crate::jobs::warp) writes it exactly to 32-bit and 64-bit label
+    /// images, without rounding it to `f32`.
     pub fn fill_label(self, label: i128) -> Self {
         Self { fill: label as f32, label: Some(label), ..self }
     }
 
-    /// Sets whether the input is low-pass filtered along the axes that an affine map shrinks. The filter is a triangle that
-    /// reaches one output pixel to each side, as in Pillow and PyTorch. It is for orders 1 and 3 of [`warp`](super::warp).
+    /// Sets whether the input is low-pass filtered along the axes that an affine map shrinks. The filter is a triangle
+    /// that reaches one output pixel to each side, as in Pillow and PyTorch. It applies to orders 1 and 3 of
+    /// [`warp`](super::warp).
     pub fn antialias(self, antialias: bool) -> Self {
         Self { antialias, ..self }
     }

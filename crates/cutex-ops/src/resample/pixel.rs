@@ -38,8 +38,9 @@ pub trait Routes<D: Space>: Element {
     fn allocate(device: &Device, size: D::Of<usize>, options: &Options) -> Result<Box<dyn Source<D, Self>>>;
 }
 
-/// `$bits` has the pixel's size. Some lack `$filtered`: the texture unit has no texel of three channels, and
-/// filters 16 bytes more slowly than plain loads do. With `$rgb`, a prepared source gets a fourth channel.
+/// `$bits` is a type of the same size as the pixel. Some pixels have no `$filtered` type, because textures have no
+/// three-channel formats, and the texture unit filters 16-byte texels more slowly than plain loads do. With `$rgb`, a
+/// prepared source is padded with a fourth channel.
 macro_rules! pixel {
     ($pixel:ty, $bits:ty $(, $filtered:ty)? $(; padded $rgb:ty)?) => {
         #[diagnostic::do_not_recommend]

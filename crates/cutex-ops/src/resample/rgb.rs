@@ -1,4 +1,4 @@
-//! A prepared source of three channels, as a texture of four.
+//! A prepared RGB source, which is stored as an RGBA texture.
 
 use cutex::{Array, Buffer, Device, Sampler};
 use cutex_kernels::resample::mapping::Mapping;

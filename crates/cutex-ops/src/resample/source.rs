@@ -44,7 +44,8 @@ where
     Ok(Weights::Exact)
 }
 
-/// Order 1 through a texture over an image's own memory, unless that is another library's and cannot be one.
+/// Order 1 through a texture that is bound to the image's own memory. Returns `false` if that memory cannot be bound,
+/// as when another library allocated it without the alignment that textures need.
 pub fn filter_image<P: Filtered>(
     input: &Buffer2d<P>,
     mapping: Mapping<D2>,
@@ -73,7 +74,8 @@ impl<D: Space, P: Pixel<D>> Source<D, P> for Buffer<D, P> {
     }
 }
 
-/// Copying a volume into an array costs more than one warp saves, so only a prepared one is filtered.
+/// Copying a volume into a CUDA array takes longer than the texture unit saves in one warp call, so only prepared
+/// volumes use the texture unit.
 impl<P: Filtered> Source<D3, P> for Array3d<P>
 where
     (D3, P): LinearFilteredKernelType,

@@ -10,8 +10,8 @@ use super::{Affine, Options, Space};
 use crate::Result;
 use crate::error::ensure;
 
-/// A projective map from an output pixel's index to a place in an image. A pixel on its horizon comes from
-/// infinity, which is the fill value in every mode but `Nearest`.
+/// A projective map from an output pixel's index to a position in the input image. A pixel on the horizon, where `w` is
+/// 0, maps to infinity, and gets the fill value in every mode but `Nearest`.
 #[doc(alias = "homography")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Perspective {
@@ -29,7 +29,7 @@ impl Perspective {
         self.matrix
     }
 
-    /// As [`Affine::fitted`]. There is none either if the horizon crosses the input.
+    /// Like [`Affine::fitted`]. It also returns `None` if the horizon crosses the input.
     pub fn fitted(&self, [columns, rows]: [usize; 2]) -> Option<(Self, [usize; 2])> {
         let matrix = DMat3::from_cols_array_2d(&self.matrix).transpose();
         let inverse = matrix.inverse();
@@ -42,7 +42,8 @@ impl Perspective {
     }
 }
 
-/// Where each output pixel comes from. It is made, through `into`, from a reference to any of these:
+/// The map from each output pixel to its position in the input. It is converted with `into` from a reference to any of
+/// these:
 ///
 /// | | As in |
 /// |---|---|

@@ -7,20 +7,23 @@ use crate::Result;
 use crate::tomo::layout::Layout;
 use crate::tomo::{Beam, Geometry, Grid, MAX_SIDE};
 
-/// The volume stays at the origin unless the detector's middle leaves it by this fraction of the height, and by so many voxels.
+/// The volume stays centred on the origin, unless the ray through the detector's centre passes above or below it by
+/// more than both this fraction of the volume's height and this number of voxels.
 const MOVE_FRACTION: f64 = 0.05;
 const MOVE_VOXELS: f64 = 1.5;
-/// A ray whose direction has a level part below this runs too nearly along z to have a height.
+/// If the horizontal component of a ray's unit direction is below this, the ray is too close to vertical for its height
+/// at the axis to be meaningful.
 const MIN_LEVEL: f64 = 0.5;
 
-/// The z at which a ray passes the z axis, and its rise for each unit of level distance.
+/// Returns the z at which a ray passes closest to the z axis, and its slope: the change in z per unit of horizontal
+/// distance.
 fn passing(point: DVec3, direction: DVec3) -> Option<(f64, f64)> {
     let level = direction.truncate();
     let height = point.z - direction.z * point.truncate().dot(level) / level.length_squared();
     (level.length() > MIN_LEVEL * direction.length()).then(|| (height, direction.z / level.length()))
 }
 
-/// The volume, and whether its default slices had to leave the origin.
+/// Returns the volume's grid, and whether its default slices were moved away from the origin.
 pub fn grid(geometry: &Geometry, options: &ReconstructOptions) -> Result<(Grid, bool)> {
     let usual = geometry.grid(
         options.size.unwrap_or(geometry.size()[0]),
@@ -37,15 +40,16 @@ pub fn grid(geometry: &Geometry, options: &ReconstructOptions) -> Result<(Grid, 
     let is_moved = high.max(-low) > (MOVE_FRACTION * nz as f64).max(MOVE_VOXELS);
     let (low, high) = if is_moved { (low.round(), high.round()) } else { (0.0, 0.0) };
     let slices = options.height.unwrap_or(nz.saturating_add((high - low) as usize));
-    // The slices stay on the same heights, which for a parallel beam are those of its rows.
+    // Changing the number of slices must not shift them by half a voxel, because for a parallel beam they coincide with
+    // the detector rows.
     let odd = if options.height.is_some() { (slices.abs_diff(nz) + (high - low) as usize) % 2 } else { 0 };
     let middle = if is_moved { (low + high + odd as f64) / 2.0 * voxel } else { 0.0 };
     let grid = Grid::new([nx, ny, slices], voxel)?.centered_at(options.offset.unwrap_or([0.0, 0.0, middle]));
     Ok((grid, is_moved && (options.offset.is_none() || options.height.is_none())))
 }
 
-/// The slices below and above the volume that rays cross within its inscribed cylinder. An iterative method has to solve for
-/// those too, or it puts what they hold into the end slices.
+/// The numbers of slices below and above the volume that rays cross within its inscribed cylinder. An iterative method
+/// has to solve for those slices too, or their attenuation ends up in the volume's first and last slices.
 pub fn crossed_beyond(layout: &Layout) -> [usize; 2] {
     let ([columns, rows, _], [nx, ny, nz]) = (layout.scan, layout.grid.size());
     let (radius, mut beyond) = (nx.max(ny) as f64 / 2.0, [0.0f64; 2]);

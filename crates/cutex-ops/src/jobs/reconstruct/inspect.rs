@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use crate::Result;
 
-/// The views that are looked at, at most.
+/// The maximum number of views that are inspected.
 const VIEWS: usize = 8;
-/// A row's end is the mean of so many columns.
+/// The value at each end of a row is the mean of up to this many columns.
 const END_COLUMNS: usize = 4;
-/// An end is far from zero above this fraction of the largest line integral.
+/// A row counts as truncated if the value at its end exceeds this fraction of the largest line integral.
 const END_FRACTION: f64 = 0.1;
 /// The object reaches a row whose mean is above this fraction of the middle row's.
 const REACH_FRACTION: f64 = 0.02;
-/// A repeated view is nearer to the first than the second is, by so many standard errors, and by this fraction of what a second
-/// step adds. For a smooth object the fraction is a third.
+/// The last view counts as a repeat of the first if its squared distance to the first is smaller than that between
+/// adjacent views. The difference must exceed `REPEAT_ERRORS` standard errors, and `REPEAT_FRACTION` of the growth in
+/// squared distance from one angular step to two. For a smooth object, a true repeat gives a fraction of one third.
 const REPEAT_ERRORS: f64 = 6.0;
 const REPEAT_FRACTION: f64 = 0.25;
 /// Angles span a turn if they miss it by less than this fraction of a step.
@@ -52,8 +53,9 @@ impl Inspection<'_> {
         Ok(level(0)?.max(level(rows - 1)?) > REACH_FRACTION * level(rows / 2)?)
     }
 
-    /// Whether the last view repeats the first, although the angles are even and stop one step before that would happen. With
-    /// the column of a parallel beam's axis, half a turn counts too.
+    /// Whether the last view repeats the first, although the evenly spaced angles stop one step short of a full turn.
+    /// For a parallel beam, `parallel_axis` is the column of the rotation axis, and a mirrored repeat after half a turn
+    /// is detected too.
     pub fn repeats_first_view(
         &self,
         degrees: &[f64],

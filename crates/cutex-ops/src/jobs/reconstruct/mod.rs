@@ -21,7 +21,7 @@ use crate::error::{ensure, invalid};
 use crate::tomo::{Geometry, Grid, Projector};
 use crate::{Result, Weights};
 
-/// The most trial centres.
+/// The maximum number of trial centres of rotation.
 const MAX_TRIALS: usize = 10_000;
 
 /// A reconstruction that is ready to run. It gives attenuation per unit of length as `[z][y][x]`, or as `[y][x]` from a
@@ -32,7 +32,7 @@ pub struct Reconstruction<'a> {
     scan: Scan<'a>,
     options: ReconstructOptions,
     trajectory: Trajectory,
-    /// It describes the views after preprocessing.
+    /// The geometry of the views after preprocessing.
     geometry: Geometry,
     grid: Grid,
     slices: Range<usize>,
@@ -42,7 +42,8 @@ pub struct Reconstruction<'a> {
 }
 
 impl<'a> Reconstruction<'a> {
-    /// Checks the geometry, averages the flats and the darks, and finds the axis if the options ask for that.
+    /// Validates the geometry, averages the flats and the darks, and finds the rotation axis if the options ask for
+    /// that.
     pub fn new(
         resources: &Resources<'a>,
         scan: Scan<'a>,
@@ -142,7 +143,8 @@ impl<'a> Reconstruction<'a> {
         self.grid
     }
 
-    /// The slices that the output holds. With trial centres, it is the one slice that each plane shows.
+    /// The slices that the output holds. With trial centres, this is the single slice that every plane of the output
+    /// shows.
     pub fn slices(&self) -> Range<usize> {
         self.slices.clone()
     }
@@ -156,17 +158,17 @@ impl<'a> Reconstruction<'a> {
         })
     }
 
-    /// The column of the axis, if it was given or found.
+    /// The detector column of the rotation axis, if it was given or found.
     pub fn center(&self) -> Option<f64> {
         self.trajectory.center()
     }
 
-    /// The number of iterations, unless the method is a direct one.
+    /// The number of iterations, or `None` if the method is not iterative.
     pub fn iterations(&self) -> Option<usize> {
         self.options.iteration_count()
     }
 
-    /// The [weights that it uses](Projector::weights).
+    /// The [interpolation weights that the job uses](Projector::weights).
     pub fn weights(&self) -> Weights {
         self.projector.weights()
     }

@@ -9,11 +9,12 @@ use crate::jobs::stream::note_if_long;
 use crate::tomo::redundancy::Weighting;
 use crate::tomo::{Beam, Padding};
 
-/// A volume below this fraction of what the scan sees gets a note. A slightly narrow one is usual when the axis is off centre.
+/// A volume that is narrower than this fraction of the field of view gets a note. A slightly narrow one is usual when
+/// the axis is off centre.
 const NARROW_FRACTION: f64 = 0.9;
-/// The rows that are inspected, at most.
+/// The maximum number of rows that are inspected.
 const ROWS: usize = 16;
-/// A line integral beyond this is no logarithm of a measured transmission.
+/// A line integral above this is too large to be `-ln` of a measured transmission.
 const MAX_ATTENUATION: f64 = 14.0;
 
 impl Reconstruction<'_> {
@@ -46,7 +47,8 @@ impl Reconstruction<'_> {
         if let Some(weighting) =
             weighting.filter(|_| self.options.padding == Padding::None && !self.looks_like_counts)
         {
-            // An offset turn sees past the nearer edge.
+            // In a full turn with an offset detector, truncation at the edge nearer to the axis is expected, because
+            // the conjugate rays cover that side.
             let (ends, far_end) =
                 (truncated_ends(&profile), weighting.views[0].axis < layout.scan[0] as f32 / 2.0);
             if ends[usize::from(far_end)] || (ends[usize::from(!far_end)] && !weighting.is_offset_turn) {

@@ -20,11 +20,11 @@ pub enum Method {
     Fourier,
 }
 
-/// How to reconstruct. The default is FBP with the ramp filter, into a volume that is as wide and as high as the detector.
-/// A method ignores the options of the others.
+/// The options of a reconstruction. The default is FBP with the ramp filter, into a volume that is as wide and as high
+/// as the detector. Options that do not apply to the chosen method are ignored.
 ///
-/// The stages that are asked for run in this order: flat-field correction, zinger removal, binning, phase retrieval and ring
-/// removal.
+/// The preprocessing stages that are enabled run in this order: flat-field correction, zinger removal, binning, phase
+/// retrieval and ring removal.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct ReconstructOptions {
@@ -64,7 +64,7 @@ impl ReconstructOptions {
         Self { iterations: Some(iterations), ..self }
     }
 
-    /// Sets whether SIRT keeps the voxels from going below 0.
+    /// Sets whether SIRT constrains the voxels to be non-negative.
     pub fn non_negative(self, non_negative: bool) -> Self {
         Self { non_negative, ..self }
     }
@@ -80,27 +80,29 @@ impl ReconstructOptions {
         Self { size: Some(voxels), ..self }
     }
 
-    /// Sets the side of a voxel, which by default is that of a pixel at the axis.
+    /// Sets the side of a voxel, which by default is the width of a detector pixel scaled to the rotation axis.
     pub fn voxel(self, side: f64) -> Self {
         Self { voxel: Some(side), ..self }
     }
 
-    /// Makes only these slices. The end may lie past the last slice, so that jobs which share a scan can all ask for as many.
+    /// Reconstructs only these slices. The range may end past the last slice, so that jobs which divide a scan between
+    /// them can all ask for the same number of slices.
     pub fn slices(self, slices: Range<usize>) -> Self {
         Self { slices: Some(slices), ..self }
     }
 
-    /// Sets whether the axis is [found from the data](crate::tomo::find_center), which takes a circular orbit.
+    /// Sets whether the rotation axis is [found from the data](crate::tomo::find_center), which requires a circular
+    /// orbit.
     pub fn find_center(self, finds_center: bool) -> Self {
         Self { finds_center, ..self }
     }
 
-    /// Sets the precision of the weights.
+    /// Sets the precision of the interpolation weights.
     pub fn weights(self, weights: Weights) -> Self {
         Self { weights, ..self }
     }
 
-    /// Sets what the filter of FBP and of gridding takes to lie beyond the detector.
+    /// Sets how FBP and gridding pad each row beyond the detector before they filter it.
     pub fn padding(self, padding: Padding) -> Self {
         Self { padding, ..self }
     }
@@ -116,33 +118,36 @@ impl ReconstructOptions {
         Self { removes_zingers, ..self }
     }
 
-    /// Retrieves the phase. The geometry's lengths must then be in metres.
+    /// Enables Paganin's phase retrieval. The geometry's lengths must then be in metres.
     pub fn paganin(self, paganin: Paganin) -> Self {
         Self { paganin: Some(paganin), ..self }
     }
 
-    /// [Averages](crate::tomo::bin_pixels) `factor` x `factor` pixels. The trajectory still describes the detector's own pixels,
-    /// and the default size and voxel follow the bins.
+    /// [Averages](crate::tomo::bin_pixels) `factor` x `factor` pixels. The trajectory still describes the unbinned
+    /// pixels, and the defaults for the volume's size and the voxel's side are those of the binned detector.
     pub fn bin(self, factor: usize) -> Self {
         Self { binning: Some(factor), ..self }
     }
 
-    /// Sets the number of slices. By default they span the detector's height at the axis, in all views.
+    /// Sets the number of slices. By default they cover the range of heights on the rotation axis that the detector
+    /// covers over all views.
     pub fn height(self, slices: usize) -> Self {
         Self { height: Some(slices), ..self }
     }
 
-    /// Sets the position of the volume's centre, x first. By default it lies on the axis, in the middle of what the scan sees.
+    /// Sets the position of the volume's centre, x first. By default it lies on the rotation axis, in the middle of the
+    /// scanned range of heights.
     pub fn offset(self, center: [f64; 3]) -> Self {
         Self { offset: Some(center), ..self }
     }
 
-    /// Makes the middle one of the slices once for each of these columns of the axis. The output then has a plane for each.
+    /// Reconstructs the middle one of the selected slices once for each of these trial centres of rotation, which are
+    /// given as detector columns. The output then has one plane for each centre.
     pub fn trial_centers(self, columns: Vec<f64>) -> Self {
         Self { trial_centers: Some(columns), ..self }
     }
 
-    /// The number of iterations, unless the method is a direct one.
+    /// The number of iterations, or `None` if the method is not iterative.
     pub(super) fn iteration_count(&self) -> Option<usize> {
         match self.method {
             Method::Fbp | Method::Fourier => None,

@@ -18,7 +18,7 @@ pub struct Preprocessing {
 }
 
 impl Preprocessing {
-    /// The geometry has the detector's own pixels.
+    /// `geometry` describes the detector before binning.
     pub fn new(
         device: &Device,
         geometry: &Geometry,
@@ -27,7 +27,7 @@ impl Preprocessing {
     ) -> Result<Self> {
         let (size @ [columns, rows, _], factor) = (geometry.size(), options.binning.unwrap_or(1));
         let (detector, [binned_columns, binned_rows, _]) = ([columns, rows], binned_size(size, factor)?);
-        // By Fresnel's scaling theorem, magnification shortens the distance as it does the pixel.
+        // By Fresnel's scaling theorem, magnification divides both the propagation distance and the pixel size.
         let pixel = (DVec3::from_slice(&geometry.vectors()[0][6..]).length() * geometry.pixel_at_axis())
             .sqrt()
             * factor as f64;
@@ -52,12 +52,12 @@ impl Preprocessing {
             .collect()
     }
 
-    /// The columns and the rows of a bin.
+    /// The binning factors along the columns and the rows.
     pub fn factors(&self) -> [usize; 2] {
         self.binning.as_ref().map_or([1; 2], Binning::factors)
     }
 
-    /// The geometry of the result.
+    /// The geometry of the views after preprocessing.
     pub fn geometry(&self, geometry: Geometry) -> Result<Geometry> {
         if self.binning.is_some() { geometry.binned(self.factors()) } else { Ok(geometry) }
     }

@@ -1,11 +1,11 @@
-//! Keeps the parts of a scan that a job reads again and again.
+//! A cache for the parts of a scan that a job reads repeatedly.
 
 use crate::Result;
 use crate::data::Part;
 
 pub struct Reread {
     parts: Vec<(Part, Vec<u8>)>,
-    /// The bytes that it may still take.
+    /// The remaining capacity in bytes.
     room: usize,
 }
 
@@ -14,7 +14,7 @@ impl Reread {
         Self { parts: Vec::new(), room }
     }
 
-    /// Fills `bytes` with a part, which `read` gives the first time.
+    /// Fills `bytes` with a part, from the cache if it is there, and otherwise by calling `read`.
     pub fn fill(
         &mut self,
         part: &Part,

@@ -18,19 +18,19 @@ use crate::tomo::layout::Symmetry;
 use crate::tomo::stages::{Fbp, Fourier, Iterative, Problem, Solver, WithoutRings};
 use crate::tomo::{Beam, Geometry, Grid, Projector};
 
-/// With trial centres, the budget divided by this keeps what has been read.
+/// With trial centres, the cache of the input takes the budget divided by this.
 const REREAD_DIVISOR: usize = 4;
 
 /// One pass over the scan.
 struct Pass<'a> {
     geometry: &'a Geometry,
     projector: &'a Projector,
-    /// The output's first plane that it makes.
+    /// The first plane of the output that this pass writes.
     plane: usize,
 }
 
 impl Reconstruction<'_> {
-    /// Reconstructs into a sink of its [shape](Self::shape).
+    /// Runs the reconstruction into a sink, which must have the output's [shape](Self::shape).
     pub fn run(&self, sink: &dyn ArraySink) -> Result<()> {
         check_sink(sink, &self.shape())?;
         let Resources { ref device, memory, .. } = self.resources;
@@ -65,7 +65,7 @@ impl Reconstruction<'_> {
         Ok(())
     }
 
-    /// An iterative method also solves for so many slices below and above the volume.
+    /// `beyond` has the numbers of extra slices below and above the volume that an iterative method solves for.
     fn run_pass(
         &self,
         pass: Pass,
@@ -89,7 +89,7 @@ impl Reconstruction<'_> {
             without_rings = WithoutRings::new(device, layout.scan, center, last);
             last = &mut without_rings;
         }
-        // The thread that reads finds a blank view, and this one reports it.
+        // The reader thread detects a blank view, and the job's own thread reports it.
         let (blank_view, is_noted) = (OnceLock::new(), Cell::new(pass.plane > 0));
         let passes = options.trial_centers.as_ref().map_or(1, Vec::len);
         let progress = &|fraction| {
