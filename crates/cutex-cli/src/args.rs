@@ -1,8 +1,8 @@
-//! Values on the command line that several commands take.
+//! Parsers for the flag values that several commands share.
 
 use cutex_ops::Weights;
 
-/// A mistake in the flags that their parser cannot see. It ends the program with the status 2.
+/// A usage error that the argument parser cannot detect. The program exits with status 2.
 #[derive(Debug)]
 pub struct Usage(pub String);
 
@@ -47,7 +47,7 @@ pub fn weights(exact: bool) -> Weights {
     if exact { Weights::Exact } else { Weights::Hardware }
 }
 
-/// For the summary.
+/// Names the weights in the summary line.
 pub fn name_weights(weights: Weights) -> &'static str {
     match weights {
         Weights::Exact => "exact weights",

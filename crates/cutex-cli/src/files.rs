@@ -33,7 +33,7 @@ pub fn open_table(path: &Path) -> Result<Input> {
     Ok(table)
 }
 
-/// Gives an output its name, and returns the start of the summary.
+/// Finishes an output, which moves it to its final name, and returns the start of the summary line.
 pub fn finish(writer: Writer, path: &Path) -> Result<String> {
     let shape = writer.shape().clone();
     let written = writer.finish()?;

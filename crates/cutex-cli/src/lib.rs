@@ -1,4 +1,5 @@
-//! The `cutex` command. It is a library only so that the Python package can install it and share its planning, and has no stable interface.
+//! The `cutex` command. This crate is a library only so that the Python package can install the command and share its
+//! planning code. It has no stable interface.
 
 mod args;
 mod files;
@@ -24,7 +25,7 @@ use cutex::{Device, DeviceChoice};
 #[derive(Parser)]
 #[command(name = "cutex", version)]
 struct Cli {
-    /// auto, cpu, cuda or cuda:N. Only auto falls back to the CPU
+    /// The device to run on: auto, cpu, cuda or cuda:N. Only auto falls back to the CPU
     #[arg(long, global = true, default_value_t)]
     device: DeviceChoice,
     #[command(subcommand)]
@@ -39,17 +40,17 @@ enum Command {
     Sample(sample::Args),
     /// Rotate, zoom or transform an image or a volume, as scipy.ndimage does
     Warp(warp::Args),
-    /// Write the Shepp-Logan head, a volume to try tomography on
+    /// Write the Shepp-Logan head phantom, a test volume for tomography
     Phantom(tomo::phantom::Args),
     /// Compute the line integrals of a volume, as a scanner would measure them
     Project(tomo::project::Args),
-    /// Turn a parallel-, fan- or cone-beam scan into a volume
+    /// Reconstruct a volume from a parallel-, fan- or cone-beam scan
     Reconstruct(tomo::reconstruct::Args),
     /// Write a starter project with a kernel of its own
     New(new::Args),
 }
 
-/// Opens the chosen device, and says why if `auto` gave the CPU.
+/// Opens the chosen device, and prints the reason if `auto` fell back to the CPU.
 fn open(choice: DeviceChoice) -> Result<Device> {
     let device = Device::open(choice)?;
     if let Some(reason) = device.fallback_reason() {
@@ -58,7 +59,7 @@ fn open(choice: DeviceChoice) -> Result<Device> {
     Ok(device)
 }
 
-/// Runs the command, and returns its exit status. On wrong usage it ends the process itself.
+/// Runs the command, and returns its exit status. If the arguments cannot be parsed, the process exits here.
 #[doc(hidden)]
 pub fn run(arguments: Vec<OsString>) -> u8 {
     let Cli { device, command } = Cli::parse_from(arguments);
@@ -74,7 +75,7 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
     };
     match summary {
         Ok(summary) => {
-            // The work is done, whether or not anyone still reads.
+            // The work has succeeded even if standard output is closed.
             let _ = writeln!(std::io::stdout(), "{summary}");
             0
         }

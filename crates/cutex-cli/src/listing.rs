@@ -1,4 +1,4 @@
-//! Holds the commands and flags to their committed listing. `cargo xtask api` renews it.
+//! Checks the commands and flags against the committed listing, which `cargo xtask api` regenerates.
 
 use std::fmt::Write;
 
@@ -19,7 +19,7 @@ fn describe(command: &Command, argument: &Arg) -> String {
             argument.get_default_values().iter().map(|value| format!("[default: {}]", value.display())),
         );
     }
-    // A default that depends on other flags stands in the help alone.
+    // A default that depends on other flags appears only in the help text.
     let help = argument.get_help().map(ToString::to_string).unwrap_or_default();
     words.extend(help.find("[default: ").map(|start| help[start..].to_owned()));
     words.extend(argument.is_required_set().then(|| "[required]".into()));

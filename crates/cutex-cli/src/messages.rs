@@ -1,4 +1,5 @@
-//! What goes to standard error: notes, errors and progress. The libraries know no flags, so their names are added here.
+//! Prints notes, errors and progress to standard error. The libraries' messages do not mention flags, so hints that
+//! name the flags are added here.
 
 use std::cell::OnceCell;
 use std::fmt::Display;
@@ -10,7 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 /// The resolution of the progress bar.
 const STEPS: u64 = 1000;
 
-/// A closed standard error is no reason to lose a result, so a failure to print is ignored.
+/// Ignores a failure to print, so that a closed standard error does not abort the job.
 fn print(kind: &str, text: &dyn Display) {
     let _ = writeln!(std::io::stderr(), "{kind}: {text}");
 }

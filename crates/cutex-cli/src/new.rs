@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A new or empty folder. Its name is the package's
+    /// A new or empty folder. The package is named after it
     dir: PathBuf,
     /// Depend on the cutex checkout in this folder [default: the one that this program was built from, if it is
     /// still there, and otherwise the published crates]
@@ -15,7 +15,8 @@ pub struct Args {
     cutex: Option<PathBuf>,
 }
 
-/// The templates have other names, because Cargo leaves a folder with a manifest out of a package.
+/// Each file's path and template. The templates are stored under other names, because Cargo does not package a folder
+/// that contains a `Cargo.toml`.
 const FILES: [(&str, &str); 8] = [
     ("Cargo.toml", include_str!("../starter/manifest.toml")),
     ("src/main.rs", include_str!("../starter/main.rs")),
@@ -29,7 +30,8 @@ const FILES: [(&str, &str); 8] = [
 
 pub fn run(args: &Args) -> Result<String> {
     let (dir, shown) = (std::path::absolute(&args.dir)?, args.dir.display());
-    // Only the last step may be new. Otherwise `typo/../old` would look vacant, and lead into `old`.
+    // Only the last path component may be missing. Otherwise `typo/../old` would pass as a new folder, and the files
+    // would be written into `old`.
     let in_parent = |error| {
         dir.parent()
             .zip(dir.file_name())
@@ -69,7 +71,7 @@ pub fn run(args: &Args) -> Result<String> {
         fs::write(path, template.replace("{{name}}", &name).replace("{{cutex}}", &dependencies.join("\n")))
     });
     if written.is_err() {
-        // The folder was empty, so all that is in it is the unfinished starter.
+        // The folder was empty, so removing it deletes only the partly written project.
         let _ = fs::remove_dir_all(&dir).and_then(|()| if existed { fs::create_dir(&dir) } else { Ok(()) });
     }
     written.with_context(|| format!("cannot write {shown}"))?;
@@ -84,7 +86,7 @@ fn checkout(folder: &Path) -> Option<PathBuf> {
     fs::canonicalize(folder).ok().filter(|root| root.join("crates/cutex-device/Cargo.toml").is_file())
 }
 
-/// A name that Cargo takes, and that is none of the starter's dependencies.
+/// Derives a package name that Cargo accepts and that does not clash with the starter's dependencies.
 fn package_name(folder: &str) -> String {
     const TAKEN: [&str; 9] =
         ["cutex", "kernels", "png", "build", "deps", "examples", "incremental", "test", "core"];

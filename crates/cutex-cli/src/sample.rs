@@ -13,20 +13,21 @@ use crate::files::{self, Dataset};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An array or a grey picture with 1 to 3 axes. 8- and 16-bit integers are read normalized
+    /// The texture: an array or a greyscale image with 1 to 3 axes. 8- and 16-bit integers are read as normalized
+    /// floats
     texels: PathBuf,
-    /// An npy or a text table, with a row for each sample and x first. Texel i spans i to i + 1
+    /// The coordinates: an .npy or a text table with one row per sample, x first. Texel i spans i to i + 1
     coords: PathBuf,
-    /// An .npy, which gets one float32 for each sample
+    /// The .npy file to write, with one float32 per sample
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// How nearby texels become one value
+    /// The filter mode: the nearest texel, or linear interpolation
     #[arg(long, value_enum, default_value = "linear", ignore_case = true)]
     filter: Filter,
-    /// What lies beyond the edges. wrap and mirror need --normalized
+    /// The address mode, for coordinates outside the texture. wrap and mirror need --normalized
     #[arg(long, value_enum, default_value = "clamp", ignore_case = true, requires_ifs = [("wrap", "normalized"), ("mirror", "normalized")])]
     address: Address,
-    /// Coordinates span 0 to 1
+    /// Use normalized coordinates, which span 0 to 1
     #[arg(long)]
     normalized: bool,
     #[command(flatten)]

@@ -1,6 +1,7 @@
 //! Removes unfinished outputs when a signal ends the program.
 
-/// Starts a thread that waits for the signals. One that is ignored, as under nohup, stays so.
+/// Starts a thread that waits for SIGINT, SIGTERM and SIGHUP. A signal that is already ignored, as under `nohup`, stays
+/// ignored.
 #[cfg(unix)]
 pub fn watch() {
     // SAFETY: ignoring a signal installs no handler. A write past `ulimit -f` then fails with an error, which is reported.
@@ -17,7 +18,8 @@ pub fn watch() {
     let Ok(mut signals) = signal_hook::iterator::Signals::new(delivered) else { return };
     let _ = std::thread::Builder::new().spawn(move || {
         let signal = signals.forever().next().unwrap_or(libc::SIGINT);
-        // Dying of the signal itself stops a shell's loop too.
+        // Terminating by the signal itself, rather than with an exit status, also stops a shell loop that runs the
+        // command.
         cutex_io::remove_unfinished_outputs(|| drop(signal_hook::low_level::emulate_default_handler(signal)));
     });
 }

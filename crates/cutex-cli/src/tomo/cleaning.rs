@@ -12,29 +12,29 @@ use crate::args;
 #[command(next_help_heading = "Raw scans")]
 #[group(id = "cleaning")]
 pub struct Args {
-    /// Frames of the beam with nothing in it, which are averaged, or one level for all pixels. With them the scan is counts,
-    /// and without them line integrals
+    /// Flat-field frames, which are averaged, or one value for all pixels. With this flag the scan is read as counts,
+    /// and without it as line integrals
     #[arg(long, value_name = "F")]
     pub flat: Option<Frames>,
-    /// Frames without the beam, which are averaged, or one level for all pixels
+    /// Dark-field frames, which are averaged, or one value for all pixels
     #[arg(long, value_name = "F", allow_negative_numbers = true)]
     pub dark: Option<Frames>,
-    /// Remove stray hits on the detector, and take the median of the flats and of the darks
+    /// Remove zingers (stray hits on the detector), and combine the flats and the darks by median instead of mean
     #[arg(long)]
     zingers: bool,
-    /// Average N x N pixels. The geometry's flags still describe the detector's own pixels
+    /// Bin the detector by averaging N x N pixels. The geometry flags still refer to the unbinned pixels
     #[arg(long, value_name = "N", value_parser = args::count)]
     bin: Option<usize>,
-    /// Retrieve the phase, for a material with this ratio of delta to beta. Lengths are then in metres
+    /// Apply Paganin phase retrieval, for a material with this ratio of delta to beta. Lengths are then in metres
     #[arg(long, value_name = "DELTA_BETA", value_parser = args::positive, requires_all = ["energy", "propagation"])]
     pub paganin: Option<f64>,
-    /// For --paganin: the beam's energy
+    /// For --paganin: the beam energy, in keV
     #[arg(long, value_name = "KEV", value_parser = args::positive, requires = "paganin")]
     energy: Option<f64>,
-    /// For --paganin: the metres from the object to the detector
+    /// For --paganin: the distance from the object to the detector, in metres
     #[arg(long, value_name = "D", value_parser = args::positive, requires = "paganin")]
     propagation: Option<f64>,
-    /// Remove the stripes of the sinograms, which would become rings
+    /// Remove stripes from the sinograms, which would become ring artefacts
     #[arg(long)]
     rings: bool,
 }
@@ -45,7 +45,7 @@ pub enum Frames {
     Level(f32),
 }
 
-/// A number is a level, unless a file has that name.
+/// Parses a number as a constant level, unless a file has that name.
 impl From<std::ffi::OsString> for Frames {
     fn from(text: std::ffi::OsString) -> Self {
         match text.to_str().map(args::finite) {

@@ -1,4 +1,4 @@
-//! The flags that say where the rays run.
+//! The flags that describe the scan geometry.
 
 use std::path::{Path, PathBuf};
 
@@ -12,17 +12,17 @@ use cutex_ops::tomo::{self, MAX_VIEWS, Orbit};
 use crate::args::{self, usage};
 use crate::files;
 
-/// The most columns of a sweep.
+/// The largest number of trial centres in a sweep.
 const MAX_TRIALS: f64 = 10_000.0;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Geometry")]
 #[group(id = "geometry")]
 pub struct Args {
-    /// The shape of the beam. With a fan, each row is a scan of its own slice
+    /// The shape of the beam. With fan, each detector row is an independent scan of one slice
     #[arg(long, value_enum, default_value = "parallel", ignore_case = true)]
     pub beam: Beam,
-    /// In degrees: a list (npy or text), or a range without its end, such as 0:180
+    /// The view angles in degrees: a file (npy or text), or a range that excludes STOP, such as 0:180
     #[arg(long, value_name = "FILE|START:STOP", allow_hyphen_values = true, value_parser = angles)]
     angles: Option<Angles>,
     /// The number of views in a range of angles [default: those of the scan, or one for each degree]
@@ -31,30 +31,31 @@ pub struct Args {
     /// Include STOP in the range of angles, for a scan whose last view repeats its first
     #[arg(long, requires = "angles")]
     endpoint: bool,
-    /// The column of the axis, from the centre of column 0. A:B:STEP makes the middle slice for each column from A to just
-    /// before B [default: the middle]
+    /// The centre of rotation, as a detector column; 0 is the centre of the first column. For reconstruct, auto finds
+    /// it, and A:B:STEP makes the middle slice once for each trial column from A up to but excluding B
+    /// [default: the middle]
     #[arg(long, value_name = "COLUMN|auto|A:B:STEP", allow_hyphen_values = true, value_parser = center)]
     pub center: Option<Center>,
-    /// The row that the central ray falls on, from the centre of row 0 [default: the middle]
+    /// The detector row that the central ray hits; 0 is the centre of the first row [default: the middle]
     #[arg(long, value_name = "ROW", allow_hyphen_values = true, value_parser = args::finite)]
     center_row: Option<f64>,
-    /// The detector's turn in its own plane. A positive one lifts the last column towards +z
+    /// The detector's rotation in its own plane, in degrees. A positive angle lifts the last column towards +z
     #[arg(long, value_name = "DEG", allow_hyphen_values = true, value_parser = args::finite)]
     roll: Option<f64>,
-    /// The side of a detector's pixel [default: 1]
+    /// The size of a detector pixel [default: 1]
     #[arg(long, value_name = "SIZE", allow_hyphen_values = true, value_parser = args::positive)]
     pub pixel: Option<f64>,
-    /// The side of a voxel [default: a pixel's at the axis]
+    /// The size of a voxel [default: a pixel's at the axis]
     #[arg(long, value_name = "SIZE", allow_hyphen_values = true, value_parser = args::positive)]
     pub voxel: Option<f64>,
-    /// From the axis to the source
+    /// The distance from the rotation axis to the source
     #[arg(long, value_name = "D", allow_hyphen_values = true, value_parser = args::finite)]
     source_distance: Option<f64>,
-    /// From the axis to the detector
+    /// The distance from the rotation axis to the detector
     #[arg(long, value_name = "D", allow_hyphen_values = true, value_parser = args::finite)]
     detector_distance: Option<f64>,
-    /// 12 numbers for each view (npy or text), as in ASTRA: the source or the rays' direction, the detector's
-    /// centre, the column step and the row step
+    /// A file (npy or text) with 12 numbers per view, as in ASTRA: the source position or the ray direction, the
+    /// detector's centre, the column step and the row step
     #[arg(long, value_name = "FILE", requires = "beam", conflicts_with_all = ["angles", "views", "center", "center_row", "roll", "pixel", "source_distance", "detector_distance"])]
     vectors: Option<PathBuf>,
 }
@@ -116,15 +117,15 @@ impl Args {
         if let Some(Angles::File(path)) = &self.angles { Some(path) } else { self.vectors.as_ref() }
     }
 
-    /// Whether the lengths have been given, which is needed to know them in metres.
+    /// Whether the pixel size was given, directly or by vectors. Without it, lengths cannot be in metres.
     pub fn has_pixel(&self) -> bool {
         self.pixel.is_some() || self.vectors.is_some()
     }
 
-    /// The columns of a sweep.
+    /// The trial centres of a sweep, as detector columns.
     pub fn trial_centers(&self) -> Option<Vec<f64>> {
         let Some(Center::Sweep([start, stop, step])) = self.center else { return None };
-        // The margin keeps rounding from adding the end itself.
+        // The margin keeps rounding error from including `stop`.
         let count = ((stop - start) / step - 1e-9).ceil().max(1.0) as usize;
         Some((0..count).map(|index| start + step * index as f64).collect())
     }
@@ -149,7 +150,8 @@ impl Args {
         Ok(())
     }
 
-    /// `scanned` is the number of views that there must be. `own` gives the angles that a scan's file brings.
+    /// Builds the trajectory from the flags. `scanned` is the scan's number of views, which the trajectory must match.
+    /// `own` reads the angles stored in the scan's file.
     pub fn trajectory(
         &self,
         scanned: Option<usize>,
@@ -215,7 +217,7 @@ impl Args {
         Ok(Trajectory::circular(orbit.pixel(self.pixel.unwrap_or(1.0)), degrees))
     }
 
-    /// The true size of the geometry's unit of length, as far as a file's metadata tells.
+    /// The physical size of the geometry's unit of length, as far as the file's metadata records it.
     pub fn unit_length(&self, recorded: &Metadata) -> (f64, Option<Unit>) {
         recorded.unit_length(self.pixel, self.vectors.is_none() && self.beam == Beam::Parallel)
     }

@@ -17,13 +17,13 @@ use crate::messages::Terminal;
 /// The flags that say how a job is computed.
 #[derive(clap::Args)]
 struct Computation {
-    /// The most memory to take, such as 500M or 8GiB. A larger job runs in slabs
+    /// The memory limit, such as 500M or 8GiB. A larger job runs in slabs
     #[arg(long, value_name = "BYTES")]
     memory: Option<ByteSize>,
-    /// Use f32 weights, not the hardware's steps of 1/256
+    /// Use f32 interpolation weights instead of the hardware's, which have steps of 1/256
     #[arg(long)]
     exact: bool,
-    /// Use 16-bit storage and weights with f32 sums. On a GPU that is faster, and within 0.2% of --exact
+    /// Use 16-bit storage and weights with f32 sums. This is faster on a GPU, and within 0.2% of --exact
     #[arg(long, conflicts_with = "exact")]
     half: bool,
 }

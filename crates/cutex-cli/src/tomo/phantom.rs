@@ -13,10 +13,10 @@ use crate::messages::Terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The voxels along each axis
+    /// The number of voxels along each axis
     #[arg(long, value_name = "N", value_parser = crate::args::count)]
     size: usize,
-    /// An .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or FOLDER/. A picture shows the three middle slices
+    /// The output: .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or FOLDER/. A PNG or JPEG shows the three middle slices
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }

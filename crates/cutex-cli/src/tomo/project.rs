@@ -16,14 +16,15 @@ use crate::messages::Terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Attenuation per unit of length, as [z][y][x], or one slice as [y][x]
+    /// The volume, in attenuation per unit length, as [z][y][x], or one slice as [y][x]
     #[arg(required = true)]
     volume: Vec<PathBuf>,
-    /// An .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or FOLDER/, which gets line integrals as [view][row][column]
+    /// The output, which holds line integrals as [view][row][column]: .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or
+    /// FOLDER/
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// The detector's size; for one slice, its columns will do. The volume's corners need a wider one than
-    /// the default [default: the volume's size at the axis]
+    /// The detector's size in pixels; for one slice, COLS alone is enough. The default is too narrow to cover the
+    /// volume's corners [default: the volume's size at the axis]
     #[arg(long, value_name = "ROWS,COLS", value_parser = args::lengths)]
     detector: Option<Lengths>,
     #[command(flatten)]

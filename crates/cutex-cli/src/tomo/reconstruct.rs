@@ -20,40 +20,44 @@ use crate::messages::Terminal;
 #[derive(clap::Args)]
 pub struct Args {
     /// A scan as [view][row][column], or one row as [view][column]: npy, TIFF, or numbered TIFFs as a folder or a
-    /// pattern. A Data Exchange or NeXus file brings its own flats, darks and angles
+    /// pattern. A Data Exchange or NeXus file supplies its own flats, darks and angles
     #[arg(required = true)]
     projections: Vec<PathBuf>,
-    /// An .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or FOLDER/, which gets attenuation per unit of length as [z][y][x]
+    /// The output, which holds attenuation per unit length as [z][y][x]: .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or
+    /// FOLDER/
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// fbp is FDK for a cone beam. fourier is a faster way to nearly the same slices, for a parallel beam
+    /// The algorithm. For a cone beam, fbp is FDK. For a parallel beam, fourier (gridding) is faster than fbp and gives
+    /// nearly the same slices
     #[arg(long, value_enum, default_value = "fbp", ignore_case = true)]
     method: Method,
-    /// [default: 100 for sirt, 20 for cgls]
+    /// The number of iterations [default: 100 for sirt, 20 for cgls]
     #[arg(long, value_name = "N", value_parser = args::count)]
     iterations: Option<usize>,
-    /// Keep sirt's voxels from going below 0
+    /// Constrain the voxels to be non-negative (sirt only)
     #[arg(long, alias = "nonnegative")]
     non_negative: bool,
-    /// Have sirt or cgls use the exact transpose of the projection. Each iteration is slower, and they converge further
+    /// Use the exact transpose of the forward projection in sirt or cgls. Each iteration is slower, but the method
+    /// converges further
     #[arg(long)]
     matched: bool,
-    /// The filter of fbp and fourier, from the sharpest to the smoothest [default: ramp]
+    /// The filter for fbp and fourier. The choices are listed from sharpest to smoothest [default: ramp]
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     filter: Option<Filter>,
-    /// What fbp and fourier take to lie beyond the detector: air, or for a wider object the rows' last values [default: none]
+    /// How fbp and fourier pad the detector rows: none assumes air, and edge extends the outermost values, for an
+    /// object wider than the detector [default: none]
     #[arg(long, value_enum, ignore_case = true)]
     pad: Option<Pad>,
-    /// The voxels along x and y [default: the detector's columns]
+    /// The number of voxels along x and y [default: the detector's columns]
     #[arg(long, value_name = "N", value_parser = args::count)]
     size: Option<usize>,
-    /// The volume's slices [default: what the detector sees at the axis, in all views]
+    /// The number of slices in the volume [default: what the detector sees at the axis, in all views]
     #[arg(long, value_name = "N", value_parser = args::count)]
     height: Option<usize>,
     /// The position of the volume's centre, in the unit of --pixel [default: on the axis, in the middle of what is seen]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = position)]
     offset: Option<[f64; 3]>,
-    /// Make only the slices from A to just before B. Either may be left out
+    /// Reconstruct only the slices from A up to but excluding B. Either bound may be omitted
     #[arg(long, value_name = "A:B", allow_hyphen_values = true, value_parser = slices)]
     slices: Option<[Option<usize>; 2]>,
     #[command(flatten)]
@@ -142,7 +146,7 @@ impl Args {
         self.cleaning.add_to(self.geometry.voxel.into_iter().fold(options, ReconstructOptions::voxel))
     }
 
-    /// The method, for the summary.
+    /// Describes the method for the summary line.
     fn describe(&self, job: &Reconstruction) -> String {
         let name = match self.method {
             Method::Fbp if self.geometry.beam == Beam::Cone => "FDK",
