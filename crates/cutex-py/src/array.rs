@@ -1,7 +1,7 @@
 //! A strided view of memory on the host or on a GPU, which keeps its owner alive.
 //!
-//! Python has no borrow checker. As with any array library, its programs must not write an array on one thread or stream
-//! while they use it on another.
+//! Python has no borrow checker. As with any array library, a program must not write an array on one thread or stream
+//! while it uses the array on another.
 
 use std::any::Any;
 use std::ops::Range;
@@ -21,13 +21,13 @@ pub const DTYPES: [DType; 12] = {
     [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64]
 };
 
-/// The unit in which memory is allocated. A buffer has at most 2^31 elements.
+/// The unit of allocation. It is this large because a buffer has at most 2^31 elements.
 pub type Page = [u64; 64];
 /// cutex's own memory, with the queue that it is freed on.
 pub type Allocation = UnlessForked<(cutex::Buffer1d<Page>, Queue)>;
 pub type Owner = Arc<dyn Any + Send + Sync>;
 
-/// Every element that its axes lead to is aligned, and stays allocated for as long as its owner lives.
+/// Invariant: every element that the shape and the strides address is aligned, and stays allocated while `owner` lives.
 #[pyclass(frozen)]
 #[derive(Clone)]
 pub struct Array {
@@ -44,11 +44,11 @@ pub struct Array {
     #[pyo3(get)]
     pub gpu: Option<usize>,
     pub owner: Owner,
-    /// The queue that writes it, if it is a result on a GPU.
+    /// For a result on a GPU, the queue that writes it.
     pub queue: Option<Queue>,
 }
 
-/// Parses NumPy's name of a type into that of its parts, and whether it is complex.
+/// Parses a NumPy type name into the scalar type and whether the type is complex.
 pub fn parse_dtype(name: &str) -> Result<(DType, bool)> {
     let found = DTYPES.into_iter().find(|dtype| dtype.name() == name);
     let complex = || choose("", name, &[("complex64", DType::F32), ("complex128", DType::F64)]).ok();
@@ -80,11 +80,11 @@ fn type_string(dtype: DType, is_complex: bool) -> String {
 }
 
 impl Array {
-    /// A dense, writable array on the host, until [`with_strides`](Self::with_strides) or its fields say otherwise.
+    /// Creates a dense, writable host array. Use [`with_strides`](Self::with_strides) or set the fields to change that.
     ///
     /// # Safety
     ///
-    /// The finished array has the type's invariant, apart from the alignment, which `with_strides` checks.
+    /// The finished array must meet the invariant of `Array`, except for alignment, which `with_strides` checks.
     pub unsafe fn new(
         address: u64,
         shape: Vec<usize>,
@@ -130,7 +130,7 @@ impl Array {
         Ok(Self::from_vec(zeros::<u64>(bytes.div_ceil(size_of::<u64>()))?, shape, dtype))
     }
 
-    /// The values are aligned for the type.
+    /// Wraps a vector, whose elements must be aligned for `dtype`.
     pub fn from_vec<T: Send + Sync + 'static>(mut values: Vec<T>, shape: Vec<usize>, dtype: DType) -> Self {
         assert!(shape.iter().product::<usize>() * dtype.size() <= size_of_val(&values[..]));
         // SAFETY: the vector holds all elements, and is never touched again.
@@ -160,7 +160,8 @@ impl Array {
         strides
     }
 
-    /// Whether it has to be kept alive until the work on it is done. cutex's own memory is freed in the order of its queue.
+    /// Whether the array must be kept alive until the queued work on it is done. cutex's own memory on this queue need
+    /// not be, because it is freed in stream order.
     pub fn needs_keeping(&self, queue: &Queue) -> bool {
         let allocation = self.owner.downcast_ref::<Allocation>();
         !self.owner.is::<()>() && allocation.is_none_or(|own| own.1.device() != queue.device())
@@ -170,7 +171,7 @@ impl Array {
         self.strides == self.dense_strides()
     }
 
-    /// The addresses from its lowest element to the end of its highest.
+    /// The address range from the start of the lowest element to the end of the highest.
     pub fn extent(&self) -> Range<u64> {
         let spans =
             self.shape.iter().zip(&self.strides).map(|(&length, stride)| (length as i64 - 1) * stride);
@@ -184,7 +185,7 @@ impl Array {
         own.start < other.end && other.start < own.end
     }
 
-    /// Refuses an output that is read-only, or in which two indices may lead to one element.
+    /// Rejects an output that is read-only, or in which two indices may address the same element.
     pub fn check_output(&self) -> Result<()> {
         ensure!(self.is_writable, "the output is read-only");
         let mut axes: Vec<_> = self.strides.iter().map(|stride| stride.abs()).zip(&self.shape).collect();
@@ -215,7 +216,7 @@ impl Array {
         self
     }
 
-    /// The same array with its first axis last.
+    /// The same array with its first axis moved to the end.
     pub fn first_axis_last(mut self) -> Self {
         self.shape.rotate_left(1);
         self.strides.rotate_left(1);
@@ -271,10 +272,10 @@ impl Array {
         dlpack::import(capsule)
     }
 
-    /// A dense array that a library has just allocated, on the stream that will write it. It needs no keeping alive.
+    /// Wraps a dense array that a library has just allocated on the stream that will write it. No owner is kept.
     #[staticmethod]
     fn from_fresh(address: u64, shape: Vec<usize>, dtype: &str, gpu: usize) -> Result<Self> {
-        // SAFETY: the package holds the array during the call, and its library frees it in the order of that stream.
+        // SAFETY: the Python layer holds the array during the call, and its library frees it in stream order.
         let array = unsafe { Self::new(address, shape, parse_dtype(dtype)?, Arc::new(())) };
         Ok(Self { gpu: Some(gpu), ..array })
     }
@@ -288,7 +289,7 @@ impl Array {
         }
     }
 
-    /// The same array, whose exports wait for a queue.
+    /// The same array, marked so that a DLPack export waits for the work on `queue`.
     fn written_on(&self, queue: &Queue) -> Self {
         Self { queue: Some(queue.clone()), ..self.clone() }
     }
@@ -315,7 +316,7 @@ impl Array {
         dlpack::device(self)
     }
 
-    /// The consumer's stream waits for the work that writes the array.
+    /// Exports the array, and makes the consumer's stream wait for the work that writes it.
     #[pyo3(signature = (*, stream = None, max_version = None, dl_device = None, copy = None))]
     fn __dlpack__(
         &self,

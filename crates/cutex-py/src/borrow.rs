@@ -1,4 +1,4 @@
-//! Arrays as the pitched buffers that the tuned kernels take. One that does not have such a layout is copied.
+//! Borrows arrays as the pitched buffers that the tuned kernels take. An array with another layout is copied.
 
 use cutex::{Buffer, Element, Rank};
 use cutex_ops::data::DType;
@@ -11,7 +11,7 @@ use crate::queue::Queue;
 /// The largest vector that a GPU loads.
 const MAX_VECTOR_BYTES: usize = 16;
 
-/// The layout of a buffer: the axes that are its own, of which any further ones make up an element, and their type.
+/// The layout of a buffer: its rank and its scalar type. Any array axes beyond `rank` make up one element.
 #[derive(Clone, Copy)]
 pub struct Layout {
     pub rank: usize,
@@ -44,7 +44,8 @@ impl Layout {
         Ok(Pitched(if self.fits(array) { array.clone() } else { dense_copy(queue, array, self.dtype)? }))
     }
 
-    /// Has `work` fill the output. If that has another layout, or overlaps an input, the result is copied into it.
+    /// Calls `work` to fill the output. If the output has another layout or overlaps an input, `work` fills a temporary
+    /// array, which is then copied into the output.
     pub fn write(
         self,
         queue: &Queue,
@@ -65,15 +66,15 @@ impl Layout {
 impl Pitched {
     /// # Safety
     ///
-    /// The buffer is dropped before this array, and is written only if [`Layout::write`] gave that.
+    /// The buffer must be dropped before this array, and may be written only if the array came from [`Layout::write`].
     pub unsafe fn buffer<D: Rank, T: Element>(&self, queue: &Queue) -> Result<Buffer<D, T>> {
         let Array { address, shape, strides, .. } = &self.0;
         assert!(shape[D::AXES..].iter().product::<usize>() * self.0.item_bytes() == size_of::<T>());
         let x_first = |axis: usize| D::AXES.saturating_sub(axis + 1);
         let size = D::trim([0, 1, 2].map(|axis| shape[x_first(axis)]));
         let pitch = D::trim([0, 1, 2].map(|axis| strides[x_first(axis)] as usize));
-        // SAFETY: the elements are the array's. `Queue::run` keeps another library's memory until the work is done, and
-        // cutex's own is freed in the order of its queue.
+        // SAFETY: the buffer covers only the array's elements. `Queue::run` keeps another library's memory alive until
+        // the work is done, and cutex's own memory is freed in stream order.
         Ok(unsafe { Buffer::from_owner(queue.device(), *address, size, pitch, ()) }?)
     }
 }

@@ -59,7 +59,7 @@ pub fn bin_pixels(py: Python<'_>, queue: &Queue, input: &Array, output: &Array, 
     apply(py, queue, [input, output], &|input, output| tomo::bin_pixels(input, factor, output))
 }
 
-/// `settings` has delta over beta, the energy, the distance and the pixel.
+/// `settings` holds the ratio of delta to beta, the energy, the propagation distance and the pixel size.
 #[pyfunction]
 pub fn paganin(
     py: Python<'_>,

@@ -30,7 +30,7 @@ pub fn allocate(queue: &Queue, shape: Vec<usize>, dtype: (DType, bool)) -> Resul
 
 /// # Safety
 ///
-/// That of [`Elements::new`].
+/// The requirements of [`Elements::new`] apply.
 pub unsafe fn elements(array: &Array) -> Elements {
     let scalar = match array.dtype {
         DType::Bool => Scalar::Bool,
@@ -46,7 +46,7 @@ pub unsafe fn elements(array: &Array) -> Elements {
         DType::F64 => Scalar::F64,
         _ => Scalar::U8,
     };
-    // SAFETY: as the caller promises.
+    // SAFETY: the caller meets the requirements of `Elements::new`.
     unsafe { Elements::new(array.address, scalar) }
 }
 
@@ -68,14 +68,15 @@ pub fn copy(queue: &Queue, from: &Array, to: &Array) -> Result<()> {
     }
     let axes = table::upload(queue.device(), &axes)?;
     for (threads, first) in table::launches(to.count()) {
-        // SAFETY: the axes are the arrays' own, and the checks above keep the output's elements apart from all others.
+        // SAFETY: the axes come from the arrays, and the checks above ensure that no output element overlaps another
+        // one or the input.
         let (from, to) = unsafe { (elements(from), elements(to)) };
         kernel::copy(queue.device(), threads, first, table::slice(&axes), from, to)?;
     }
     Ok(())
 }
 
-/// A dense copy of a real array, in a type.
+/// Makes a dense copy of a real array, converted to `dtype`.
 pub fn dense_copy(queue: &Queue, array: &Array, dtype: DType) -> Result<Array> {
     let dense = allocate(queue, array.shape.clone(), (dtype, false))?;
     copy(queue, array, &dense)?;
@@ -96,7 +97,7 @@ fn each_piece(
     let bytes = array.count() * array.item_bytes();
     for start in (0..bytes).step_by(TRANSFER_BYTES) {
         let (address, length) = (array.address + start as u64, TRANSFER_BYTES.min(bytes - start));
-        // SAFETY: the bytes are the array's, which outlives the transfer because that waits.
+        // SAFETY: the bytes belong to the array, which outlives the transfer because the transfer is synchronous.
         transfer(unsafe { Buffer1d::from_owner(queue.device(), address, length, 1, ()) }?, start)?;
     }
     Ok(())

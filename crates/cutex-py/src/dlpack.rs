@@ -52,7 +52,7 @@ impl DataType {
     }
 }
 
-/// Gives a tensor back to its producer when it is dropped.
+/// An imported tensor. Dropping it calls the producer's deleter.
 struct Imported(*mut Tensor);
 
 // SAFETY: DLPack lets any thread call the deleter, which takes the GIL if it needs that. Nothing else uses the pointer.
@@ -62,7 +62,7 @@ unsafe impl Sync for Imported {}
 
 impl Drop for Imported {
     fn drop(&mut self) {
-        // SAFETY: the tensor is this value's own, and is given back only once.
+        // SAFETY: this value owns the tensor, so the deleter is called only once.
         unsafe { (*self.0).deleter.into_iter().for_each(|delete| delete(self.0)) }
     }
 }
@@ -73,7 +73,8 @@ pub fn device(array: &Array) -> (i32, i32) {
 
 /// Takes the tensor out of a capsule.
 pub fn import(capsule: &Bound<'_, PyAny>) -> Result<Array> {
-    // SAFETY: the object is live. A capsule of this name holds a tensor, and renaming it makes that the consumer's.
+    // SAFETY: the object is live. A capsule with this name holds a tensor, and renaming the capsule transfers ownership
+    // of the tensor to the consumer.
     let (owner, tensor) = unsafe {
         let is_valid = ffi::PyCapsule_IsValid(capsule.as_ptr(), FRESH.as_ptr()) == 1;
         ensure!(is_valid, PyTypeError: "the array's __dlpack__ gave no unused DLPack capsule");

@@ -21,7 +21,7 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
-/// The value that goes with a name, or a `ValueError` that lists the names.
+/// Looks up a name in `choices`, or returns a `ValueError` that lists the valid names.
 pub fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
     let found = choices.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
     found.map(|&(_, value)| value).ok_or_else(|| {

@@ -107,7 +107,7 @@ impl Source {
 
 #[pymethods]
 impl Source {
-    /// A table may be text, and has no channels.
+    /// Opens an input. With `is_table`, the file may be text and is read without channels.
     #[staticmethod]
     fn open(py: Python<'_>, paths: Vec<PathBuf>, dataset: Option<&str>, is_table: bool) -> Result<Self> {
         threads::run(py, None, |_| {
@@ -116,7 +116,7 @@ impl Source {
         })
     }
 
-    /// The flats or the darks for a scan that is not in a file.
+    /// Opens the flats or the darks for a scan that is an array in memory.
     #[staticmethod]
     fn open_frames(py: Python<'_>, path: PathBuf, is_flat: bool, scan: &Self) -> Result<Self> {
         threads::run(py, None, |_| {
@@ -129,7 +129,7 @@ impl Source {
         Ok(Self(Kind::Memory(Box::new(InMemory::new(array, Shape::new(&array.shape, 1))?))))
     }
 
-    /// A copy of an array that stands for a file.
+    /// Copies an array into a source that behaves like an opened file, with a name and metadata.
     #[staticmethod]
     fn like_file(name: &str, array: &Array, has_channels: bool, metadata: &Metadata) -> Result<Self> {
         let source = InMemory::new(array, shape_of(array, has_channels))?;
@@ -144,13 +144,13 @@ impl Source {
         self.get().shape().to_vec()
     }
 
-    /// The number of axes, without any of channels.
+    /// The number of axes, not counting a channel axis.
     #[getter]
     fn rank(&self) -> usize {
         self.get().shape().axes().len()
     }
 
-    /// Whether its format can say if the last axis holds channels.
+    /// Whether the file's format records if the last axis holds channels.
     #[getter]
     fn declares_channels(&self) -> bool {
         self.file().is_some_and(|input| input.clone().infer_channels(2).shape() == input.shape())
@@ -187,12 +187,12 @@ impl Source {
     }
 }
 
-/// The bytes that are read between two looks at the flag for Ctrl-C.
+/// The number of bytes that are read between two checks for Ctrl-C.
 const STEP_BYTES: usize = 256 << 20;
 
 type Arrays = (Source, Option<Source>, Option<Source>, Option<Vec<f64>>);
 
-/// The projections, the flats and the darks of a scan, and its angles if they are wanted and it has those.
+/// Opens the projections, the flats and the darks of a scan. With `wants_angles`, it also returns any stored angles.
 #[pyfunction]
 pub fn open_scan(
     py: Python<'_>,

@@ -77,7 +77,7 @@ impl Trajectory {
         Ok((geometry.vectors().to_vec(), geometry.pixel_at_axis()))
     }
 
-    /// The slices that span the detector's height.
+    /// The number of slices that span the detector's height.
     fn slices(&self, detector: [usize; 2], voxel: f64) -> Result<usize> {
         Ok(self.0.geometry(detector)?.grid(1, voxel)?.size()[2])
     }
@@ -86,7 +86,7 @@ impl Trajectory {
 #[pyclass(frozen)]
 pub struct Projector {
     projector: UnlessForked<Mutex<tomo::Projector>>,
-    /// It is declared after the projector, which must be dropped first.
+    /// Declared after `projector`, which must be dropped first.
     queue: Queue,
 }
 
@@ -141,8 +141,8 @@ impl Projector {
         Ok(Self { projector: UnlessForked::new(Mutex::new(projector)), queue: queue.clone() })
     }
 
-    /// `name` is `forward`, `adjoint`, `back`, or `fbp` or `fourier` with a padding and a filter. The arrays may have leading axes of a batch, and
-    /// `flat` says for each whether it lacks its axis of rows or of slices.
+    /// `name` is `forward`, `adjoint`, `back`, or `fbp` or `fourier` followed by a padding and a filter. The arrays may
+    /// have leading batch axes. `flat` says for the input and the output whether it is 2D, with no row or slice axis.
     fn apply(
         &self,
         py: Python<'_>,

@@ -12,7 +12,7 @@ use crate::array::{Array, Owner};
 use crate::error::{Result, ensure};
 use crate::threads;
 
-/// The process that first used a GPU, or 0.
+/// The ID of the process that first used a GPU, or 0.
 static GPU_PROCESS: AtomicU32 = AtomicU32::new(0);
 
 fn is_forked() -> bool {
@@ -28,7 +28,8 @@ fn check_not_forked() -> Result<()> {
     Ok(())
 }
 
-/// A value that holds a GPU's resources. The child of a `fork` cannot free those, and so leaks it.
+/// A value that holds GPU resources. The child of a `fork` cannot free them, so it leaks the value instead of dropping
+/// it.
 pub struct UnlessForked<T>(ManuallyDrop<T>);
 
 impl<T> UnlessForked<T> {
@@ -48,19 +49,19 @@ impl<T> std::ops::Deref for UnlessForked<T> {
 impl<T> Drop for UnlessForked<T> {
     fn drop(&mut self) {
         if !is_forked() {
-            // SAFETY: it is not used again.
+            // SAFETY: the value is not used after this drop.
             unsafe { ManuallyDrop::drop(&mut self.0) }
         }
     }
 }
 
-/// Whatever is made with its device keeps a clone of it, and so keeps the stream alive.
+/// Every object that is created on the queue's device holds a clone of the queue, which keeps the stream alive.
 #[pyclass(frozen)]
 #[derive(Clone)]
 pub struct Queue(Arc<UnlessForked<Inner>>);
 
-/// The owners of arrays that queued work may use. An event for each call would be a fifth of a small call's time, so they
-/// share one until they are so many, or have so many bytes.
+/// The owners of arrays that queued work may still use. Recording an event for each call would take a fifth of a small
+/// call's time, so calls share one event until `MAX_KEPT_OWNERS` or `MAX_KEPT_BYTES` is reached.
 #[derive(Default)]
 struct Kept {
     owners: Vec<Owner>,
@@ -78,7 +79,8 @@ struct Inner {
 }
 
 impl Inner {
-    /// Has the kept owners dropped once the work so far is done, if `is_due` says so after it has added its own.
+    /// Calls `is_due`, which may add owners. If it returns true, all kept owners are dropped once the work that has
+    /// been queued so far is done.
     fn release(&self, is_due: impl FnOnce(&mut Kept) -> bool) {
         let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         if is_due(&mut kept) && !kept.owners.is_empty() {
@@ -106,12 +108,12 @@ impl Queue {
         &self.0.device
     }
 
-    /// Fails in the child of a `fork`, unless it is the CPU's.
+    /// Fails for a GPU queue in the child of a `fork`.
     pub fn check_usable(&self) -> Result<()> {
         if self.device().is_gpu() { check_not_forked() } else { Ok(()) }
     }
 
-    /// Runs work on these arrays without the GIL. On a GPU it only queues the work, and keeps them until that is done.
+    /// Runs `work` without the GIL. On a GPU the work is only queued, and `arrays` are kept alive until it is done.
     pub fn run<T: Send>(
         &self,
         py: Python<'_>,
@@ -154,10 +156,10 @@ impl Queue {
         self.check_usable()?;
         #[cfg(feature = "cuda")]
         if let Some(context) = self.device().cuda_context() {
-            // The legacy stream waits for each thread's default stream, and they for it.
+            // The legacy default stream synchronizes with every per-thread default stream, so it can replace them.
             const PER_THREAD: usize = 2;
             let stream = if stream == PER_THREAD { 0 } else { stream };
-            // SAFETY: as the caller promises. The callers keep this queue, which retains the context.
+            // SAFETY: the caller keeps the stream alive, and also keeps this queue, which retains the context.
             return Ok(unsafe { Device::from_raw(context, stream as _) }?);
         }
         Err(pyo3::exceptions::PyValueError::new_err(format!("the CPU has no stream {stream}")).into())
@@ -180,10 +182,10 @@ impl Queue {
         Ok(Self(Arc::new(UnlessForked::new(Inner { device, kept: Mutex::default(), _owners: None }))))
     }
 
-    /// A queue on another library's stream of the same GPU, which `owner` keeps alive. If that is `None`, the stream
-    /// is used only while its library has it as the current one.
+    /// Creates a queue on another library's stream of the same GPU. `owner` keeps the stream alive. If `owner` is
+    /// `None`, the stream is used only while it is that library's current stream.
     fn adopt(&self, stream: usize, owner: Bound<'_, PyAny>) -> Result<Self> {
-        // SAFETY: the package passes the object that owns the stream.
+        // SAFETY: the Python layer passes the object that owns the stream, or uses the stream only while it is current.
         let (device, is_borrowed) = (unsafe { self.on_stream(stream) }?, owner.is_none());
         let queue = Self(Arc::new(UnlessForked::new(Inner {
             device,
@@ -213,13 +215,13 @@ impl Queue {
         self.device().fallback_reason().map(ToString::to_string)
     }
 
-    /// The bytes of its storage.
+    /// The number of bytes allocated on the queue's device.
     #[getter]
     fn bytes_held(&self) -> u64 {
         self.device().usage().bytes
     }
 
-    /// Waits for the GPU, lets go of the arrays that its work used, and empties the memory pool.
+    /// Waits for the GPU, releases the arrays that its work used, and empties the memory pool.
     fn release_memory(&self, py: Python<'_>) -> Result<()> {
         self.check_usable()?;
         py.detach(|| {

@@ -40,7 +40,7 @@ pub struct Options {
     pad: String,
     rings: bool,
     zingers: bool,
-    /// Delta over beta, the energy and the distance.
+    /// The ratio of delta to beta, the energy and the propagation distance.
     paganin: Option<[f64; 3]>,
     bin: usize,
     height: Option<usize>,
@@ -82,7 +82,7 @@ impl Options {
 
 #[pyclass(frozen, get_all)]
 pub struct Outcome {
-    /// It is absent if the volume went to a file, or was not computed.
+    /// `None` if the volume was written to a file or was not computed.
     volume: Option<Array>,
     shape: Vec<usize>,
     first_slice: usize,
@@ -90,7 +90,7 @@ pub struct Outcome {
     notes: Vec<String>,
 }
 
-/// `arrays` has the projections, the flats and the darks. Unless `runs` is set, the job is only checked.
+/// `arrays` holds the projections, the flats and the darks. Without `runs` or an `output`, the job is only validated.
 #[pyfunction]
 pub fn reconstruct(
     py: Python<'_>,

@@ -1,4 +1,4 @@
-//! The texture unit's values at listed coordinates.
+//! Samples a texture at a list of coordinates.
 
 use cutex::{D1, D2, D3, Filter, Norm, Rank, f16};
 use cutex_ops::data::{DType, Shape};

@@ -1,16 +1,16 @@
-//! Small tables of a launch's parameters, which reach a GPU without a wait.
+//! Small parameter tables, which are sent to a GPU as kernel arguments so that the host need not wait for a copy.
 
 use cutex::{Buffer1d, Device, Element};
 use cutex_kernels::strided::copy::{STORED_WORDS, store};
 
 use crate::error::Result;
 
-/// Past this many launches, an upload is faster even with its wait.
+/// A table that would need more launches than this is faster to upload, even though the upload waits.
 const MAX_LAUNCHES: usize = 256;
-/// The threads of one launch over the elements of an array.
+/// The most threads in one launch over the elements of an array.
 const LAUNCH_THREADS: usize = 1 << 30;
 
-/// A buffer with these values, which consist of 64-bit words. There is none if there are no values.
+/// Creates a buffer of these values, which must consist of 64-bit words. Returns `None` if there are no values.
 pub fn upload<T: Element>(device: &Device, values: &[T]) -> Result<Option<Buffer1d<T>>> {
     let words: &[u64] = bytemuck::cast_slice(values);
     if words.is_empty() {
@@ -32,7 +32,7 @@ pub fn slice<T: Element>(table: &Option<Buffer1d<T>>) -> cutex_device::Slice1d<'
     table.as_ref().map(Buffer1d::slice).unwrap_or_default()
 }
 
-/// The threads and the first index of each launch that it takes to cover so many elements.
+/// Splits `count` elements into launches, and returns the thread count and the first index of each.
 pub fn launches(count: usize) -> impl Iterator<Item = (usize, u64)> {
     (0..count).step_by(LAUNCH_THREADS).map(move |first| (LAUNCH_THREADS.min(count - first), first as u64))
 }

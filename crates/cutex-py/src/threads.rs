@@ -14,9 +14,9 @@ use crate::error::Result;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// The threads of this process. The child of a `fork` has none of its parent's, so rayon's global pool is not used.
+/// This process's thread pool. The child of a `fork` inherits no threads, so rayon's global pool cannot be used.
 fn pool(_: Python<'_>) -> Result<&'static ThreadPool> {
-    // It is locked only under the GIL, so a `fork` cannot find it locked.
+    // The mutex is locked only under the GIL, so it is never held during a `fork`.
     static POOL: Mutex<Option<(u32, &'static ThreadPool)>> = Mutex::new(None);
     let mut known = POOL.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, pool)) = known.filter(|(process, _)| *process == std::process::id()) {
@@ -27,8 +27,8 @@ fn pool(_: Python<'_>) -> Result<&'static ThreadPool> {
     Ok(known.insert((std::process::id(), Box::leak(Box::new(pool)))).1)
 }
 
-/// Runs work without the GIL. If a signal's handler raises, the work's flag is set and the device is interrupted, and
-/// that exception is returned once the work has ended.
+/// Runs `work` without the GIL. If a signal handler raises an exception, the cancellation flag is set and the device is
+/// interrupted, and the exception is returned once the work has ended.
 pub fn run<T: Send>(
     py: Python<'_>,
     device: Option<&Device>,

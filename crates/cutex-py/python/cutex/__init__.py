@@ -1,7 +1,8 @@
 """Resampling and tomography on NVIDIA GPUs and on the CPU, for NumPy, CuPy, PyTorch and JAX arrays.
 
-A result has its input's library and device. `cutex.ndimage` has SciPy's interpolation functions, `cutex.tomo`
-has projectors and reconstruction, and `cutex.io` reads and writes files.
+A result is an array of the same library, and on the same device, as the input. `cutex.ndimage` has SciPy's
+interpolation functions, `cutex.tomo` has projectors and reconstruction, and `cutex.io` reads and writes
+files.
 
 >>> import numpy as np
 >>> from cutex import ndimage

@@ -1,4 +1,4 @@
-"""Brings the arrays of one call to the device that runs it, and its result back."""
+"""Moves the arrays of one call to the device that runs it, and moves the result back."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ def is_array(output: Any) -> bool:
 
 
 def plain(array: NDArray[Any], order: str = "A") -> NDArray[Any]:
-    """The array in this machine's byte order and alignment, and also dense if the order is `C`."""
+    """Returns the array aligned and in native byte order, and also C-contiguous if `order` is `C`."""
     flags = array.flags
     if flags.aligned and array.dtype.isnative and (order != "C" or flags.c_contiguous):
         return array
@@ -27,7 +27,7 @@ def plain(array: NDArray[Any], order: str = "A") -> NDArray[Any]:
 
 
 def to_host(array: Any) -> NDArray[Any]:
-    """Any array as one of NumPy's. For one on a GPU this waits."""
+    """Converts any array to NumPy. For an array on a GPU, this waits for the download."""
     if type(array) is np.ndarray:
         return array
     library = library_of(array)
@@ -42,7 +42,7 @@ def to_host(array: Any) -> NDArray[Any]:
 
 
 class Call:
-    """A call runs on the device of its main input, or on the chosen one if that input is on the host."""
+    """One call. It runs on its main input's GPU, or on the chosen device if that input is on the host."""
 
     __slots__ = ("gpu", "host", "library", "like", "output", "queue", "target")
 
@@ -61,7 +61,7 @@ class Call:
             )
 
     def read(self, array: Any) -> _native.Array:
-        """An input, on the call's device."""
+        """Returns an input on the call's device, copying it there if needed."""
         if array is self.like and self.gpu is not None:
             return self.library.export_own(array, self.queue)
         library = library_of(array)
@@ -76,14 +76,14 @@ class Call:
         return copy
 
     def adopt(self, host: NDArray[Any]) -> Any:
-        """A dense result on the host, as an array of the input's library and device."""
+        """Converts a contiguous result on the host to an array of the input's library and device."""
         if self.gpu is None:
             return self.library.from_numpy(host, self.like)
         _native.upload(self.queue, _native.Array.from_numpy(host), self.create(host.shape, host.dtype.name))
         return self.finish()
 
     def create(self, shape: tuple[int, ...], dtype: str) -> _native.Array:
-        """A new output, on the call's device."""
+        """Allocates an output on the call's device."""
         if self.gpu is None:
             self.output = None
             return self._stage(np.empty(shape, dtype))
@@ -91,7 +91,7 @@ class Call:
         return view
 
     def write(self, output: Any, shape: tuple[int, ...]) -> _native.Array:
-        """The caller's own output, on the call's device."""
+        """Validates the caller's output array, and returns the array on the call's device to write into."""
         library = library_of(output)
         if not library.is_mutable or not is_array(output):
             raise TypeError("the output must be a NumPy, CuPy or PyTorch array")
@@ -122,7 +122,7 @@ class Call:
         return self.target
 
     def finish(self) -> Any:
-        """The result, once the work is queued. One on the host is waited for."""
+        """Returns the result after the work has been queued. For a result on the host, this waits."""
         if self.gpu is not None:
             return self.library.finish(self.output, self.like)
         host, view, is_final = self.host

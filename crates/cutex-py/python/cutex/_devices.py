@@ -6,13 +6,13 @@ import threading
 from . import _native
 from ._notes import warn
 
-# The streams of other libraries that are kept ready. A queue keeps its stream alive.
+# The most streams of other libraries whose queues are cached. A queue keeps its stream alive.
 MAX_STREAMS = 64
 
 _gpus: dict[int, _native.Queue] = {}
 _streams: dict[tuple[int, int], _native.Queue] = {}
 _owned: list[tuple[int, int]] = []
-# Ctrl-C interrupts a queue of the CPU, so each thread has its own.
+# Ctrl-C interrupts all work on a CPU queue, so each thread has its own queue.
 _thread = threading.local()
 
 
@@ -24,12 +24,12 @@ def cpu_queue() -> _native.Queue:
 
 
 def gpu_queue(gpu: int) -> _native.Queue:
-    """cutex's own stream on a GPU."""
+    """Returns the queue on cutex's own stream of a GPU."""
     return _gpus.get(gpu) or _gpus.setdefault(gpu, _native.Queue(f"cuda:{gpu}"))
 
 
 def stream_queue(gpu: int, handle: int, stream: object) -> _native.Queue:
-    """Another library's stream, with the object that owns it if there is one."""
+    """Returns a queue on another library's stream. `stream` is the object that owns it, or `None`."""
     queue = _streams.get((gpu, handle))
     if queue is None:
         if stream is not None:
@@ -42,7 +42,7 @@ def stream_queue(gpu: int, handle: int, stream: object) -> _native.Queue:
 
 @functools.cache
 def gpu_of(device: str) -> int | None:
-    """The number of the GPU that a name chooses, or `None` for the CPU."""
+    """Returns the index of the GPU that a device name selects, or `None` for the CPU."""
     queue = _native.Queue(device)
     if queue.gpu is not None:
         _gpus.setdefault(queue.gpu, queue)
@@ -67,9 +67,10 @@ def best_device() -> str:
 
 
 def release_memory() -> None:
-    """Waits for the GPUs, and gives back the memory that cutex keeps for reuse.
+    """Waits for the GPUs, and frees the memory that cutex keeps for reuse.
 
-    It also lets go of the arrays of the last calls, which cutex otherwise keeps until its next call.
+    It also drops cutex's references to the arrays of recent calls, which are otherwise held until a later
+    call.
 
     >>> release_memory()
     """

@@ -27,7 +27,7 @@ def check_settings(order: int, mode: str, cval: Any, prefilter: bool, weights: s
 
 
 def per_axis(what: str, value: Any, rank: int) -> list[float]:
-    """One number for each axis, from one for all or from a list."""
+    """Returns one number per axis, from a scalar or a sequence."""
     if isinstance(value, (int, float)):
         return [value] * rank
     values = to_host(value).astype(float)
@@ -45,7 +45,7 @@ def diagonal_rows(factors: Sequence[float], offsets: Sequence[float]) -> Rows:
 
 
 def affine_rows(matrix: Any, offset: Any, rank: int, output_rank: int) -> Rows:
-    """Each of SciPy's forms of a matrix, as a row for each axis of the input that ends in its offset."""
+    """Converts any matrix form that SciPy accepts to one row per input axis, with the offset last."""
     numbers = to_host(matrix)
     shape, rows = numbers.shape, numbers.tolist()
     if numbers.dtype.kind == "c":
@@ -87,7 +87,7 @@ def interpolate(
     settings: Settings,
     launch: Callable[[_native.Array, Settings, _native.Array], None],
 ) -> Any:
-    """Launches once for a real input, and once for each part of a complex one."""
+    """Calls `launch` once for a real input, or once each for the real and imaginary parts."""
     if output is None:
         target = call.create(shape, source.dtype)
     elif is_array(output):

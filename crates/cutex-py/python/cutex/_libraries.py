@@ -23,7 +23,7 @@ class Library:
         return None
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
-        """An array on the host, without a copy if that is possible."""
+        """Converts a host array to NumPy, without a copy if possible."""
         return np.asarray(array)
 
     def from_numpy(self, array: NDArray[Any], like: Any) -> Any:
@@ -38,7 +38,7 @@ class Library:
         return _native.Array.from_capsule(array.__dlpack__(stream=queue.stream))
 
     def export_own(self, array: Any, queue: _native.Queue) -> _native.Array:
-        """`export`, for the queue on the library's own current stream."""
+        """Like `export`, but `queue` is on the library's current stream, so no synchronization is needed."""
         return self.export(array, queue)
 
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int) -> tuple[Any, _native.Array]:
@@ -46,10 +46,10 @@ class Library:
         raise NotImplementedError
 
     def before_writing(self, array: Any) -> None:
-        """Checks an array of the caller's that is about to be written, and tells its library."""
+        """Checks that a caller's array can be written, and tells its library that it will change."""
 
     def finish(self, array: Any, like: Any) -> Any:
-        """Turns what `empty` gave into one of the library's arrays, once the work on it is queued."""
+        """Converts the array from `empty` to the library's own type, after the work on it is queued."""
         return array
 
 
@@ -73,7 +73,7 @@ class DLPack(Library):
         return like.__array_namespace__().asarray(array, device=like.device)
 
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int) -> tuple[Any, _native.Array]:
-        """The library allocates, because only it knows when its own work on the result is done."""
+        """Allocates through the library, because only it knows when its own use of the result ends."""
         if not hasattr(like, "__array_namespace__"):
             raise TypeError("this array's library cannot allocate a result: convert it with cupy.from_dlpack")
         library, queue = like.__array_namespace__(), self.queue(gpu)
@@ -116,7 +116,7 @@ class Torch(Library):
         return int(array.get_device()) if array.is_cuda else None
 
     def plain(self, array: Any) -> Any:
-        """The tensor without what only PyTorch can interpret."""
+        """Detaches a tensor and resolves lazy conjugation and negation. Raises if it needs a derivative."""
         forward = self.torch.autograd.forward_ad
         if forward._current_level >= 0 and forward.unpack_dual(array).tangent is not None:
             raise TypeError(
@@ -133,7 +133,7 @@ class Torch(Library):
     def before_writing(self, array: Any) -> None:
         if array.is_conj() or array.is_neg():
             raise TypeError("the output is a conjugated or negated view, which cannot be written")
-        # Autograd then knows that any copy that it has saved is stale.
+        # This tells autograd that any reference to the tensor that it saved for the backward pass is stale.
         self.torch.autograd.graph.increment_version(array)
 
     def to_numpy(self, array: Any) -> NDArray[Any]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 
 class Note(UserWarning):
-    """Something that cutex assumed, changed or left out, and that its user should know."""
+    """A warning about something that cutex assumed, changed or left out."""
 
 
 def warn(notes: Iterable[str]) -> None:
-    """Warns of each note, at the first caller outside this package."""
+    """Issues each note as a warning, attributed to the first caller outside this package."""
     for note in notes:
         frame, level = sys._getframe(), 1
         while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "cutex":

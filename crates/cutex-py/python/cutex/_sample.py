@@ -1,4 +1,4 @@
-"""The texture unit's values."""
+"""Sampling with the texture unit."""
 
 from typing import Any
 
@@ -16,11 +16,11 @@ def sample(
     out: Any = None,
     device: str | None = None,
 ) -> Any:
-    """Returns what the GPU's texture unit gives at some coordinates. The CPU gives the same bits.
+    """Returns the values that the GPU's texture unit reads at some coordinates. The CPU gives the same bits.
 
-    `texels` has 1 to 3 axes, and its 8- and 16-bit integers are read normalized. The last axis of `coordinates`
-    has x first, and a texel's centre is its index plus a half. `filter` is `linear` or `point`. `address` is
-    `clamp`, `border`, `wrap` or `mirror`, of which the last two need `normalized` coordinates.
+    `texels` has 1 to 3 axes, and 8- and 16-bit integers are read as normalized floats. The last axis of
+    `coordinates` is ordered x first, and the centre of texel `i` is at `i + 0.5`. `filter` is `linear` or
+    `point`. `address` is `clamp`, `border`, `wrap` or `mirror`; the last two need `normalized` coordinates.
 
     >>> sample([0.0, 256.0], [0.5, 0.8, 1.5]).tolist()
     [0.0, 77.0, 256.0]

@@ -21,12 +21,12 @@ def warp_batch(
     out: Any = None,
     device: str | None = None,
 ) -> Any:
-    """Applies a matrix of its own to each item of a batch, in one launch.
+    """Transforms each item of a batch by its own matrix, in one kernel launch.
 
     `images` is `[item][channel][spatial axes]`. `matrices` is `[item][D][D + 1]` for D spatial axes, and each
-    leads from an output index to an input index, as in `ndimage.affine_transform`. With one more row they are
-    homogeneous, and may be perspectives. `output_shape` has only the spatial axes. Orders 0 and 1 of `float32`
-    images and volumes are the fastest.
+    matrix maps an output index to an input index, as in `ndimage.affine_transform`. Matrices with one more
+    row are homogeneous, and may be perspective transforms. `output_shape` has only the spatial axes.
+    `float32` images and volumes at order 0 or 1 are the fastest.
 
     >>> images = np.arange(8, dtype="float32").reshape(2, 1, 2, 2)
     >>> transposed, flipped = [[0, 1, 0], [1, 0, 0]], [[1, 0, 0], [0, -1, 1]]
@@ -54,9 +54,9 @@ def warp_batch(
 class Prepared:
     """An image or a volume in the form that is fastest to resample many times, as registration does.
 
-    It is a copy: the spline's coefficients, or a texture. The input holds `uint8`, `uint16`, `int16`, `float16`
-    or `float32`, and has a last axis of up to 4 channels if `channels` is set. The order is 0, 1 or 3. It is
-    used on the stream on which it was made.
+    It stores a copy of the input, as spline coefficients or as a texture. The input's type is `uint8`,
+    `uint16`, `int16`, `float16` or `float32`, and its last axis holds up to 4 channels if `channels` is set.
+    `order` is 0, 1 or 3. The object must be used on the stream on which it was created.
 
     >>> source = Prepared(np.eye(3, dtype="float32"), order=1)
     >>> source.affine_transform(np.eye(2), offset=[0, 0.5])[1].tolist()
@@ -81,7 +81,7 @@ class Prepared:
         )
         self._shape, self._dtype, self._rank = tuple(source.shape), source.dtype, len(source.shape) - channels
         self._device, self._stream = device, call.queue.stream
-        # An empty array of the input's library and device stands for it, so that the input itself can be freed.
+        # An empty array remembers the input's library and device, so that the input itself can be freed.
         call.create((0,), source.dtype)
         self._like = call.finish()
 
@@ -100,7 +100,10 @@ class Prepared:
     def affine_transform(
         self, matrix: Any, offset: Any = 0.0, output_shape: Any = None, output: Any = None
     ) -> Any:
-        """`ndimage.affine_transform` of the source, in its type. The matrix and the shape leave out channels."""
+        """Applies `ndimage.affine_transform` to the source. The result has the source's data type.
+
+        `matrix` and `output_shape` omit the channel axis.
+        """
         call, rank = self._call(self._like), self._rank
         if output_shape is None:
             output_shape = (output.shape if is_array(output) else self._shape)[:rank]

@@ -1,6 +1,7 @@
 """Reads and writes npy, TIFF, NIfTI, HDF5, NeXus, PNG and JPEG files, and series of numbered files.
 
-An input's format comes from its content, and an output's from its name. Channels are the last axis.
+An input's format is detected from its content, and an output's is chosen by its name. Channels are the last
+axis.
 
 >>> write("ramp.tif", np.arange(30, dtype="uint16").reshape(5, 6), Metadata((0.5, 0.25), "um"))
 >>> array, metadata = read("ramp.tif")
@@ -29,8 +30,8 @@ class Metadata:
     """What a file records besides its values.
 
     `spacing` is the size of a pixel along each axis, slowest first, and `unit` is its unit, such as `um` or `mm`.
-    `channels` says whether the last axis holds channels. What `read` returns also carries a NIfTI's affine, a
-    TIFF's alpha and a hyperstack's axes, which `write` passes on.
+    `channels` says whether the last axis holds channels. Metadata that `read` returns also carries a NIfTI's
+    affine, a TIFF's alpha and a hyperstack's axes, and `write` preserves them.
     """
 
     def __init__(
@@ -57,7 +58,7 @@ class Metadata:
 
     @property
     def affine(self) -> NDArray[np.float64] | None:
-        """A NIfTI's affine, as NiBabel gives it. Its columns go with the array's axes from the last to the first."""
+        """A NIfTI's affine, as NiBabel returns it. Its columns match the array's axes in reverse order."""
         rows = self._recorded.affine
         return None if rows is None else np.array([*rows, [0, 0, 0, 1]], float)
 
@@ -83,9 +84,10 @@ def read(path: _Path | Sequence[_Path], *, dataset: str | None = None) -> tuple[
 
 
 def write(path: _Path, array: Any, metadata: Metadata | None = None) -> None:
-    """Writes an array whole or not at all. A path that ends in a slash gives a folder of TIFFs.
+    """Writes an array, completely or not at all. A path that ends in a slash gives a folder of TIFFs.
 
-    Unless the metadata says otherwise, a last axis of at most 4 after two or three others holds channels.
+    Unless the metadata says otherwise, the last axis of a 3D or 4D array holds channels if its length is at
+    most 4.
     """
     values, metadata = plain(to_host(array), "C"), metadata or Metadata()
     is_short = values.ndim in (3, 4) and values.shape[-1] <= _MAX_CHANNELS

@@ -4,18 +4,18 @@ They take arrays of NumPy, CuPy, PyTorch or JAX, with any rank, strides and real
 arguments are common to all:
 
 output
-    An array to fill, or the result's data type. By default that is the input's.
+    An array to fill, or the result's data type. The default is the input's type.
 order
     The degree of the spline, from 0 to 5.
 mode, cval
-    What lies beyond the edges: `constant`, `grid-constant`, `nearest`, `mirror`, `reflect`, `grid-mirror`,
-    `grid-wrap` or `wrap`, and the value for the first two.
+    How the input is extended beyond its edges: `constant`, `grid-constant`, `nearest`, `mirror`, `reflect`,
+    `grid-mirror`, `grid-wrap` or `wrap`. `cval` is the fill value for the first two.
 prefilter
-    Whether the input is first turned into the spline's coefficients.
+    Whether the input is first converted to spline coefficients.
 weights
-    `exact`, or `hardware` for the texture unit's steps of 1/256 where that is faster.
+    `exact`, or `hardware` to use the texture unit's weights, which have steps of 1/256, where that is faster.
 device
-    Where an array on the host is processed: `cpu`, `cuda` or `cuda:N`. By default it is the best there is.
+    Where an array on the host is processed: `cpu`, `cuda` or `cuda:N`. The default is `cutex.best_device()`.
 """
 
 import math
@@ -58,10 +58,10 @@ def affine_transform(
     device: str | None = None,
     antialias: bool = False,
 ) -> Any:
-    """Gives each output index the input's value at `matrix @ index + offset`.
+    """Applies an affine transform: the output at `index` is the input at `matrix @ index + offset`.
 
-    `matrix` is square, or its diagonal, or has the offsets as a last column, or is homogeneous. `antialias`
-    low-pass filters the axes that shrink, as in `cutex.warp`.
+    `matrix` is a square matrix, a vector that holds its diagonal, a matrix with the offsets as its last
+    column, or a homogeneous matrix. `antialias` low-pass filters the axes that shrink, as in `cutex.warp`.
 
     >>> affine_transform(np.arange(5.0), [0.5], offset=1, order=1).tolist()
     [1.0, 1.5, 2.0, 2.5, 3.0]
@@ -105,7 +105,7 @@ def map_coordinates(
     weights: str = "exact",
     device: str | None = None,
 ) -> Any:
-    """Interpolates the input at coordinates, whose first axis counts the input's axes.
+    """Interpolates the input at given positions. `coordinates[i]` holds the positions along axis `i`.
 
     >>> map_coordinates(np.arange(12.0).reshape(4, 3), [[0.5, 2], [0.5, 1]], order=1).tolist()
     [2.0, 7.0]
@@ -125,7 +125,7 @@ def map_coordinates(
 
 
 def _sin_cos(degrees: float) -> tuple[float, float]:
-    """Whole quarter turns are exact."""
+    """Returns the sine and the cosine, which are exact at multiples of 90 degrees."""
     if not math.isfinite(degrees):
         raise ArgumentError(f"the angle is {degrees}")
     quarters = round(degrees / 90)
@@ -147,7 +147,7 @@ def rotate(
     weights: str = "exact",
     device: str | None = None,
 ) -> Any:
-    """Turns the input by an angle in degrees, in the plane of two axes.
+    """Rotates the input by an angle in degrees, in the plane of two axes.
 
     With `reshape`, the output is large enough to hold all of the input.
 
@@ -188,7 +188,7 @@ def shift(
     weights: str = "exact",
     device: str | None = None,
 ) -> Any:
-    """Moves the input by one distance along all axes, or by one for each.
+    """Shifts the input by one distance for all axes, or by one distance per axis.
 
     >>> shift(np.array([2.0, 4.0, 8.0]), 0.5, order=1).tolist()
     [0.0, 3.0, 6.0]
@@ -205,7 +205,7 @@ def _zoom_step(length: int, zoomed: int, grid_mode: bool, mode: str) -> float:
     if grid_mode:
         return length / max(zoomed, 1)
     step = (length - 1) / (zoomed - 1) if zoomed > 1 else 1.0
-    # In these modes the last sample must not round to a place past the edge.
+    # In these modes, rounding error must not put the last sample past the edge.
     is_past = mode in ("constant", "wrap") and step * (zoomed - 1) > length - 1
     return math.nextafter(step, 0) if is_past else step
 
@@ -224,10 +224,11 @@ def zoom(
     grid_mode: bool = False,
     antialias: bool = False,
 ) -> Any:
-    """Scales the input by one factor along all axes, or by one for each.
+    """Scales the input by one factor for all axes, or by one factor per axis.
 
-    The centres of the outer samples keep their places, or with `grid_mode` their outer edges do. `antialias`
-    low-pass filters the axes that shrink. With `grid_mode` and order 1, that is Pillow's and PyTorch's bilinear shrink.
+    The centres of the first and last samples of the input and the output are aligned, or with `grid_mode`
+    their outer edges are. `antialias` low-pass filters the axes that shrink. With `grid_mode` and order 1,
+    that matches Pillow's and PyTorch's antialiased bilinear resize.
 
     >>> zoom(np.array([0.0, 3.0]), 2, order=1).tolist()
     [0.0, 1.0, 2.0, 3.0]

@@ -14,10 +14,10 @@ use crate::error::{Result, ensure};
 use crate::queue::Queue;
 use crate::table;
 
-/// The most blocks of a launch along y and z, and so the most planes that the tuned kernel writes.
+/// CUDA's limit on the grid size along y and z, which also limits the planes that the tuned kernel writes.
 const MAX_LENGTH: usize = 65_535;
 const MAX_PLANES: usize = 1 << 29;
-/// Beyond this size, the kernels for a single array save more than it costs to fetch a matrix.
+/// Above this output size, the single-array kernels save more time than it takes to download the matrix.
 const MAX_SINGLE_ELEMENTS: usize = 1 << 22;
 
 /// The arrays are `[item][channel][spatial axes]`. The matrices are on the same device, or dense on the host.
@@ -75,14 +75,15 @@ pub fn warp_batch(
     })
 }
 
-/// The numbers of matrices on the device, as a list of `f64` that is apart from the output.
+/// Flattens matrices on the device into `f64` values that do not overlap the output.
 fn flatten(queue: &Queue, matrices: &Array, output: &Array) -> Result<Pitched> {
     let numbers = if matrices.may_overlap(output) { dense_copy } else { dense }(queue, matrices, DType::F64)?;
     Layout { rank: 1, dtype: DType::F64 }.read(queue, &numbers.reshaped(vec![matrices.count()]))
 }
 
-/// Resamples a small image or volume as a batch of one, which reads its matrix on the device. That saves the wait for
-/// fetching it. `offsets` are for a square matrix. It returns `false` if the tuned kernel does not serve the call.
+/// Resamples a small image or volume as a batch of one. The batch kernel reads its matrix on the device, which avoids
+/// waiting for a download. `offsets` apply only to a matrix with no offset column. Returns `false` if the tuned kernel
+/// does not support the call.
 #[pyfunction]
 pub fn affine_on_device(
     py: Python<'_>,

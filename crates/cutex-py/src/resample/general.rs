@@ -17,14 +17,14 @@ use crate::error::{Result, ensure};
 use crate::queue::Queue;
 use crate::table;
 
-/// The samples that SciPy adds at either end before it filters, in the two modes that are not periodic.
+/// The number of samples that SciPy pads each end with before prefiltering, in the two modes that are not periodic.
 const PADDING: usize = 12;
 const MAX_LENGTH: usize = 1 << 29;
 
 #[derive(Clone, Copy)]
 pub enum Coordinates<'a> {
-    /// Each row has a factor for each of the last `columns` axes of the output, and an offset. `stride` is the numbers of
-    /// one matrix if there is one for each index along the first axis, and otherwise 0.
+    /// Each matrix row has a coefficient for each of the last `columns` output axes, and then an offset. `stride` is
+    /// the number of entries in a matrix if each index along the first axis has its own matrix, and otherwise 0.
     Matrices { numbers: Slice1d<'a, f64>, columns: usize, is_homogeneous: bool, stride: usize },
     /// An array of the output's shape for each axis of the input.
     Map(&'a Array),
@@ -42,7 +42,8 @@ fn poles(order: u32) -> [f64; 2] {
     }
 }
 
-/// The matrix has a row for each axis, of which those that are `carried` stay as they are.
+/// Applies an affine transform. The matrix has a row for each input axis. Axes marked in `carried` are passed through
+/// without interpolation.
 pub fn affine(
     queue: &Queue,
     input: &Array,
@@ -60,7 +61,7 @@ pub fn affine(
     interpolate(queue, input, matrices, carried, settings, output)
 }
 
-/// The coefficients of the spline through an input, and the padding before them along the axes that are not carried.
+/// Returns the input's spline coefficients, and the padding that precedes them along each interpolated axis.
 fn coefficients(
     queue: &Queue,
     input: &Array,
@@ -101,15 +102,15 @@ fn coefficients(
         let (length, stride) = (values.shape[axis], values.strides[axis] as u64 / size_of::<f64>() as u64);
         let lines = Lines { stride, length: length as u32, boundary, poles: poles(order) };
         for (threads, first) in table::launches(values.count() / length) {
-            // SAFETY: the array is dense and is this function's own, and each thread has one of its lines.
+            // SAFETY: the array is dense and local to this function, and each thread filters a different line.
             prefilter(queue.device(), threads, first, lines, unsafe { elements(&values) })?;
         }
     }
     Ok((values, padding))
 }
 
-/// Queues the interpolation of an input that is not empty. An axis that is `carried` has the same place and length in
-/// the output.
+/// Queues the interpolation of a non-empty input. An axis marked in `carried` is passed through, and has the same
+/// position and length in the output.
 pub fn interpolate(
     queue: &Queue,
     input: &Array,

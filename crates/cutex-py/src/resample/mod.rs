@@ -1,4 +1,4 @@
-//! The resampling calls. Each goes to the tuned kernels if they serve it, and otherwise to the general one.
+//! The resampling calls. Each uses the tuned kernels if they support it, and otherwise the general kernel.
 
 mod batch;
 mod general;
@@ -18,7 +18,7 @@ use crate::array::Array;
 use crate::error::{Result, ensure};
 use crate::queue::{Queue, UnlessForked};
 
-/// For each axis of the input: the factors of the output's indices, and then an offset.
+/// A matrix with one row per input axis: the coefficients of the output indices, and then an offset.
 type Rows = Vec<Vec<f64>>;
 
 /// Checks the arrays of a call, and returns whether the output has any elements.
@@ -36,7 +36,7 @@ fn check_rows(rows: &Rows, input: &[usize], output: &[usize]) -> Result<()> {
     Ok(())
 }
 
-/// Whether the matrix leaves an axis as it is, and apart from the others.
+/// Whether the matrix is the identity along an axis, and does not mix that axis with the others.
 fn is_identity(rows: &Rows, axis: usize, input: &[usize], output: &[usize]) -> bool {
     let unit = |index: usize| f64::from(u8::from(index == axis));
     input.len() == output.len()
@@ -45,7 +45,7 @@ fn is_identity(rows: &Rows, axis: usize, input: &[usize], output: &[usize]) -> b
         && rows.iter().enumerate().all(|(index, row)| row[axis] == unit(index))
 }
 
-/// `planar` has the axes of a rotation, whose planes are resampled apart.
+/// For a rotation, `planar` holds the two axes of its plane. Each such plane is resampled independently.
 #[pyfunction]
 pub fn affine(
     py: Python<'_>,
@@ -60,7 +60,7 @@ pub fn affine(
     if !check(input, output)? {
         return Ok(());
     }
-    // A spline that passes through its samples need not be evaluated along an axis that stays as it is.
+    // An interpolating spline reproduces its samples, so it need not be evaluated along an identity axis.
     let is_carried = |axis: usize| {
         let is_apart = settings.interpolates() || planar.is_some_and(|plane| !plane.contains(&axis));
         is_apart && is_identity(&rows, axis, &input.shape, &output.shape)
@@ -137,7 +137,7 @@ pub struct Prepared {
     source: UnlessForked<Mutex<Box<dyn tuned::Source>>>,
     route: Route,
     shape: Vec<usize>,
-    /// It is declared after the source, which must be dropped first.
+    /// Declared after `source`, which must be dropped first.
     queue: Queue,
 }
 
@@ -192,7 +192,7 @@ impl Prepared {
         self.run(py, input, |source| source.update(queue, &layout.read(queue, input)?))
     }
 
-    /// The matrix leaves out the axis of any channels.
+    /// The matrix omits the channel axis.
     fn affine(&self, py: Python<'_>, rows: Rows, output: &Array) -> Result<()> {
         let (Self { route, queue, shape, .. }, rank) = (self, self.route.rank);
         check_rows(&rows, &shape[..rank], &shape[..rank])?;

@@ -37,7 +37,7 @@ impl Settings {
     }
 }
 
-/// It comes as the tuple `(order, mode, cval, prefilter, weights)`.
+/// Python passes the settings as the tuple `(order, mode, cval, prefilter, weights)`.
 impl FromPyObject<'_, '_> for Settings {
     type Error = Error;
 

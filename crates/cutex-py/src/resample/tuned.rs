@@ -1,4 +1,4 @@
-//! The calls that the tuned kernels of `cutex_ops::resample` serve.
+//! The calls that the tuned kernels of `cutex_ops::resample` support.
 
 use cutex::{Buffer, D2, D3, Element, Rank, f16};
 use cutex_kernels::resample::edge::MAX_COORDINATE;
@@ -14,7 +14,8 @@ use crate::error::Result;
 use crate::queue::Queue;
 
 const MAX_CHANNELS: usize = 4;
-/// The longest axis that is sent here. The tuned kernels take more along some axes, but few arrays have that.
+/// The longest axis for which the tuned kernels are used, in 2D and in 3D. They accept more along some axes, but few
+/// arrays are that long.
 const MAX_LENGTH: [usize; 2] = [2_000_000, 65_535];
 
 pub enum Transform {
@@ -71,9 +72,9 @@ macro_rules! transformed {
 transformed!(D2, 2, [[a, b, _, c], [d, e, _, f], _] => Affine2d::new([[a, b, c], [d, e, f]]));
 transformed!(D3, 3, matrix => Affine3d::new(matrix));
 
-/// Its callers use the buffer only within their own call, and only read it.
+/// Borrows an array as a buffer. Callers must only read the buffer, and must drop it before they return.
 fn read<D: Rank, T: Element>(queue: &Queue, array: &Pitched) -> Result<Buffer<D, T>> {
-    // SAFETY: as that says.
+    // SAFETY: every caller only reads the buffer, and drops it while the array is still borrowed.
     unsafe { array.buffer(queue) }
 }
 
@@ -114,10 +115,10 @@ fn functions<D: Transformed, P: Pixel<D>>() -> Functions {
     }
 }
 
-/// The way of an input through the tuned kernels.
+/// The tuned kernels and the options that are selected for an input.
 #[derive(Clone, Copy)]
 pub struct Route {
-    /// The spatial axes. One of channels may follow them.
+    /// The number of spatial axes. A channel axis may follow them.
     pub rank: usize,
     all_axes: usize,
     dtype: DType,
@@ -126,7 +127,8 @@ pub struct Route {
 }
 
 impl Route {
-    /// The route of an input, if it has one. `may_have_channels` says that its last axis stays as it is.
+    /// Returns `None` if the tuned kernels do not support the input. `may_have_channels` says that the transform leaves
+    /// the last axis unchanged.
     pub fn new(input: &Array, may_have_channels: bool, settings: &Settings) -> Option<Self> {
         let Settings { spline, prefilter, weights } = *settings;
         let order = match spline.order {
@@ -183,7 +185,7 @@ impl Route {
             && array.shape.iter().all(|length| (1..=MAX_LENGTH[self.rank - 2]).contains(length))
     }
 
-    /// The transform of a matrix over all axes, unless its coordinates may be too large.
+    /// Converts a matrix over all axes to a transform, or returns `None` if it could produce too large coordinates.
     pub fn affine(&self, rows: &Rows) -> Option<Transform> {
         let limit = MAX_COORDINATE / (4 * MAX_LENGTH[0]) as f64;
         rows.iter().flatten().all(|entry| entry.abs() < limit).then(|| Transform::affine(rows, self.rank))

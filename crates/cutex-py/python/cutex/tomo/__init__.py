@@ -26,5 +26,5 @@ __all__ = [
     "remove_zingers",
 ]
 
-# Pickles name these classes, so they must not depend on the private modules.
+# Pickles record each class's module, so the classes report this public module instead of the private ones.
 Geometry.__module__ = Projector.__module__ = Transposed.__module__ = __name__

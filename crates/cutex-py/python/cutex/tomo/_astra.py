@@ -22,7 +22,7 @@ def _circle(geometry: Mapping[str, Any], width: float, height: float) -> NDArray
 
 
 def views(geometry: Mapping[str, Any]) -> tuple[NDArray[np.float64], tuple[int, ...], str]:
-    """The vectors, the detector's size and the beam."""
+    """Returns the vectors of the views, the detector's size and the beam type."""
     kind = geometry.get("type")
     if kind not in PLANAR + SPATIAL:
         raise ValueError(f"the geometry's type is {kind!r}, and must be one of {', '.join(PLANAR + SPATIAL)}")
@@ -43,7 +43,7 @@ def views(geometry: Mapping[str, Any]) -> tuple[NDArray[np.float64], tuple[int, 
 
 
 def grid(volume: Mapping[str, Any]) -> tuple[tuple[int, ...], float, NDArray[np.float64]]:
-    """The shape, the side of a voxel, and the position of the centre."""
+    """Returns the volume's shape, its voxel size and the position of its centre."""
     keys = [key for key in ("GridColCount", "GridRowCount", "GridSliceCount") if key in volume]
     counts, window = np.array([volume[key] for key in keys]), volume.get("option", {})
     low, high = (

@@ -38,7 +38,7 @@ def vmap(
 
 @functools.cache
 def linear_function() -> Any:
-    """The class is made on first use, so that this package does not import PyTorch."""
+    """Creates the autograd function on first use, so that this package never imports PyTorch."""
     functions: list[Callable[..., Any]] = [forward, setup_context, backward, jvp, vmap]
     methods = {function.__name__: staticmethod(function) for function in functions}
     return type("Projection", (sys.modules["torch"].autograd.Function,), methods)

@@ -1,4 +1,7 @@
-"""The stages that clean a scan. Each takes line integrals as `[view][row][column]` or `[view][column]`, and gives `float32`."""
+"""The stages that clean a scan.
+
+Each stage takes line integrals as `[view][row][column]` or `[view][column]`, and returns `float32`.
+"""
 
 import operator
 from collections.abc import Callable
@@ -26,9 +29,10 @@ def _apply(
 def remove_rings(
     projections: Any, center: float | None = None, *, out: Any = None, device: str | None = None
 ) -> Any:
-    """Removes dead, large, full and partial stripes, which would become rings.
+    """Removes dead, large, full and partial stripes from the sinograms, which would become ring artefacts.
 
-    The views are in the order of their angles. `center` is the column of the axis, and by default the middle.
+    The views must be in order of angle. `center` is the detector column of the rotation axis, by default the
+    middle.
 
     >>> import numpy as np
     >>> sinogram = np.random.default_rng(0).normal(1, 0.01, (180, 64))
@@ -45,7 +49,7 @@ def remove_zingers(projections: Any, *, out: Any = None, device: str | None = No
 
 
 def bin_pixels(projections: Any, factor: int, *, out: Any = None, device: str | None = None) -> Any:
-    """Averages `factor` x `factor` pixels. The last columns and rows are dropped unless they fill a bin."""
+    """Averages `factor` x `factor` pixels. Trailing columns and rows that do not fill a bin are dropped."""
     if operator.index(factor) < 1:
         raise ValueError(f"the factor is {factor}, and must be above 0")
     return _apply(_native.bin_pixels, projections, out, device, factor, factor=factor)
@@ -61,8 +65,9 @@ def paganin(
     out: Any = None,
     device: str | None = None,
 ) -> Any:
-    """Retrieves the phase from `-ln(transmission)`, for a material with this ratio of delta to beta.
+    """Applies Paganin phase retrieval to `-ln(transmission)`, for a material with the ratio `delta_beta`.
 
-    `energy` is in keV. `propagation` is the distance from the object to the detector, and it and `pixel` are in metres.
+    `energy` is in keV. `propagation` is the distance from the object to the detector and `pixel` is the pixel
+    size, both in metres.
     """
     return _apply(_native.paganin, projections, out, device, [delta_beta, energy, propagation, pixel])

@@ -1,4 +1,4 @@
-"""Where the rays of a scan run."""
+"""The geometry of a scan."""
 
 import operator
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from .. import _native
 from .._call import to_host
 from . import _astra
 
-# The version of the plain data that geometries and projectors are pickled as.
+# The version of the pickle format of geometries and projectors.
 FORMAT = 1
 
 
@@ -82,12 +82,13 @@ class Geometry:
     detector
         `(rows, columns)`, or only the columns for a sinogram with two axes.
     center
-        The column of the axis, from the centre of column 0. By default it is the middle.
+        The detector column of the rotation axis, where 0 is the centre of the first column. The default is
+        the middle.
     pixel
-        The side of a detector's pixel.
+        The size of a detector pixel.
     center_row, roll
-        Except for a fan: the row of the central ray, by default the middle, and the degrees by which the detector is
-        turned about that ray. A positive roll lifts the last column towards +z.
+        The row that the central ray hits, by default the middle, and the detector's rotation about that ray
+        in degrees. A positive roll lifts the last column towards +z. A fan beam takes neither.
 
     >>> Geometry.cone(range(360), (64, 80), source_distance=300, detector_distance=100).shape
     (360, 64, 80)
@@ -139,7 +140,7 @@ class Geometry:
         source_distance: float,
         detector_distance: float,
     ) -> "Geometry":
-        """A fan beam, in which each row is a scan of its own slice. Both distances are from the axis."""
+        """A fan beam, where each detector row scans its own slice. Both distances are from the axis."""
         return cls._of(
             circular_views("fan", degrees, center, pixel, (source_distance, detector_distance)), detector
         )
@@ -157,7 +158,7 @@ class Geometry:
         center_row: float | None = None,
         roll: float = 0.0,
     ) -> "Geometry":
-        """A cone beam. Both distances are from the axis."""
+        """A cone beam. Both distances are measured from the rotation axis."""
         return cls._of(
             circular_views(
                 "cone", degrees, center, pixel, (source_distance, detector_distance), center_row, roll
@@ -167,19 +168,19 @@ class Geometry:
 
     @classmethod
     def from_vectors(cls, vectors: Any, detector: Any, beam: str) -> "Geometry":
-        """A `parallel` or a `cone` beam with any views.
+        """A `parallel` or a `cone` beam with arbitrary views.
 
-        Each has 12 numbers, as in ASTRA: the source or the rays' direction, the detector's centre, the step from
-        column to column, and the step from row to row.
+        Each view has 12 numbers, as in ASTRA: the source position or the ray direction, the detector's
+        centre, the step from column to column, and the step from row to row.
         """
         return cls._of(vector_views(beam, vectors), detector)
 
     @classmethod
     def from_astra(cls, geometry: Mapping[str, Any]) -> "Geometry":
-        """The geometry of one of ASTRA's dictionaries, in 2D or in 3D.
+        """Converts an ASTRA projection geometry, in 2D or in 3D.
 
-        Volumes and 2D sinograms are laid out as in ASTRA. Its 3D projections are `[row][view][column]`, so swap
-        their first two axes. `Projector.from_astra` takes the volume's dictionary too.
+        Volumes and 2D sinograms are laid out as in ASTRA. ASTRA's 3D projections are `[row][view][column]`,
+        so swap their first two axes. `Projector.from_astra` also takes the volume geometry.
         """
         return cls.from_vectors(*_astra.views(geometry))
 
@@ -195,7 +196,7 @@ class Geometry:
 
     @property
     def vectors(self) -> NDArray[np.float64]:
-        """The views, as `from_vectors` takes them. Those of a fan are a cone's."""
+        """The views, as `from_vectors` takes them. A fan beam returns the vectors of a cone beam."""
         return self._vectors.copy()
 
     @property

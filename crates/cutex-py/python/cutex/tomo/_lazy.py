@@ -17,7 +17,7 @@ SLAB_BYTES = 256 << 20
 
 
 def worker_device() -> str | None:
-    """The workers of a local cluster are numbered, and take the GPUs in turn unless theirs have been set."""
+    """Assigns GPUs round-robin to a local cluster's numbered workers, unless they already have their own."""
     if "distributed" not in sys.modules or "CUDA_VISIBLE_DEVICES" in os.environ or _native.gpu_count() < 2:
         return None
     try:
@@ -32,7 +32,7 @@ def slab(arrays: Arrays, views: dict[str, Any], options: Options, device: str | 
 
 
 def portable(value: Any) -> Any:
-    """A path or an array in a form that means the same to a worker."""
+    """Makes paths absolute and moves arrays to the host, so that any worker can use them."""
     if is_paths(value):
         return [portable(path) for path in value]
     return os.path.abspath(value) if is_path(value) else None if value is None else to_host(value)
@@ -49,14 +49,15 @@ def lazy_volume(
     import dask.array
     from dask.delayed import delayed
 
-    # The job is checked, and its axis is found, once and without opening a GPU.
+    # Validate the job and find the centre of rotation once, without opening a GPU.
     plan = run(sources, views, options, "cpu", runs=False)
     if options.finds_center:
         views, options = {**views, "center": plan.center}, dataclasses.replace(options, finds_center=False)
     shape = plan.shape
     count = shape[0] if len(shape) == 3 else 1
     is_stack = views["beam"] == "fan" or (views["beam"] == "parallel" and "degrees" in views)
-    # Where slices cannot be solved apart, each slab of an iterative method would solve the whole volume.
+    # If the slices are coupled, an iterative method would solve the whole volume for each slab, so it gets a
+    # single slab.
     is_divisible = is_stack or options.method in DIRECT_METHODS
     thickness = chunks or max(SLAB_BYTES // (4 * math.prod(shape[-2:])), 1) if is_divisible else count
 

@@ -12,20 +12,21 @@ from . import _astra
 from ._autograd import is_tensor, linear_function
 from ._geometry import FORMAT, Geometry, check_format, lengths
 
-# The queues for which a projector keeps its scratch memory.
+# The most queues for which a projector keeps its scratch memory.
 MAX_QUEUES = 4
 
 
 class Projector:
     """The projection `A(x)` of a volume by Joseph's method, and its exact transpose `A.T(y)`.
 
-    `shape` is the volume's, as `(nz, ny, nx)` or `(ny, nx)`. By default it is as wide and as high as the detector.
-    `voxel` is the side of a voxel, and by default that of a pixel at the axis. `weights` is `exact`, `hardware`
-    for the texture unit's, which project a cone beam faster, or `half` for 16-bit storage and weights, which are the
-    fastest on a GPU. `device` is where arrays on the host are processed.
+    `shape` is the volume's shape, `(nz, ny, nx)` or `(ny, nx)`. By default the volume is as wide and as high
+    as the detector. `voxel` is the voxel size, by default the size of a pixel at the rotation axis. `weights`
+    is `exact`; `hardware` for the texture unit's interpolation weights, which project a cone beam faster; or
+    `half` for 16-bit storage and weights, which are the fastest on a GPU. `device` is where arrays on the
+    host are processed.
 
-    Arrays may have leading axes of a batch, and results are `float32`. With PyTorch, `A` and `A.T` are each
-    other's gradients.
+    Arrays may have leading batch axes, and results are `float32`. PyTorch can differentiate through `A` and
+    `A.T`: each is the other's backward pass.
 
     >>> import numpy as np
     >>> A = Projector(Geometry.parallel([0, 45, 90], detector=(4, 12)), shape=(4, 8, 8))
@@ -64,7 +65,7 @@ class Projector:
         *,
         device: str | None = None,
     ) -> "Projector":
-        """The projector between ASTRA's dictionaries of a scan and of a volume, whose voxels are cubes."""
+        """Creates a projector from ASTRA's projection and volume geometries. The voxels must be cubes."""
         (vectors, detector, beam), (shape, voxel, center) = _astra.views(geometry), _astra.grid(volume)
         vectors[:, 1 if beam == "parallel" else 0 : 2] -= center
         return cls(Geometry.from_vectors(vectors, detector, beam), shape, voxel, weights, device=device)
@@ -98,7 +99,7 @@ class Projector:
 
     @property
     def voxel(self) -> float:
-        """The side of a voxel."""
+        """The edge length of a voxel."""
         return self._voxel
 
     @property
@@ -133,7 +134,7 @@ class Projector:
         return self._apply("forward", volume, out)
 
     def backproject(self, projections: Any, *, out: Any = None) -> Any:
-        """The voxel-driven back-projection that FBP uses. It is faster than `T`, and only near to it."""
+        """The voxel-driven back-projection that FBP uses. It is faster than `T`, but only approximates it."""
         return self._apply("back", projections, out)
 
     def fbp(self, projections: Any, filter: str = "ramp", *, pad: str = "none", out: Any = None) -> Any:
@@ -145,7 +146,7 @@ class Projector:
         return self._apply(f"fbp {pad} {filter}", projections, out)
 
     def fourier(self, projections: Any, filter: str = "ramp", *, pad: str = "none", out: Any = None) -> Any:
-        """Gridding reconstruction of a parallel beam. It gives nearly what `fbp` does, and is faster for large slices."""
+        """Gridding reconstruction for a parallel beam. It is close to `fbp`, and faster for large slices."""
         return self._apply(f"fourier {pad} {filter}", projections, out)
 
     def as_linear_operator(self) -> Any:

@@ -51,7 +51,7 @@ def _level(frames: Any) -> float | None:
 
 
 def _trial_centers(center: Any) -> list[float] | None:
-    """The columns of a list, or of a range without its end."""
+    """Returns the trial centres of a list or of an `A:B:STEP` range, or `None` for a single centre."""
     if isinstance(center, str) and (limits := re.fullmatch(f"{_NUMBER}:{_NUMBER}:{_NUMBER}", center)):
         start, stop, step = map(float, limits.groups())
         _require(
@@ -127,27 +127,30 @@ def reconstruct(
     chunks: int | None = None,
     device: str | None = None,
 ) -> Any:
-    """Reconstructs a scan, in slabs if it is larger than the memory, as `cutex reconstruct` does.
+    """Reconstructs a scan as `cutex reconstruct` does, in slabs if it does not fit in memory.
 
-    `projections`, `flat` and `dark` are paths or arrays, and the last two may be numbers. A Data Exchange or NeXus file brings its own flats, darks
-    and angles. The keywords are the command's flags, and a `geometry` may stand for those from `beam` to `vectors`.
+    `projections`, `flat` and `dark` are paths or arrays, and the last two may be numbers. A Data Exchange or
+    NeXus file supplies its own flats, darks and angles. The keywords match the command's flags, and a
+    `geometry` can replace the keywords from `beam` to `vectors`.
 
     angles
-        Degrees, as an array, a file, or a range without its end such as `"0:180"`.
+        The view angles in degrees: an array, a file, or a range that excludes its end, such as `"0:180"`.
     center
-        The column of the axis, or `"auto"`. A list or `"A:B:STEP"` gives the middle slice once for each column.
+        The detector column of the rotation axis, or `"auto"`. A list or `"A:B:STEP"` reconstructs the middle
+        slice once for each trial column.
     paganin, energy, propagation
-        Delta over beta, keV and metres, for phase retrieval. `pixel` is then in metres too.
+        For phase retrieval: the ratio of delta to beta, the beam energy in keV, and the distance from the
+        object to the detector in metres. `pixel` is then in metres too.
     offset
         The position of the volume's centre, as `(x, y, z)`.
     method
         `fbp` or `fourier` with a `filter`, or `sirt` or `cgls` with `iterations`.
     slices
-        A `slice`, a pair or `"A:B"`.
+        The slices to reconstruct: a `slice`, a pair or `"A:B"`.
     output
         A file or a folder to write. The result is then `None`.
     lazy, chunks
-        If either is given, the result is a Dask array with so many slices in each chunk.
+        If either is given, the result is a Dask array. `chunks` is the number of slices in each chunk.
 
     The scan passes through the host's memory. For arrays that are to stay on a GPU, use `Projector.fbp`.
 
