@@ -11,7 +11,7 @@ use tempfile::SpooledData;
 
 use crate::error::require;
 
-/// The most that is taken from a pipe, which must be held in memory.
+/// The most bytes that are read from a pipe, whose contents must be held in memory.
 const MAX_PIPE: u64 = 1 << 32;
 /// Unpacked data that is larger than this goes into a temporary file.
 const MAX_UNPACKED_IN_MEMORY: usize = 4 << 20;
@@ -53,7 +53,7 @@ impl Bytes {
         Ok(self.data.read_exact_at(offset, out)?)
     }
 
-    /// So many bytes from an offset, or fewer if the file ends before that.
+    /// Reads `length` bytes at an offset, or fewer if the file ends first.
     pub fn up_to(&self, offset: u64, length: u64) -> Result<Vec<u8>> {
         let offset = offset.min(self.length);
         let mut bytes = cutex_data::zeros(length.min(self.length - offset) as usize)?;

@@ -21,7 +21,7 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The operating system refused, or a file that another one refers to is missing.
+    /// An operating system error, or a missing file that another file refers to.
     Io(std::io::ErrorKind),
     /// The file is cut short, or breaks the rules of its format.
     Damaged,
@@ -84,7 +84,7 @@ impl std::fmt::Display for Error {
     }
 }
 
-/// The message, so that `unwrap` and a `main` that returns the error show it.
+/// Prints the message, so that `unwrap` and a `main` that returns the error show it.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.message)

@@ -37,7 +37,7 @@ pub struct Input {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Channels {
     Declared,
-    /// The format has no notion of channels, so a short last axis may be them.
+    /// The format has no notion of channels, so a short last axis may hold channels.
     Undeclared,
     /// A writer that was given a few frames may have labelled them as channels.
     MayBeFrames,
@@ -60,8 +60,9 @@ impl Input {
         }
     }
 
-    /// An array in memory, which then stands for one in a file. The values are in this machine's byte order, and `name` is what
-    /// messages call it. Unless the shape has channels, they [can be inferred](Self::infer_channels).
+    /// Wraps an array in memory so that it can be used like one in a file. The values are in this machine's byte order,
+    /// and `name` identifies the array in messages. Unless the shape has channels, they [can be
+    /// inferred](Self::infer_channels).
     pub fn from_bytes(
         name: &str,
         shape: Shape,
@@ -109,7 +110,7 @@ impl Input {
         &self.files
     }
 
-    /// Whether it is all that one file holds, so that a new version of the array can replace that file without loss.
+    /// Whether the array is the entire contents of one file, so that a new version can replace that file without loss.
     pub fn is_whole_file(&self) -> bool {
         self.files.len() == 1 && !self.is_in_container && !self.path.is_dir()
     }
@@ -124,7 +125,7 @@ impl Input {
         &self.notes
     }
 
-    /// Takes a last axis of up to four as channels, if the format cannot say whether it is, and if at least `axes`
+    /// Treats a last axis of length 1 to 4 as channels, if the format does not record channels and at least `axes`
     /// spatial axes remain.
     #[must_use]
     pub fn infer_channels(mut self, axes: usize) -> Self {

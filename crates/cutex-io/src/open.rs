@@ -1,4 +1,4 @@
-//! Opens a path as whatever it is: a file in one of the formats, a folder, or a pattern.
+//! Opens a path, which may be a file in one of the formats, a folder, or a pattern.
 
 use std::path::{Path, PathBuf};
 
@@ -82,7 +82,7 @@ impl OpenOptions {
     }
 }
 
-/// Runs the opening of an input, checks its size, and names the input and any error after the paths.
+/// Calls `open`, checks the input's size, and labels the input or the error with the first path.
 pub(crate) fn opening(paths: &[PathBuf], open: impl FnOnce() -> anyhow::Result<Input>) -> Result<Input> {
     let path = paths.first().cloned().unwrap_or_default();
     reading(&path, || {

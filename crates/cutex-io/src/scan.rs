@@ -15,8 +15,8 @@ use crate::series::Listing;
 
 /// The arrays of a CT scan.
 ///
-/// A Data Exchange or NeXus file brings its own flats, darks and angles. In a folder, the series whose names say
-/// `flat` or `dark` are those frames.
+/// A Data Exchange or NeXus file supplies its own flats, darks and angles. In a folder, the series whose names contain
+/// words such as `flat` or `dark` supply the flats and the darks.
 #[derive(Clone, Debug)]
 pub struct Scan {
     projections: Input,
@@ -26,7 +26,7 @@ pub struct Scan {
     degrees: Result<Option<Vec<f64>>>,
 }
 
-/// The places that hold more than one array of a scan.
+/// A container that can hold several arrays of a scan.
 enum Collection {
     Hdf5(Container),
     Files(Listing),
@@ -44,7 +44,7 @@ impl Collection {
         }
     }
 
-    /// The frames in a role, if it has those. `scan` is the shape of the projections.
+    /// The flats or the darks, if the collection has them. `scan` is the shape of the projections.
     fn frames(&self, role: Role, scan: &Shape, options: &OpenOptions) -> anyhow::Result<Option<Input>> {
         let listing = match self {
             Self::Hdf5(container) => return container.frames(role, scan),
@@ -64,14 +64,14 @@ fn is_hdf5(path: &Path) -> anyhow::Result<bool> {
     Ok(path.is_file() && hdf5::is_hdf5(&Bytes::open(path)?)?)
 }
 
-/// The frames that an HDF5 file has in a role, with `true`, or else its main array, with `false`.
+/// Returns an HDF5 file's flats or darks and `true`, or if it has none, its main array and `false`.
 fn frames_or_array(container: &Container, role: Role, scan: &Shape) -> anyhow::Result<(Input, bool)> {
     let frames = container.frames(role, scan)?;
     let has_role = frames.is_some();
     Ok((frames.map_or_else(|| container.projections(), Ok)?, has_role))
 }
 
-/// Whether two arrays come from the same files, and have one shape.
+/// Whether two arrays come from the same files, and have the same shape.
 fn is_alike(a: &Input, b: &Input) -> bool {
     let files = |input: &Input| {
         input.files.iter().filter_map(|file| std::fs::canonicalize(file).ok()).collect::<HashSet<_>>()
@@ -98,7 +98,7 @@ impl OpenOptions {
                     Ok(Listing::of(&[given.into()])?.map(|other| other.frames_or_all(role)))
                 })?;
                 listing.remove(&files.unwrap_or_else(|| vec![given.into()]));
-                // A shell gives all but the first match of an unquoted pattern as projections.
+                // If a pattern is not quoted, the shell expands it, and all but its first match arrive as projections.
                 reading(given, || {
                     let has_more_frames = projections.len() > 1 && !listing.frames(role).is_empty();
                     require!(
@@ -145,7 +145,7 @@ impl OpenOptions {
         Ok(Scan { projections: views, flats, darks, degrees })
     }
 
-    /// The flats or the darks for projections of this shape that are not in a file.
+    /// Opens the flats or the darks for in-memory projections of the shape `scan`.
     #[doc(hidden)]
     pub fn open_frames_for(&self, path: &Path, is_flat: bool, scan: &Shape) -> Result<Input> {
         self.open_given_frames(path, if is_flat { Role::Flat } else { Role::Dark }, scan, None)
@@ -157,7 +157,7 @@ impl OpenOptions {
         Self { has_other_flats, ..self }
     }
 
-    /// Frames from a path of their own. Of a whole scan, only the frames in this role are taken.
+    /// Opens flats or darks from a separate path. If that path holds a whole scan, only the frames in `role` are taken.
     fn open_given_frames(
         &self,
         path: &Path,
@@ -166,7 +166,7 @@ impl OpenOptions {
         views: Option<&Input>,
     ) -> Result<Input> {
         let (paths, plain) = ([path.into()], Self::default().text(true));
-        // The name of the projections' dataset applies to this file too, if it has no layout that says better.
+        // If the file has no recognized layout, the name of the projections' dataset is tried in it too.
         let collection = || Collection::open(&paths, &plain).or_else(|_| Collection::open(&paths, self));
         opening(&paths, || {
             let (frames, has_role) = match collection()? {
@@ -188,7 +188,7 @@ impl OpenOptions {
         .into_grey()
     }
 
-    /// Frames are averaged, so their order does not matter and gaps in their numbers are no cause for a note.
+    /// Frames are averaged, so their order does not matter and gaps in their numbering need no note.
     fn open_frames(&self, files: Vec<PathBuf>, role: Role, scan: &Shape) -> anyhow::Result<Input> {
         let (options, scan) = (self.clone(), scan.clone());
         let open = move |path: &Path| {
@@ -207,12 +207,12 @@ impl Scan {
         &self.projections
     }
 
-    /// The frames of the beam with nothing in it.
+    /// The flat fields: frames of the beam with no sample in it.
     pub fn flats(&self) -> Option<&Input> {
         self.flats.as_ref()
     }
 
-    /// The frames without the beam.
+    /// The dark fields: frames without the beam.
     pub fn darks(&self) -> Option<&Input> {
         self.darks.as_ref()
     }

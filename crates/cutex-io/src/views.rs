@@ -86,8 +86,8 @@ impl Input {
         Self { chunking: chunking.map(|[planes, rows, _]| Chunking::new(planes, rows)), ..input }
     }
 
-    /// The same array with one value for each pixel. Colour is refused, except that the few planes which a TIFF writer
-    /// has labelled as channels become planes again.
+    /// Returns the array with one value for each pixel. Colour images are rejected. If a TIFF writer has labelled a few
+    /// planes as channels, they become planes again.
     pub fn into_grey(self) -> crate::Result<Self> {
         let (planes, channels) = (self.shape.size()[2], self.shape.channels());
         if channels == 1 {

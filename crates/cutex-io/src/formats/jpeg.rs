@@ -16,12 +16,12 @@ use crate::input::Input;
 
 pub const MAX_SIDE: usize = u16::MAX as usize;
 const QUALITY: u8 = 95;
-/// A block of 8 x 8 pixels takes at least a bit.
+/// The highest possible number of pixels per byte: a block of 8 x 8 pixels takes at least one bit.
 const BEST_RATIO: u64 = 512;
 
 pub fn read(bytes: &Bytes) -> Result<Input> {
     let (file, length) = (bytes.up_to(0, bytes.length)?, bytes.length);
-    // Unless it is strict, the decoder fills what a file lacks with grey.
+    // Without strict mode, the decoder fills the missing part of a truncated file with grey.
     let options =
         DecoderOptions::default().set_strict_mode(true).set_max_width(MAX_SIDE).set_max_height(MAX_SIDE);
     // The `tiff` crate decodes from this same type, so the decoder is compiled only once.
@@ -41,7 +41,7 @@ pub fn read(bytes: &Bytes) -> Result<Input> {
     Picture { shape, dtype: DType::U8, bytes: values }.into_input(decoder.exif().map(Vec::as_slice))
 }
 
-/// Grey or RGB pixels. `Encoder::encode` would be compiled for each of its nine layouts.
+/// Grey or RGB pixels. This avoids `Encoder::encode`, which would be compiled for each of its nine layouts.
 struct Pixels {
     bytes: Vec<u8>,
     channels: usize,

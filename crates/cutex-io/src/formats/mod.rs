@@ -1,4 +1,4 @@
-//! The file formats. Each one turns bytes into an [`Input`](crate::Input), and makes what precedes an output's values.
+//! The file formats. Each one turns bytes into an [`Input`](crate::Input), and builds an output's header.
 
 mod exif;
 pub mod hdf5;

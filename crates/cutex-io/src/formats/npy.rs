@@ -88,7 +88,8 @@ pub fn open(bytes: Bytes) -> Result<Input> {
     Ok(Input { channels: Channels::Undeclared, ..input })
 }
 
-/// An array whose first axis runs fastest. Its rows are spread all over the file, so it is held in memory.
+/// A Fortran-order array, whose first axis varies fastest. Each row is spread over the whole file, so the array is held
+/// in memory.
 struct Fortran {
     bytes: Vec<u8>,
     size: usize,
@@ -116,7 +117,7 @@ impl Store for Fortran {
     }
 }
 
-/// What comes before the values, which are in this machine's byte order.
+/// Builds the header, for values in this machine's byte order.
 pub fn header(shape: &Shape, dtype: DType) -> Result<Vec<u8>> {
     let order = if dtype.size() == 1 { "|" } else { ["<", ">"][usize::from(NATIVE)] };
     let (kind, size) = (&dtype.name()[..1], dtype.size());

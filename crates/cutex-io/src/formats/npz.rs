@@ -28,7 +28,7 @@ pub fn open(bytes: &Bytes, name: Option<&str>) -> Result<Input> {
         _ => refuse!(Dataset, "its arrays are {}", names.join(", ")),
     };
     let member = archive.by_name(&format!("{chosen}.npy"))?;
-    // Reading past the declared size reaches the checksum.
+    // Reading past the declared size makes the `zip` crate verify the checksum.
     let limit = member.size().saturating_add(1);
     Ok(Input { is_in_container: true, ..npy::open(Bytes::unpack(&mut member.take(limit))?)? })
 }

@@ -16,7 +16,7 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// The decoded picture as viewers show it, which is turned or mirrored if its EXIF data says so.
+    /// The decoded picture as viewers show it, which is rotated or mirrored if its EXIF data says so.
     pub fn into_input(self, exif: Option<&[u8]>) -> Result<Input> {
         let Self { shape, dtype, bytes } = self;
         let Some(orientation @ 2..=8) = exif.and_then(exif::orientation) else {

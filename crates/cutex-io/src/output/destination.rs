@@ -1,4 +1,4 @@
-//! The name of an output, and the checks that writing it loses nothing.
+//! The path of an output, and the checks that writing it destroys no data.
 
 use std::fs;
 use std::io::ErrorKind::NotFound;
@@ -33,11 +33,11 @@ const ENDINGS: [(&str, Format); 11] = [
     (".jpeg", Format::Jpeg),
 ];
 
-/// The name of an output, which is known to be usable.
+/// The path of an output, which has been checked to be usable.
 #[derive(Clone, Debug)]
 pub struct Output {
     pub(super) given: PathBuf,
-    /// Where its links lead.
+    /// The path with symbolic links resolved.
     pub(super) path: PathBuf,
     pub(super) format: Format,
     pub(super) first_plane: Option<usize>,
@@ -62,10 +62,10 @@ pub fn check_replaceable(path: &Path) -> anyhow::Result<()> {
 }
 
 impl Output {
-    /// Checks a name, so that a mistake shows before any work is done.
+    /// Checks an output's path, so that a mistake is reported before any work is done.
     ///
-    /// The ending chooses the format: `.npy`, `.tif`, `.nii`, `.nii.gz`, `.h5`, `.png` or `.jpg`. A name that ends in a
-    /// slash, or that of an existing folder, gives a folder of numbered TIFFs.
+    /// The extension chooses the format: `.npy`, `.tif`, `.nii`, `.nii.gz`, `.h5`, `.png` or `.jpg`. A path that ends
+    /// in a slash, or that names an existing folder, gives a folder of numbered TIFFs.
     pub fn new(path: impl AsRef<Path>) -> Result<Self> {
         let given = path.as_ref();
         writing(given, || {
@@ -108,7 +108,7 @@ impl Output {
         })
     }
 
-    /// Refuses to replace one of these files, or to add to a folder that has a TIFF among them.
+    /// Fails if the output would replace one of these input files, or is a folder that contains one of their TIFFs.
     pub fn apart_from<'a>(self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Self> {
         let inputs: Vec<_> = inputs.into_iter().filter(|_| self.path.exists()).collect();
         self.check_inputs(&inputs)?;
@@ -126,14 +126,14 @@ impl Output {
         })
     }
 
-    /// Says that the array is some planes of a larger one, from this plane on. A folder numbers its files accordingly,
-    /// and may hold the other planes already.
+    /// Declares that the array is part of a larger one, starting at this plane. A folder numbers its files accordingly,
+    /// and may already hold the other planes.
     #[must_use]
     pub fn first_plane(self, plane: usize) -> Self {
         Self { first_plane: Some(plane), ..self }
     }
 
-    /// Sets whether a PNG or a JPEG spans the range of the values even if that lies within 0 to 1.
+    /// Sets whether a PNG or a JPEG is scaled to the range of the values even if they all lie within 0 to 1.
     #[must_use]
     pub fn stretch(self, stretches: bool) -> Self {
         Self { stretches, ..self }

@@ -25,7 +25,7 @@ const RESERVATION_BYTES: u64 = 64 << 20;
 
 pub struct FileWriter {
     temporary: TemporaryFile,
-    /// The file that takes the values. For a compressed format it is another one, which never gets a name.
+    /// The file that the values are written to. For a compressed format, this is a separate, unnamed temporary file.
     values: Arc<File>,
     layout: RowMajor,
     hdf5: Option<Hdf5Writer>,
@@ -112,8 +112,8 @@ impl FileWriter {
     }
 }
 
-/// Allocates the space of a large file while the job starts. In a RAM disk that is over a third of the cost of writing.
-/// It stops when the writer is dropped, and a file system that cannot do it loses nothing.
+/// Preallocates a large file while the job starts. On a RAM disk, allocation is over a third of the cost of writing.
+/// The thread stops when the writer is dropped, or if the file system does not support preallocation.
 fn reserve_in_background(file: Weak<File>, bytes: u64) {
     #[cfg(target_os = "linux")]
     if bytes >= RESERVATION_BYTES {

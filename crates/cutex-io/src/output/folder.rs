@@ -67,7 +67,7 @@ impl FolderWriter {
                 header.len() as u64 + shape.bytes(dtype)?,
             )?;
         }
-        // An existing folder may be on another file system than its parent.
+        // An existing folder may be on a different file system from its parent, so the temporary folder goes inside it.
         let temporary =
             TemporaryFolder::new(if exists { &output.path } else { output.parent() }, &output.path)?;
         let order = PageOrder::new(&shape, &metadata.letters, "tzc");

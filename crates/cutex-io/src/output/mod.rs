@@ -1,4 +1,4 @@
-//! Files to be written. An output appears whole, or an earlier one stays as it was.
+//! Writes files. An output either appears complete, or any earlier file of that name stays unchanged.
 
 mod destination;
 mod file;

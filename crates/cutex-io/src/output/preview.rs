@@ -1,4 +1,4 @@
-//! Turns an array into a picture, for the formats that hold nothing else.
+//! Turns an array into a picture, for PNG and JPEG.
 
 use anyhow::Result;
 use cutex_data::{DType, Shape, zeros};
@@ -19,7 +19,7 @@ pub fn channels(shape: &Shape, alpha: Alpha) -> usize {
     if (shape.channels(), alpha) == (4, Alpha::Unspecified) { 3 } else { shape.channels() }
 }
 
-/// A volume gives its three middle slices side by side: across z, across y and across x.
+/// Renders an array. A volume gives its three middle slices side by side, normal to z, to y and to x.
 ///
 /// A type that is not among `dtypes` is scaled to the last of them, with a note. Unless `stretch` is set, values within
 /// 0 to 1 are scaled from that range.
@@ -88,7 +88,7 @@ fn range(array: &Input, stretch: bool) -> Result<[f64; 2]> {
     })
 }
 
-/// Gets the row and the column of a run of pixels in the picture, and its values.
+/// A callback that receives the row and the column of a run of pixels in the picture, and its values.
 type Visit<'a> = &'a mut dyn FnMut([usize; 2], &[u8]) -> Result<()>;
 
 /// Visits each run of the array's pixels that is in the picture.

@@ -1,7 +1,8 @@
-//! Files and folders that get their names only when they are whole.
+//! Files and folders that get their final names only when they are complete.
 //!
-//! On Linux a file has no name at all until then, so even a killed process leaves nothing behind. Where the file system
-//! cannot do that, and for HDF5 and folders, the name is the output's own with `.incomplete-` and some letters added.
+//! On Linux a file has no name at all until then (`O_TMPFILE`), so even a killed process leaves nothing behind. Where
+//! the file system cannot do that, and for HDF5 and folders, the temporary name is the output's name with
+//! `.incomplete-` and random letters added.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 use tempfile::{Builder, TempDir, TempPath};
 
-/// The temporary names that exist. Holding the lock keeps an interrupt from falling between a name and its entry here.
+/// The temporary paths that exist. Each is created and recorded under this lock, so an interrupt cannot miss one.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
@@ -19,8 +20,8 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     paths
 }
 
-/// Removes what all unfinished outputs have written so far, and then calls `exit`, during which none can finish. It is
-/// for a program that has caught a signal and is about to end.
+/// Removes what all unfinished outputs have written so far, and then calls `exit`. No output can finish until `exit`
+/// returns. This is for a program that has caught a signal and is about to end.
 pub fn remove_unfinished_outputs(exit: impl FnOnce()) {
     let paths = unfinished();
     for path in paths.iter() {
@@ -74,7 +75,7 @@ impl TemporaryFile {
         let _paths = unfinished();
         let name = match self.name {
             Some(name) => name,
-            // A link cannot replace a file, so that takes a link under another name and a rename.
+            // `linkat` cannot replace an existing file. In that case, link under a temporary name and then rename.
             None if nameless::link(&self.file, path).is_ok() => return Ok(()),
             None => Builder::new()
                 .prefix(&prefix(path))

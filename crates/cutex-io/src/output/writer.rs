@@ -1,4 +1,4 @@
-//! Takes the parts of an output, and gives it its name when it is whole.
+//! Writes the parts of an output, and moves it to its final name when it is complete.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -90,7 +90,7 @@ impl Output {
 }
 
 impl Writer {
-    /// Gives the output its name. It is an error if some rows have not been written.
+    /// Completes the output and moves it to its final name. It is an error if some rows have not been written.
     pub fn finish(self) -> Result<Written> {
         let Self { output, shape, dtype, target, mut notes, lines_written } = self;
         writing(&output.given, || {

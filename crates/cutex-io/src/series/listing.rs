@@ -34,7 +34,7 @@ const ROLE_WORDS: [(Option<Role>, &[&str]); 4] = [
     (Some(Role::Dark), &["df", "di", "dc"]),
 ];
 
-/// Each series by its words. None is empty.
+/// The files of each series, keyed by their name without its numbers. No series is empty.
 pub struct Listing(BTreeMap<String, Vec<PathBuf>>);
 
 fn is_hidden(path: &Path) -> bool {
@@ -97,7 +97,7 @@ impl Listing {
         Ok(files)
     }
 
-    /// Leaves out the files that have been given another use, unless they are all that there is.
+    /// Removes files that are used for something else, unless that would leave no files.
     pub fn remove(&mut self, files: &[PathBuf]) {
         let removed: HashSet<_> = files.iter().filter_map(|file| fs::canonicalize(file).ok()).collect();
         let mut kept = self.0.clone();
@@ -110,7 +110,7 @@ impl Listing {
         }
     }
 
-    /// The role that the names of a series declare. A word that all series have is the sample's name, and says nothing.
+    /// The role that a series' file names declare. A word that all series share is the sample's name, and is ignored.
     fn role(&self, files: &[PathBuf]) -> Option<Role> {
         let mut own = name_words(&files[0]);
         own.retain(|word| self.0.values().any(|other| !name_words(&other[0]).contains(word)));

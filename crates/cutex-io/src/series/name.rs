@@ -26,7 +26,7 @@ pub fn split(path: &Path) -> (Vec<Digits>, String) {
 }
 
 impl Digits {
-    /// Whether they may be the fraction of the number before, as in `0.25`, `0,25` or `0p25`.
+    /// Whether these digits may be the fractional part of the previous number, as in `0.25`, `0,25` or `0p25`.
     pub fn may_be_fraction(&self) -> bool {
         [".", ",", "p"].contains(&&self.before[..])
     }

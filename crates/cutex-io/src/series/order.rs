@@ -36,7 +36,8 @@ fn group(runs: &[Digits], decimals: bool) -> Vec<(&Digits, Option<&Digits>)> {
     numbers
 }
 
-/// Fractions have a fixed width or no trailing zeros, whereas a counter goes from `1.9` to `1.10`.
+/// Whether the names hold decimal fractions, which have a fixed width or no trailing zeros. A second counter, in
+/// contrast, goes from `1.9` to `1.10`.
 fn has_decimals(names: &[Vec<Digits>]) -> bool {
     let names: Vec<_> = names.iter().map(|runs| group(runs, true)).collect();
     (0..names[0].len()).all(|index| {

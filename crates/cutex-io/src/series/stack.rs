@@ -25,7 +25,7 @@ struct Member {
     open: Option<Input>,
 }
 
-/// What the planes of all files must agree in.
+/// The shape and the type of a plane, which must be the same in all files.
 #[derive(PartialEq)]
 struct Plane(Shape, DType);
 

@@ -12,7 +12,8 @@ const BYTE_SHUFFLE: u8 = 1;
 const STORED: u8 = 2;
 const BIT_SHUFFLE: u8 = 4;
 const UNSPLIT: u8 = 16;
-/// A block is compressed as one stream for each byte of an element, unless the elements are larger or fewer than this.
+/// A block is split into one stream for each byte of an element, unless an element has more than `MAX_STREAMS` bytes or
+/// a stream would have fewer than `MIN_STREAM_BYTES`.
 const MAX_STREAMS: usize = 16;
 const MIN_STREAM_BYTES: usize = 128;
 

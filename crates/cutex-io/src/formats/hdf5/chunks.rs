@@ -1,4 +1,4 @@
-//! Reads the regions of a dataset that holds its own values, on several threads.
+//! Reads regions of a non-virtual dataset, on several threads.
 
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
@@ -24,7 +24,7 @@ pub struct Stored {
 }
 
 impl Stored {
-    /// The crate converts the byte order and the precision, and supplies the fill value.
+    /// Reads through the HDF5 crate, which converts the byte order and the precision, and supplies the fill value.
     fn read_by_crate(&self, region: &[Range<usize>], out: &mut [u8]) -> Result<()> {
         fn read<T: rust_hdf5::H5Type + bytemuck::Pod>(
             dataset: &H5Dataset,

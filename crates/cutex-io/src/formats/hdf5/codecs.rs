@@ -24,7 +24,7 @@ pub fn zlib(packed: &[u8], out: &mut [u8]) -> Result<()> {
     check(stream.total_out() as usize, out)
 }
 
-/// LZF, which h5py brings. A control byte starts either a run of literals or a copy of earlier output.
+/// LZF, which ships with h5py. A control byte starts either a run of literals or a copy of earlier output.
 pub fn lzf(mut packed: &[u8], out: &mut [u8]) -> Result<()> {
     let mut decode = || {
         let mut filled = 0;
@@ -49,7 +49,7 @@ pub fn lzf(mut packed: &[u8], out: &mut [u8]) -> Result<()> {
     check(decode().context("an LZF stream is damaged")?, out)
 }
 
-/// Takes so many bytes from the front of a stream.
+/// Takes `length` bytes from the front of a stream.
 pub fn take<'a>(stream: &mut &'a [u8], length: usize) -> Result<&'a [u8]> {
     stream.split_off(..length).context("a compressed chunk is cut short")
 }

@@ -62,7 +62,7 @@ impl Exchange {
         self.group.as_ref().map_or(Ok(None), |group| group.get(name))
     }
 
-    /// One frame of the constant level that a file may record in place of frames.
+    /// A frame filled with the constant level that a file may record instead of flats or darks.
     fn constant_frame(&self, role: Role, scan: &Shape) -> Result<Option<Input>> {
         let path = format!("/process/acquisition/{role}_fields/{role}_field_value");
         let level = self.member(&path)?.map(|node| dataset::numbers(&node)).transpose()?;
@@ -98,7 +98,7 @@ impl Layout for Exchange {
     }
 
     fn frames(&self, role: Role, scan: &Shape) -> Result<Option<Input>> {
-        // The frames belong to the raw counts, and not to whatever has been derived from those.
+        // The flats and darks apply only to the raw counts, and not to datasets derived from them.
         if !self.data.name.ends_with("/data") {
             return Ok(None);
         }

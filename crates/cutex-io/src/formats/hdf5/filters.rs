@@ -13,7 +13,7 @@ use super::{blosc, shuffle};
 use crate::bytes::unsigned;
 use crate::error::require;
 
-/// The filters that are read: those of this file, and those that the HDF5 crate is built with.
+/// The supported filters: those decoded in this file, and those that the HDF5 crate is built with.
 const SUPPORTED: [u16; 11] = [
     FILTER_DEFLATE,
     FILTER_SHUFFLE,
@@ -28,7 +28,7 @@ const SUPPORTED: [u16; 11] = [
     FILTER_SCALEOFFSET,
 ];
 const CHECKSUM_BYTES: usize = 4;
-/// What the bitshuffle filter makes of a block size of 0.
+/// The bitshuffle filter's default block size, which it uses when the recorded size is 0.
 const BITSHUFFLE_BLOCK_BYTES: usize = 8192;
 const BITSHUFFLE_MIN_ELEMENTS: usize = 128;
 

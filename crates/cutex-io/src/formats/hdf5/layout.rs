@@ -16,7 +16,7 @@ pub trait Layout {
     /// The projections, with the views along the first axis.
     fn projections(&self) -> Result<Input>;
 
-    /// The frames in a role, if the file has those. `scan` is the shape of the projections.
+    /// The flats or the darks, if the file has them. `scan` is the shape of the projections.
     fn frames(&self, role: Role, scan: &Shape) -> Result<Option<Input>>;
 
     /// The angle of each view, if the file has those.
@@ -33,7 +33,7 @@ pub fn degrees(node: &Node) -> Result<Vec<f64>> {
     Ok(numbers(node)?.into_iter().map(|angle| angle * factor).collect())
 }
 
-/// The size of a square pixel, if the dataset at this path has it. `unit` is for one that names none.
+/// The size of a square pixel, from the dataset at `path`. `unit` applies if the dataset names no unit.
 pub fn pixel_size(group: &Node, path: &str, unit: Option<Unit>) -> Option<Spacing> {
     let node = group.get(path).ok()??;
     let unit = Unit::parse(&node.string("units")).or(unit)?;

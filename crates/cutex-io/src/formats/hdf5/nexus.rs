@@ -43,7 +43,7 @@ fn keyed_groups(entry: &Node) -> Vec<Node> {
 }
 
 impl Nexus {
-    /// The scan of an entry, if it has one. That of an NXtomo subentry comes first.
+    /// The scan in an entry, if it has one. A scan in an NXtomo subentry takes precedence.
     pub fn of_entry(entry: &Node) -> Result<Option<Self>> {
         let subentries = groups(entry).into_iter().filter(|group| group.string("NX_class") == "NXsubentry");
         let mut dangling = None;
@@ -88,13 +88,14 @@ impl Nexus {
         Ok(scans.pop())
     }
 
-    /// The scan whose frames are this dataset, if a group of one of the entries above it has keys for them.
+    /// The scan whose frames are `data`, if a group in one of its ancestor entries has an `image_key` for it.
     pub fn of_dataset(data: &Node, ancestors: &[Node]) -> Option<Self> {
         ancestors.iter().rev().find_map(|entry| {
             let has_data =
                 |group: &Node| group.get("data").is_ok_and(|own| own.is_some_and(|own| own.is_same(data)));
             let detector = keyed_groups(entry).into_iter().find(has_data)?;
-            // An instrument has the detectors as members too, but the sample is the entry's.
+            // The detectors are also members of the instrument, but only the entry holds the sample, so skip the
+            // instrument.
             (entry.string("NX_class") != "NXinstrument" && !entry.name.ends_with("/instrument"))
                 .then(|| Self { entry: entry.clone(), detector, data: data.clone() })
         })
@@ -120,7 +121,8 @@ impl Nexus {
         (!indices.is_empty()).then(|| Ok(dataset::open(&self.data)?.planes(indices))).transpose()
     }
 
-    /// NXtomo has the angles with the sample. Other files have them as the first axis of the frames' `NXdata`.
+    /// Finds the dataset of angles. NXtomo stores it with the sample, and other files as the first axis of the frames'
+    /// `NXdata`.
     fn angles(&self) -> Result<Option<Node>> {
         let members = groups(&self.entry);
         let is_sample =
@@ -132,7 +134,8 @@ impl Nexus {
         for group in members.iter().filter(has_frames) {
             let axis =
                 group.strings("axes").join(":").split([':', ',']).next().unwrap_or_default().to_owned();
-            // Diamond's axis is the demanded position, and the same name without `_set` is the measured one.
+            // At Diamond Light Source the axis is the demanded position, and the name without `_set` is the measured
+            // one.
             let names = ["rotation_angle", axis.trim_end_matches("_set"), &axis];
             let is_rotation =
                 |name: &&str| ROTATION_WORDS.iter().any(|word| name.to_lowercase().contains(word));

@@ -1,7 +1,7 @@
 //! The groups and datasets of a file, reached through its links.
 //!
-//! Links are followed here so that a dangling one can be told from a missing one, and so that every file that is read is
-//! known.
+//! Links are followed here, rather than by the HDF5 crate, to distinguish a dangling link from a missing one and to
+//! record every file that is read.
 
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ const MAX_LINKS: usize = 16;
 pub struct Node {
     file: Arc<H5File>,
     pub file_path: PathBuf,
-    /// Its path in that file, without any soft or external link. That of the root is empty.
+    /// The node's path in that file, with soft and external links resolved. The root's path is empty.
     path: String,
     /// The path by which it was reached, for messages.
     pub name: String,

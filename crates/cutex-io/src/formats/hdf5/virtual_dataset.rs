@@ -1,6 +1,7 @@
 //! Virtual datasets, whose values are selections of other datasets.
 //!
-//! The HDF5 library reads a missing source as the fill value. Here it is an error, because the zeros would pass for data.
+//! The HDF5 library reads a missing source as the fill value. Here a missing source is an error, because the fill
+//! values would be mistaken for data.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use rust_hdf5::{Hyperslab, Selection};
 use super::region::{self, ReadRegion, Region, volume};
 use crate::error::{refuse, require};
 
-/// A selection that is a product of sets of indices: those along each axis, in ascending order.
+/// A selection that is the Cartesian product of one ascending list of indices for each axis.
 pub struct Grid(Vec<Vec<usize>>);
 
 impl Grid {
@@ -70,12 +71,13 @@ pub struct Mapping {
     dtype: DType,
     from: Grid,
     to: Grid,
-    /// For each axis of the virtual dataset, the axis of the source that it runs along, unless it has one index.
+    /// For each axis of the virtual dataset, the matching axis of the source, or `None` if only one index is selected.
     source_axes: Vec<Option<usize>>,
 }
 
 impl Mapping {
-    /// An unlimited selection covers as much as both sides have. `unlimited` has its axis on each side.
+    /// An unlimited selection is truncated to the shorter side. `unlimited` holds its axis in the source and in the
+    /// virtual dataset.
     pub fn new(
         source: Arc<dyn ReadRegion>,
         dtype: DType,
@@ -101,7 +103,8 @@ impl Mapping {
         Ok(Self { source, dtype, from, to, source_axes })
     }
 
-    /// Along an axis, the stretches within a range that are contiguous both here and in the source.
+    /// The runs of indices within `range` along an axis that are contiguous both here and in the source, each with its
+    /// start in the source.
     fn stretches(&self, axis: usize, range: &Range<usize>) -> Vec<(Range<usize>, usize)> {
         let indices = &self.to.0[axis];
         let positions = indices.partition_point(|&index| index < range.start)

@@ -51,7 +51,7 @@ fn write_region<T: H5Type + bytemuck::Pod>(
     Ok(dataset.write_slice(starts, counts, values)?)
 }
 
-/// The crate converts the values that it is given, so they must have the very type of the dataset.
+/// The HDF5 crate converts the values that it is given, so they must have exactly the dataset's type.
 fn element_type(dtype: DType) -> (DatatypeMessage, WriteRegion) {
     fn of<T: H5Type + bytemuck::Pod>() -> (DatatypeMessage, WriteRegion) {
         (T::hdf5_type(), write_region::<T>)
@@ -125,7 +125,7 @@ impl Hdf5Writer {
 
     /// The values have the type of the dataset.
     pub fn write(&self, part: &Part, values: &[u8]) -> Result<()> {
-        // With several axes before the rows, only single planes are sure to be boxes.
+        // With several axes before the rows, a range of planes may not be one hyperslab, so planes are written singly.
         let (axes, lengths) = (self.shape.axes(), self.shape.to_vec());
         let run = if axes.len() > 3 { 1 } else { part.planes.len() };
         for (mut plane, values) in

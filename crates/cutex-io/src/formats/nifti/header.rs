@@ -1,4 +1,4 @@
-//! Parses the headers of NIfTI-1 and NIfTI-2, which have the same fields in other places and widths.
+//! Parses the headers of NIfTI-1 and NIfTI-2, which have the same fields at different offsets and widths.
 
 use anyhow::{Result, ensure};
 use cutex_data::{DType, Shape};
@@ -23,7 +23,7 @@ pub const TYPES: [(i16, DType, usize); 12] = [
     (1280, DType::U64, 1),
     (2304, DType::U8, 4),
 ];
-/// The intents of a field of displacements along NIfTI's own axes, and of any vectors.
+/// The intent codes for a displacement field along NIfTI's own axes, and for general vectors.
 pub const DISPLACEMENTS: i16 = 1006;
 pub const VECTORS: i16 = 1007;
 /// The bits of `xyzt_units` for time, and each unit's code with its spellings.
@@ -66,7 +66,7 @@ const NIFTI_2: Layout = Layout {
 pub const MAX_HEADER: u64 = NIFTI_2.length as u64;
 /// The bytes after the header that say whether it has extensions.
 pub const EXTENDER: usize = 4;
-/// A larger offset is damage, and clamping it keeps sums from overflowing.
+/// A larger offset means that the file is damaged. Clamping the offset keeps sums from overflowing.
 const MAX_OFFSET: u64 = 1 << 40;
 
 pub struct Header {
@@ -138,7 +138,7 @@ impl<'a> Fields<'a> {
         Ok((axes, letters.get(2..).unwrap_or("").chars().rev().collect()))
     }
 
-    /// The affine is the one that NiBabel takes: the sform, or else the qform, or else the spacing alone.
+    /// Chooses the affine as NiBabel does: the sform, or else the qform, or else the spacing alone.
     fn placement(&self, size: [usize; 3]) -> Placement {
         let Layout { pixdim, qform_code, quatern_b, xyzt_units, code_bytes, .. } = *self.layout;
         let [handedness, steps @ ..] = self.floats::<4>(pixdim);
@@ -153,7 +153,7 @@ impl<'a> Fields<'a> {
         });
         let qform = (qform_code > 0).then(|| {
             let vector = DVec3::new(b, c, d);
-            // For a half turn, the square of the real part is only the rounding error of the other three.
+            // For a 180-degree rotation the real part is 0, and its computed square is only rounding error.
             let square = Some(1.0 - vector.length_squared()).filter(|&square| square > 3.6e-7).unwrap_or(0.0);
             let rotation = DQuat::from_vec4(vector.extend(square.sqrt()).normalize());
             let scale = spacing * DVec3::new(1.0, 1.0, if handedness < 0.0 { -1.0 } else { 1.0 });

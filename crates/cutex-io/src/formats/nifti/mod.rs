@@ -44,7 +44,8 @@ pub fn header_beside(path: &Path) -> Option<PathBuf> {
     other_of_pair(path, "img", "hdr")
 }
 
-/// The first `length` bytes of a gzip stream. One more is read, which reaches the checksum if that is all.
+/// Unpacks the first `length` bytes of a gzip stream. One more byte is requested, so that the checksum is verified if
+/// the stream ends there.
 fn unpack(bytes: &Bytes, length: u64) -> Result<Bytes> {
     Bytes::unpack(&mut MultiGzDecoder::new(BufReader::new(bytes.reader())).take(length + 1))
 }

@@ -32,7 +32,7 @@ fn timing(metadata: &Metadata) -> (f64, u8) {
     let Some(Hyperstack { frame_interval: Some(interval), time_unit, .. }) = &metadata.hyperstack else {
         return (1.0, 0);
     };
-    // ImageJ and OME take seconds if no unit is named. Only a NIfTI has a placement.
+    // ImageJ and OME assume seconds if no unit is named. A placement shows that the metadata came from a NIfTI instead.
     match time_unit.as_deref().unwrap_or(if metadata.placement.is_some() { "" } else { "s" }) {
         "min" => (interval * 60.0, TIME_UNITS[0].0),
         "h" | "hr" => (interval * 3600.0, TIME_UNITS[0].0),
@@ -42,7 +42,7 @@ fn timing(metadata: &Metadata) -> (f64, u8) {
     }
 }
 
-/// What comes before the values, which are in this machine's byte order.
+/// Builds the header, for values in this machine's byte order.
 pub fn header(shape: &Shape, dtype: DType, metadata: &Metadata, notes: &mut Vec<Note>) -> Result<Vec<u8>> {
     let letters = letters(shape, dtype, metadata);
     let samples = if letters.last.is_some() { 1 } else { shape.channels() };

@@ -14,7 +14,7 @@ use crate::input::Input;
 
 const MAX_BYTES: u64 = 1 << 30;
 
-/// These follow a `#`, and are no comments.
+/// A `#` that is followed by one of these is a spreadsheet error, not a comment.
 const SPREADSHEET_ERRORS: [&str; 8] = ["DIV/0!", "N/A", "NAME?", "NULL!", "NUM!", "REF!", "SPILL!", "VALUE!"];
 
 pub fn read(bytes: &Bytes) -> Result<Input> {
@@ -41,7 +41,7 @@ fn parse(bytes: &[u8]) -> Result<([usize; 2], Vec<f64>)> {
         if let Some(error) = SPREADSHEET_ERRORS.iter().find(|error| comment.starts_with(**error)) {
             bail!("line {number} has the spreadsheet error #{error}");
         }
-        // To an accountant this is a negative number, and to others it is not.
+        // A number in parentheses is ambiguous, because accountants write negative numbers that way.
         let mut bracketed = line.split('(').skip(1).filter_map(|rest| rest.split_once(')'));
         if let Some((value, _)) = bracketed
             .find(|(value, _)| value.parse::<f64>().is_ok())
@@ -107,7 +107,7 @@ fn is_separator(c: char) -> bool {
 /// The rows on a line, without brackets and quotes. `depth` counts the brackets that are open.
 fn rows(line: &str, depth: &mut usize) -> Vec<String> {
     let mut line = line.replace("np.array(", "(").replace("array(", "(");
-    // Outside brackets, semicolons and tabs set off decimal commas.
+    // Outside brackets, if semicolons or tabs separate the cells, commas are decimal commas.
     let cells = line.split([';', '\t']).filter(|cell| !cell.trim().is_empty()).count();
     if *depth == 0 && cells > 1 && !line.contains(", ") && !line.contains(['.', '[']) {
         line = line.replace(',', ".");
@@ -126,10 +126,10 @@ fn rows(line: &str, depth: &mut usize) -> Vec<String> {
     marked.split('\n').map(String::from).collect()
 }
 
-/// A heading starts with a word, and has more words than numbers. A row with a typo in it is no heading.
+/// A heading starts with a word, and has more words than numbers. A row of numbers with a typo is not a heading.
 fn is_heading(cells: &[&str]) -> bool {
     let is_word = |cell: &str| {
-        // Letters get typed for the digits that they look like.
+        // O, I and l are common typos for the digits 0 and 1.
         let is_typo = cell.contains('.') && cell.replace(['O', 'o', 'I', 'l'], "0").parse::<f64>().is_ok();
         cell.parse::<f64>().is_err()
             && !is_typo

@@ -1,4 +1,4 @@
-//! Which planes and channels a file's pages are, according to its description.
+//! Maps a file's pages to planes and channels, according to its description.
 
 use std::cmp::Reverse;
 
@@ -14,24 +14,24 @@ pub const MAX_CHANNELS: usize = 4;
 pub struct Axes {
     /// The lengths of the axes before the rows. Those of the length 1 are left out.
     pub outer: Vec<usize>,
-    /// The channels that have a page each, and that are read as the last axis.
+    /// The number of channels that are stored as separate pages and read as the last axis.
     pub channels: usize,
     pub letters: AxisLetters,
     /// The axes of the pages, slowest first.
     pub page_axes: String,
-    /// The page of each channel of each plane, unless they are in that order.
+    /// The page number of each channel of each plane. It is empty if the pages are already in that order.
     listed: Vec<usize>,
 }
 
 /// The letter and the length of each axis of the pages, slowest first. The letter is `?` if the file does not say.
 type Claim = Vec<(char, usize)>;
 
-/// The pages that a claim speaks of.
+/// The number of pages that these axes describe.
 fn count(claim: &[(char, usize)]) -> usize {
     claim.iter().fold(1, |all, axis| all.saturating_mul(axis.1))
 }
 
-/// The pages from one index of an axis to the next.
+/// The stride of an axis, in pages.
 fn stride(claim: &Claim, letter: char) -> usize {
     claim.iter().position(|axis| axis.0 == letter).map_or(0, |axis| count(&claim[axis + 1..]))
 }
@@ -41,7 +41,7 @@ pub struct Pages {
     pub directories: usize,
     /// The samples of a pixel in one page.
     pub samples: usize,
-    /// How many of a page's rows, columns and samples number more than one.
+    /// How many of a page's dimensions (rows, columns and samples) are longer than 1.
     pub page_axes: usize,
     /// The planes that the tags of the first directory claim.
     pub depth: usize,
@@ -49,7 +49,7 @@ pub struct Pages {
     pub is_contiguous: bool,
 }
 
-/// OME's `TiffData` elements, each of which gives a run of pages to the planes from one on.
+/// Lists each plane's page from OME's `TiffData` elements, each of which maps a run of pages to consecutive planes.
 fn listed_pages(description: &Description, claim: &Claim) -> Result<Vec<usize>> {
     let (runs, pages) = (description.elements("TiffData"), count(claim));
     if runs.is_empty() {
@@ -161,7 +161,7 @@ impl Axes {
             return Ok(axes);
         }
         axes.page_axes = claim.iter().map(|axis| axis.0).collect();
-        // tifffile's own files hold an array, which keeps its order. A hyperstack is read in ImageJ's.
+        // A tifffile "shaped" file holds an array, whose axis order is kept. A hyperstack is read in ImageJ's order.
         let mut wanted = claim.clone();
         if !matches!(description, Description::Shaped(_)) {
             wanted.sort_by_key(|axis| "tzc".find(axis.0));

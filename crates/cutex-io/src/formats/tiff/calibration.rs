@@ -48,7 +48,7 @@ pub fn metadata(page: &Directory, description: &Description, axes: &Axes) -> Res
 
 fn spacing(page: &Directory, description: &Description) -> Result<Spacing> {
     let unit_of = |key: &str| description.get::<String>(key).and_then(|name| Unit::parse(&name));
-    // A step in the unit of its own axis, converted to that of x.
+    // Converts a step from its own axis's unit to the unit of x.
     let convert = |step: f64, own: Option<Unit>, unit: Option<Unit>| {
         own.zip(unit).map_or(step, |(own, unit)| step * (own.metres() / unit.metres()))
     };
@@ -68,7 +68,7 @@ fn spacing(page: &Directory, description: &Description) -> Result<Spacing> {
         Some(3) => Some(Unit::Centimetre),
         _ => None,
     });
-    // ImageJ takes a missing spacing for one unit. Without a description, voxels are taken for cubes.
+    // ImageJ treats a missing slice spacing as 1. In other files, the voxels are assumed to be cubes.
     let z = if matches!(description, Description::ImageJ(_)) {
         description.get("spacing").map(f64::abs)
     } else {

@@ -24,7 +24,7 @@ pub enum Colors {
 }
 
 impl Colors {
-    /// To ImageJ a palette is only a way to display measured values, so `is_imagej` keeps those.
+    /// ImageJ uses a palette only to display measured values, so with `is_imagej` the stored values are kept.
     pub fn new(page: &Directory, dtype: DType, bits: usize, samples: usize, is_imagej: bool) -> Result<Self> {
         match page.number(tags::PHOTOMETRIC)? {
             Some(YCBCR) if (samples, dtype) == (3, DType::U8) => Ok(Self::YCbCr),

@@ -1,9 +1,9 @@
-//! Gives the `tiff` crate's decoder a view of the file in which one page comes first, and is of a kind that it reads
-//! faithfully.
+//! Gives the `tiff` crate's decoder a patched view of the file, in which the wanted page comes first and has tags that
+//! the decoder handles correctly.
 //!
-//! The decoder would refuse a palette, invert a page whose zero is white, drop extra samples that are not alpha, and
-//! ignore `FillOrder`. Its LZW sometimes fails on a tile that sticks out to the right, so it is shown a width of whole
-//! tiles.
+//! Without the patches, the decoder would refuse a palette, invert a `WhiteIsZero` page, drop extra samples that are
+//! not alpha, and ignore `FillOrder`. Its LZW sometimes fails on a tile that extends past the right edge, so the width
+//! is rounded up to whole tiles.
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 

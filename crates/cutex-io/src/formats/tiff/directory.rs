@@ -34,7 +34,7 @@ pub struct Field {
 pub struct Directory {
     pub file: Bytes,
     pub is_big_endian: bool,
-    /// The bytes of an offset: 4, or 8 in BigTIFF. The offset of the first directory is stored at this offset too.
+    /// The size of an offset in bytes: 4, or 8 in BigTIFF. It is also the position of the first directory's offset.
     pub word: usize,
     pub offset: u64,
     fields: Vec<Field>,

@@ -34,7 +34,7 @@ pub struct Page {
     colors: Colors,
     /// Whether the bits of each stored byte are in reverse order, as `FillOrder` 2 says.
     reverses_bits: bool,
-    /// The offsets of its strips, if their bytes are the values.
+    /// The offsets of its strips if they hold the values unencoded, and otherwise empty.
     strips: Vec<u64>,
 }
 
@@ -138,7 +138,7 @@ impl Page {
         self.columns * self.channels * self.dtype.size()
     }
 
-    /// Whether its values are read from the file as they lie.
+    /// Whether its values can be read directly from the file, without decoding.
     pub fn is_direct(&self) -> bool {
         !self.strips.is_empty()
     }
@@ -148,7 +148,7 @@ impl Page {
         self.strips.len() == 1
     }
 
-    /// Reads rows of this page, or of the plane that lies so many planes `further` in the file.
+    /// Reads rows of this page, or of the plane that is stored `further` planes after it.
     pub fn read(&self, further: usize, rows: Range<usize>, mut out: &mut [u8]) -> Result<()> {
         let (row_bytes, mut decoder) = (self.row_bytes(), None);
         for band in rows.start / self.band_rows..rows.end.div_ceil(self.band_rows) {
@@ -217,7 +217,7 @@ impl Page {
     }
 }
 
-/// Copies items of `size` bytes to places that are `stride` bytes apart.
+/// Copies items of `size` bytes to positions that are `stride` bytes apart.
 pub fn interleave(items: &[u8], size: usize, out: &mut [u8], stride: usize) {
     if size == stride {
         return out[..items.len()].copy_from_slice(items);

@@ -15,9 +15,9 @@ use crate::error::require;
 use crate::input::{Channels, Input, Store};
 use crate::parallel::{self, TASK_BYTES, Task};
 
-/// The highest compression ratio that is believed. Only blank images reach it.
+/// The highest compression ratio that is accepted as plausible. Only blank images reach it.
 const MAX_RATIO: u64 = 4096;
-/// An array up to this size is believed whatever the size of its file.
+/// A compressed array of up to this many bytes is accepted whatever the size of its file.
 const ALWAYS_PLAUSIBLE: u64 = 1 << 28;
 
 /// The pages that are not thumbnails. They must all have the same size and type.
@@ -69,7 +69,8 @@ pub fn open(bytes: Bytes) -> Result<Input> {
 
     let metadata = calibration::metadata(&first.directory, &description, &axes)?;
     let chunking = (!first.is_direct()).then(|| Chunking::new(1, first.band_rows));
-    // Given a stack of three or four planes, tifffile writes planar RGB. As ImageJ's, it labels any planes as channels.
+    // tifffile writes a stack of three or four planes as planar RGB, and in ImageJ mode it labels any planes as
+    // channels.
     let may_be_frames =
         axes.channels > 1 || (first.is_planar && matches!(description, Description::Shaped(_)));
     let channels = if may_be_frames { Channels::MayBeFrames } else { Channels::Declared };
@@ -99,7 +100,8 @@ struct Stack {
 
 impl Stack {
     fn read_page(&self, page: usize, rows: Range<usize>, out: &mut [u8]) -> Result<()> {
-        // ImageJ past 4 GB, MetaMorph and tifffile can write one directory, with all planes after the first.
+        // ImageJ (past 4 GB), MetaMorph and tifffile can write one directory, with the other planes stored after the
+        // first.
         let (index, further) = if self.pages.len() == 1 { (0, page) } else { (page, 0) };
         self.pages[index]
             .read(further, rows, out)

@@ -10,8 +10,8 @@ use tiff::tags::Tag;
 
 use crate::metadata::{Metadata, Unit};
 
-/// What comes before the values, which are in this machine's byte order. It is BigTIFF only where it must be.
-/// The pages are in ImageJ's order: time points, then slices, then channels.
+/// Builds the header and the directories, for values in this machine's byte order. BigTIFF is used only if the file
+/// needs it. The pages are in ImageJ's order: time points, then slices, then channels.
 pub fn header(shape: &Shape, dtype: DType, metadata: &Metadata) -> Result<Vec<u8>> {
     let start = directories::<TiffKindBig>(shape, dtype, metadata, 0)?.len().next_multiple_of(16);
     let is_big = start as u64 + shape.bytes(dtype)? > u32::MAX.into();
@@ -48,7 +48,7 @@ fn imagej_description(shape: &Shape, pages: usize, metadata: &Metadata) -> Resul
     Ok(text)
 }
 
-/// The pixels in a unit of length, as the closest fraction whose terms fit into 32 bits.
+/// The resolution in pixels per unit length, as the closest fraction whose terms fit into 32 bits.
 fn resolution(step: f64) -> Rational {
     // These are the convergents of the continued fraction.
     let (mut previous, mut current, mut rest) = ([0.0, 1.0], [1.0, 0.0], step.recip());
