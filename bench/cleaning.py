@@ -1,4 +1,4 @@
-"""Times the stages that clean a scan beside httomolibgpu's, and a whole job's growth with its size."""
+"""Times the cleaning stages against httomolibgpu, and how a whole job's time grows with its size."""
 
 import time
 from functools import partial
@@ -18,7 +18,7 @@ DELTA_BETA, ENERGY, PROPAGATION, PIXEL = 250, 53, 1.0, 1.28e-6
 
 
 def noisy_scan() -> Array:
-    """The line integrals of a disc beside the axis, with noise."""
+    """The line integrals of an off-axis disc, with noise."""
     offsets = 100 * cupy.cos(cupy.linspace(0, np.pi, VIEWS, dtype="float32"))[:, None, None]
     u = cupy.arange(COLUMNS, dtype="float32") - COLUMNS / 2 - offsets
     noise = 0.01 * cupy.random.standard_normal((VIEWS, ROWS, COLUMNS), dtype="float32")
@@ -31,12 +31,12 @@ def report(name: str, times: list[float], target: float, result: str) -> None:
 
 
 def left(name: str, result: Array, spoilt: Array, clean: Array, most: float) -> str:
-    """The fraction of a fault's error that is left."""
+    """The fraction of an artefact's L2 error that remains after cleaning."""
     return f"{check(name, result - clean + (spoilt - clean), spoilt - clean, most):.0%}"
 
 
 def rings(clean: Array, out: Array) -> None:
-    # Stripes of every width on all columns, and a dead one, make every step run.
+    # Stripes of every width on all columns, plus one dead column, exercise every step of the algorithm.
     white = cupy.random.standard_normal((ROWS, COLUMNS), dtype="float32")
     striped = clean + 0.005 * sum(cupy.roll(white, shift, 1) for shift in range(6))
     striped[:, :, 700] = 0

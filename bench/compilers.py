@@ -1,4 +1,4 @@
-"""Times the tomography of one compiler's module beside another's. Usage: compilers.py FOLDER OTHER_FOLDER"""
+"""Compares the tomography kernels that two compilers build. Usage: compilers.py FOLDER OTHER_FOLDER"""
 
 import importlib.util
 import sys
@@ -36,7 +36,7 @@ def vectors(beam: str) -> Array:
 
 
 def load(name: str, folder: str) -> Any:
-    """The package in a folder, under a name of its own."""
+    """Imports the cutex package in a folder under another name."""
     spec = importlib.util.spec_from_file_location(name, f"{folder}/cutex/__init__.py")
     if spec is None or spec.loader is None:
         raise ImportError(f"{folder} has no package")

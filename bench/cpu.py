@@ -1,4 +1,4 @@
-"""Times whole `cutex` commands on two CPU cores, beside SciPy's and scikit-image's calls. Usage: cpu.py CUTEX"""
+"""Times whole `cutex` commands on two CPU cores against SciPy and scikit-image. Usage: cpu.py CUTEX"""
 
 import os
 import statistics
@@ -27,7 +27,7 @@ def compare(
     where: Any = ...,
     tolerance: float = 1e-4,
 ) -> None:
-    """They take turns, and the medians count. The command reads and writes its files too."""
+    """Alternates the command and the peer, and reports medians. The command's time includes file I/O."""
     np.save("in.npy", data)
     command = [PROGRAM, "--device", "cpu", *flags.split(), "in.npy", "-o", "out.npy"]
     ours, theirs = [], []
@@ -57,7 +57,8 @@ with tempfile.TemporaryDirectory() as folder:
             f"4096^2 rotation, order {order}", f"warp --rotate 30 --exact --order {order}", image, rotate, 3
         )
 
-    # The volume has the size of a head's MRI. On white noise, the hardware's weights are within 3% of the range.
+    # The volume is the size of a head MRI. On white noise, the error of hardware weights is within 3% of the
+    # value range.
     volume = rng.random((124, 160, 140), dtype=np.float32)
     matrix, centre = np.eye(4), (np.array(volume.shape) - 1) / 2
     matrix[:3, :3] = Rotation.from_rotvec([5, 6, 7], degrees=True).as_matrix()

@@ -26,7 +26,7 @@ extern "C" int cub_exclusive_sum(cudaStream_t stream, const Arrays *job) {
   });
 }
 
-// It sorts in place, as cutex does, by going back and forth between the two pairs of buffers.
+// Sorts in place, as cutex does, by alternating between the two pairs of buffers.
 extern "C" int cub_sort_pairs(cudaStream_t stream, const Arrays *job) {
   cub::DoubleBuffer<unsigned> keys((unsigned *)job->input, (unsigned *)job->output);
   cub::DoubleBuffer<unsigned> values((unsigned *)job->values, (unsigned *)job->sorted_values);

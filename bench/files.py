@@ -1,4 +1,4 @@
-"""Times a reconstruction from file to file in RAM, beside `cat` of its input and `cp` of its output.
+"""Times a reconstruction from file to file in RAM, against `cat` of its input and `cp` of its output.
 
 Usage: files.py CUTEX [MORE PROGRAMS TO COMPARE]
 """

@@ -1,4 +1,4 @@
-"""Times the direct reconstructions of a parallel beam beside ToMoBAR's, FBP's filter, and a few slices beside a stack."""
+"""Times direct parallel-beam reconstruction against ToMoBAR, FBP's filter, and few slices against many."""
 
 import functools
 from functools import partial
@@ -16,7 +16,7 @@ tomobar.calc_filter = functools.cache(tomobar.calc_filter)
 
 
 def phantom(side: int, slices: int) -> Array:
-    """Random smooth waves within a cylinder, on which half a pixel between two libraries' grids matters little."""
+    """Random smooth waves in a cylinder, which hide the half-pixel offset between two libraries' grids."""
     x = cupy.linspace(-1, 1, side, dtype="float32")
     window = cupy.clip(0.8 - x**2 - x[:, None] ** 2, 0, None) ** 2
     a, b, phase = cupy.random.uniform(-6, 6, (3, slices, 1, 1), dtype="float32")
@@ -50,7 +50,7 @@ def run(side: int, slices: int, views: int) -> None:
     fourier, fbp, back, other = race([*ours, theirs], rounds=3, calls=1)
 
     errors = [check(name, out, volume, 0.005) for name, out in zip(["Fourier", "FBP"], outputs, strict=False)]
-    # ToMoBAR's values have their own scale, and its slices their own orientation.
+    # ToMoBAR scales its values and orients its slices differently.
     middle = (slice(None), slice(side // 4, -side // 4), slice(side // 4, -side // 4))
     result, expected = cupy.asarray(theirs())[middle], volume[middle]
     result = result * (expected.mean() / result.mean())

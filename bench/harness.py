@@ -12,14 +12,14 @@ Work = Callable[[], object]
 
 
 def announce() -> None:
-    """Names the card, and the folder that `PYTHONPATH` takes the package from."""
+    """Prints the GPU's name, and the folder in `PYTHONPATH` that the package is imported from."""
     print(
         f"\nOn {cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}, with {sys.path[1].rpartition('/')[2]}"
     )
 
 
 def race(rivals: list[Work], rounds: int, calls: int, reset: Work = lambda: None) -> list[float]:
-    """The milliseconds for one call of each. They take turns; the first round warms up, and the median counts."""
+    """Returns each rival's median milliseconds per call. They run alternately, after one warm-up round."""
     times: list[list[float]] = [[] for _ in rivals]
     for _ in range(rounds + 1):
         for work, own in zip(rivals, times, strict=True):
@@ -49,7 +49,7 @@ def verdict(ratio: float, target: float | None) -> str:
 
 
 def check(name: str, ours: Array, theirs: Array, tolerance: float) -> float:
-    """Returns the relative L2 error. It is an error if that is NaN or past the tolerance."""
+    """Returns the relative L2 error, and raises if it is NaN or exceeds the tolerance."""
     theirs = theirs.astype("float32", copy=False)
     difference = float(cupy.linalg.norm((ours - theirs).ravel()) / cupy.linalg.norm(theirs.ravel()))
     if not difference <= tolerance:

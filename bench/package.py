@@ -1,4 +1,4 @@
-"""Times what only the Python package has, and what it adds to a call. Usage: package.py BENCH_PROGRAM"""
+"""Times the Python package's own features and its call overhead. Usage: package.py BENCH_PROGRAM"""
 
 import json
 import subprocess

@@ -1,5 +1,5 @@
-// NVIDIA's own ways to do what cutex does. Like the twins, each takes a stream and a struct of 64-bit words and
-// floats, and returns 0 on success.
+// The NVIDIA library and driver calls that cutex is compared with. As in twins.cu, each function takes a stream and a
+// struct of 64-bit words and floats, and returns 0 on success.
 #include <cuda.h>
 #include <npp.h>
 

@@ -1,4 +1,4 @@
-"""Times resampling beside CuPy, PyTorch and NPP. Usage: resample.py PEERS_LIBRARY [SECTION..]"""
+"""Times resampling against CuPy, PyTorch and NPP. Usage: resample.py PEERS_LIBRARY [SECTION..]"""
 
 import ctypes
 import struct
@@ -16,7 +16,7 @@ from cutex import _devices
 
 
 def peer_call(case: Case, name: str, order: int) -> tuple[Work, list[Array]]:
-    """The call, and a list whose first item is then its output."""
+    """Returns the peer's call, and a list whose first item holds the output after the call."""
     out = [cupy.zeros_like(case.input)]
     if name == "NPP":
         forward = np.linalg.inv(np.vstack([case.matrix, [0, 0, 1]]))[:2].ravel()
@@ -103,7 +103,7 @@ def shrinking() -> None:
 
 
 def allocation() -> None:
-    """What a one-call cubic warp pays for getting its memory and giving it back."""
+    """Measures what a one-call cubic warp spends on allocating and freeing its memory."""
     heading("Cubic rotation", "One call, ms", "Prepared and updated, ms", "Time over that", "Target")
     for side, rank in [(8192, 2), (512, 3)]:
         case = Case(side, rank)
@@ -120,7 +120,7 @@ def allocation() -> None:
 
 
 def routes() -> None:
-    """Whether the texture unit is the faster wherever hardware weights take it."""
+    """Shows whether the texture unit is faster in each case where hardware weights select it."""
     columns = [(side, rank, order) for side, rank in [(8192, 2), (512, 3)] for order in (0, 1, 3)]
     heading(
         "Prepared, hardware / exact, ms", *(f"{side}^{rank}, order {order}" for side, rank, order in columns)
@@ -145,7 +145,7 @@ def growth() -> None:
         for order, source in [(1, AS_IS), (3, EACH_TIME)]:
             job = case.ours(order, False, source)
             [time], held = race([job], rounds=3, calls=1), _devices.stream_queue(0, 0, None).bytes_held
-            # A box far along z, where an index of 32 bits would have wrapped.
+            # Check a box far along z, where a 32-bit index would have overflowed.
             corner = np.array([side // 2, side // 2, side * 7 // 8])
             places = case.matrix[::-1] @ np.vstack(
                 [np.indices((16, 16, 16)).reshape(3, -1) + corner[:, None], [1] * 16**3]

@@ -13,7 +13,7 @@ AS_IS, PREPARED, EACH_TIME = "as it is", "prepared", "prepared each time"
 
 
 class Case:
-    """A turn by 30 degrees of random data: for a volume, about an oblique axis."""
+    """A 30-degree rotation of random data. A volume is rotated about an oblique axis."""
 
     def __init__(self, side: int, rank: int, pixel: str = "float32") -> None:
         self.side, self.rank, self.pixel = side, rank, pixel
@@ -26,7 +26,7 @@ class Case:
         axis = np.array([1, 2, 3]) / np.sqrt(14) if rank == 3 else np.array([0, 0, 1])
         turn = Rotation.from_rotvec(axis * np.radians(30)).as_matrix()[:rank, :rank]
         middle = np.full(rank, (side - 1) / 2)
-        # `matrix` has x first. `full` is SciPy's, over all axes.
+        # `matrix` has x first. `full` is the same matrix in SciPy's axis order, including any channel axis.
         self.matrix = np.column_stack([turn, middle - turn @ middle])
         self.full = np.eye(len(shape), len(shape) + 1)
         self.full[:rank, :rank], self.full[:rank, -1] = self.matrix[::-1, -2::-1], self.matrix[::-1, -1]
@@ -48,7 +48,7 @@ class Case:
         return work
 
     def ball(self, array: Array) -> Array:
-        """The pixels whose sources are clear of the edges, which the peers treat in their own ways."""
+        """Selects the pixels that are sampled away from the edges, which each peer handles differently."""
         squares = (cupy.arange(self.side, dtype="float32") - (self.side - 1) / 2) ** 2
         distance = sum(cupy.ix_(*[squares] * self.rank))
         return cupy.from_dlpack(array).reshape(self.input.shape)[distance < (self.side / 2 - 2) ** 2]

@@ -1,4 +1,4 @@
-"""Times tomography beside ASTRA. Usage: tomo.py [SIDE:VIEWS..]"""
+"""Times tomography against ASTRA. Usage: tomo.py [SIDE:VIEWS..]"""
 
 import sys
 from functools import partial
@@ -36,10 +36,10 @@ def geometry(kind: str, side: int, views: int) -> tuple[dict[str, object], Array
         scan = astra.create_proj_geom("cone", 1.5, 1.5, side, side, angles, 2.0 * side, 1.0 * side)
     vectors = astra.geom_2vec(scan)["Vectors"]
     if kind == "cone_vec":
-        # Every source and detector is out of place by some pixels, and every detector is askew.
+        # Every source and detector is displaced by a few pixels, and every detector is tilted.
         vectors = vectors + np.random.default_rng(1).normal(size=vectors.shape) * np.repeat([5, 0.02], 6)
     if kind == "cone_shifted":
-        # The detector is 7.3 rows too high, and is turned by 0.3 degrees in its own plane.
+        # The detector is shifted up by 7.3 rows, and is rotated by 0.3 degrees in its own plane.
         across, down = vectors[:, 6:9], vectors[:, 9:]
         cos, sin = np.cos(np.radians(0.3)), np.sin(np.radians(0.3))
         turned = [cos * across + sin * down, cos * down - sin * across]
@@ -55,7 +55,8 @@ def run(side: int, views: int) -> None:
     for name, kind, algorithm, (target, half_target), tolerance in ROWS:
         scan_geometry, vectors = geometry(kind, side, views)
         forward = algorithm == "FP3D_CUDA"
-        # Noise shows any error of place. A volume has a slope too, since its sums even the noise out.
+        # Noise exposes any position error. The volume also has a gradient, because line integrals average the
+        # noise out.
         volume = cupy.random.random((side,) * 3, dtype="float32")
         volume *= sum(cupy.ix_(*(cupy.linspace(0, end, side, dtype="float32") for end in (1, 2, 3))))
         scan = cupy.random.random((views, side, side), dtype="float32") - 0.5
@@ -100,7 +101,7 @@ def run(side: int, views: int) -> None:
         row(f"{name}, half", *cells, f"{half_error:.2%} from exact", "")
         if algorithm == "BP3D_CUDA" and kind != "cone_shifted":
             [matched] = race([partial(projectors[1].T, scan, out=volume)], rounds=1, calls=1)
-            # The exact transpose interpolates in another way, which white noise shows at its worst.
+            # The exact transpose interpolates differently, and white noise is the worst case for that.
             difference = check(name, *outputs, 0.3)
             cells = (
                 f"{matched:.1f}",

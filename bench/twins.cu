@@ -1,7 +1,7 @@
-// CUDA C++ twins of the examples' and the benchmarks' kernels, line for line, with the same blocks.
+// Line-for-line CUDA C++ equivalents of the examples' and the benchmarks' kernels, with the same block sizes.
 #include <cuda_runtime.h>
 
-// Every twin takes this. src/twins.rs says what it puts where.
+// The argument of every twin_* function. src/twins.rs shows what each one stores in the fields.
 struct Job {
   unsigned long long handles[4], size[2];
   float values[10];

@@ -1,4 +1,4 @@
-//! Reduction, scan and sort beside CUB's.
+//! Times reduction, scan and sort against CUB.
 
 use anyhow::{Result, ensure};
 use cutex::Buffer1d;

@@ -12,16 +12,16 @@ use cutex_bench_kernels::samples::{self, Matrix, SampleKernelType, Sampled};
 use crate::harness::{median, random};
 
 const IMAGE: [usize; 3] = [2048, 2048, 1];
-/// As many texels as the image has, nearly.
+/// A volume with nearly as many texels as the image.
 const VOLUME: [usize; 3] = [160; 3];
-/// A turn of 30 degrees that stays within the image, so that every sample blends four different texels.
+/// A 30-degree rotation that stays within the image, so that every sample blends four different texels.
 const TURN: Matrix = [[0.62, -0.358, 0.0, 755.0], [0.358, 0.62, 0.0, 22.0], [0.0; 4]];
-/// A turn about an oblique axis that stays within the volume.
+/// A rotation about an oblique axis that stays within the volume.
 const OBLIQUE: Matrix =
     [[0.565, -0.151, 0.207, 30.3], [0.207, 0.565, -0.151, 30.3], [-0.151, 0.207, 0.565, 30.3]];
 const ROUNDS: usize = 9;
 
-/// Launches a kernel. If it is asked to, it gives the bytes of the samples.
+/// Launches a kernel, and returns the bytes of the samples if its argument is true.
 type Run = Box<dyn FnMut(bool) -> Result<Vec<u8>> + Send>;
 
 fn texels<T: Element>(size: [usize; 3], texel: impl Fn(f32) -> T) -> Vec<T> {
@@ -77,7 +77,8 @@ fn mipmapped(device: &Device) -> Result<Run> {
     }))
 }
 
-/// A read's name, the extent of its samples, and the most that it may cost beside the first.
+/// One benchmark: its name, its output size, the highest allowed cost relative to the first benchmark, and its
+/// launcher.
 type Read = (&'static str, [usize; 3], Option<f64>, Run);
 
 fn reads(device: &Device) -> Result<Vec<Read>> {

@@ -1,4 +1,4 @@
-//! How two rivals are timed, checked and reported.
+//! Times cutex against a peer, checks that their outputs agree, and reports the result.
 
 use std::ffi::c_void;
 
@@ -7,7 +7,8 @@ use cutex::Device;
 use libloading::Library;
 use rand::{Rng, SeedableRng};
 
-/// Rounds in which the rivals take turns. The first warms up, and the median of the others counts.
+/// The number of rounds, in each of which cutex and the peer run once. The first is a warm-up, and the median of the
+/// others is reported.
 const ROUNDS: usize = 16;
 
 pub struct Harness {
@@ -22,11 +23,11 @@ impl Harness {
         Ok(Self { device, library: unsafe { Library::new(library) }?, compiler })
     }
 
-    /// A call of a peer on our stream.
+    /// Returns a closure that calls a peer's function on our stream.
     ///
     /// # Safety
     ///
-    /// `job` is the struct that the function takes, and what it names outlives the calls.
+    /// `job` must be the struct that the function takes, and the memory that it refers to must outlive the calls.
     pub unsafe fn peer<J>(&self, name: &'static str, job: J) -> Result<impl FnMut() -> Result<()>> {
         // SAFETY: every peer has this type.
         let function = unsafe {
@@ -34,14 +35,15 @@ impl Harness {
         }?;
         let stream = self.device.cuda_stream().context("the peers need a GPU")?;
         Ok(move || {
-            // SAFETY: as the caller promises.
+            // SAFETY: the caller guarantees that `job` is the function's struct, and that its memory is still
+            // allocated.
             let status = unsafe { function(stream, (&raw const job).cast()) };
             ensure!(status == 0, "{name} failed with the status {status}");
             Ok(())
         })
     }
 
-    /// The seconds for one call of each, by the device's clock around `calls` of them in a row.
+    /// Returns the seconds per call of `ours` and of `peer`, timed by device events around `calls` consecutive calls.
     pub fn race(
         &self,
         calls: usize,
@@ -61,7 +63,7 @@ impl Harness {
         Ok(times.map(|times| median(times[1..].to_vec())))
     }
 
-    /// The target is that our time over the peer's is at most `most`.
+    /// Prints a table row. The target is met if our time divided by the peer's is at most `most`.
     pub fn report(&self, name: &str, peer: &str, [ours, theirs]: [f64; 2], most: f64) {
         let (ratio, bound, met) =
             (format!("{:.3}", ours / theirs), format!("at most {most}"), ours / theirs <= most);

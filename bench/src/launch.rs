@@ -1,4 +1,4 @@
-//! cutex beside the bare driver.
+//! Times cutex's launch overhead against a direct driver call.
 
 use anyhow::{Context, Result};
 use cutex::{Array2d, Buffer1d, Handle, Sampler};
@@ -12,7 +12,7 @@ pub fn run(harness: &Harness) -> Result<()> {
     let object = image.texture(Sampler::linear())?.cuda_object().context("the peers need a GPU")?;
     // SAFETY: this is `Touch` of peers.cu, with storage that lives to the end of the function.
     let raw = unsafe { harness.peer("raw_launch", [object, theirs.address()]) }?;
-    // Ours makes its handles anew each time, as a program would.
+    // The cutex side creates its handles for each launch, as a real program would.
     let times = harness.race(
         5000,
         || Ok(cutex_bench_kernels::touch(device, 1, image.texture(Sampler::linear())?, ours.out())?),

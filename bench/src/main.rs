@@ -1,4 +1,5 @@
-//! Times cutex beside its peers. Usage: `cutex-bench [PEERS_LIBRARY LABEL | rotations]`. With neither, it prints only the CPU's table.
+//! Times cutex against its peers. Usage: `cutex-bench [PEERS_LIBRARY LABEL | rotations]`. With no arguments, it prints
+//! only the CPU's table.
 
 mod algorithms;
 mod cpu;

@@ -1,4 +1,4 @@
-//! The times of the large rotations from Rust, which `package.py` sets beside those from Python.
+//! Times the large rotations from Rust. `package.py` compares these times with those from Python.
 
 use anyhow::Result;
 use cutex::{Buffer, Device, Element, Rank};

@@ -1,4 +1,4 @@
-//! FDK from the host's memory to the host's memory in slabs, beside the same job on the device.
+//! Times FDK in slabs, from host memory to host memory, against the same job with all its data on the device.
 
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,7 @@ use crate::harness::random;
 
 const SIDE: usize = 1024;
 
-/// Where each of a part's planes lies in a cube.
+/// The index range of each of a part's planes within a `SIDE`^3 array.
 fn runs(part: &Part) -> impl Iterator<Item = std::ops::Range<usize>> {
     part.planes
         .clone()

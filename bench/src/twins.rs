@@ -1,4 +1,4 @@
-//! Safe Rust kernels beside their twins in twins.cu.
+//! Times safe Rust kernels against their CUDA C++ equivalents in twins.cu.
 
 use anyhow::Result;
 use bytemuck::{cast_slice, pod_collect_to_vec};
@@ -66,7 +66,7 @@ pub fn all(harness: &Harness) -> Result<()> {
     waves(harness)
 }
 
-/// 32 projections, one below the other: a single one would time the launch.
+/// Stacks 32 projections vertically, because a single one would measure only the launch overhead.
 fn projections(harness: &Harness) -> Result<()> {
     let (device, size) = (&harness.device, [1024, 768 * 32]);
     let raw = Buffer2d::from_slice(device, size, &random(size[0] * size[1]))?;
@@ -140,7 +140,7 @@ fn images(harness: &Harness) -> Result<()> {
     let times = harness.beside_twin("twin_cubic", job, || {
         cutex_bench_kernels::cubic(device, size, texture, matrix, ours.out())
     })?;
-    // Where nvcc fuses a product, a fetch may land one step of 1/256 away.
+    // Where nvcc fuses a multiply and an add, a fetch's position may differ by one step of 1/256.
     harness.conclude("Cubic sampler, 8192^2", times, [ours.to_vec()?, theirs.to_vec()?], 0.01)?;
 
     let weights = [1.0, 8.0, 28.0, 56.0, 70.0, 56.0, 28.0, 8.0, 1.0].map(|weight| weight / 256.0);

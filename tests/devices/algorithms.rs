@@ -7,7 +7,7 @@ use cutex_ops::algorithms::{
 
 use crate::support::{Result, assert_fails, assert_same_bits, quick, random, random_bits, tests, upload};
 
-/// Around the sizes of a vector, a warp and a block's share. The last has several groups of a scan's tiles.
+/// Lengths around the size of a vector, a warp and a block's tile. The last spans several groups of a scan's tiles.
 fn lengths(device: &Device) -> Vec<usize> {
     let longest = if quick() || !device.is_gpu() { 2_100_001 } else { 9_000_001 };
     vec![1, 2, 3, 5, 31, 1025, 4095, 4096, 4097, 8192, 8193, 16_385, 70_000, longest]
@@ -40,7 +40,7 @@ fn check_sort<K: Number>(device: &Device, order: fn(&K, &K) -> std::cmp::Orderin
         .into_iter()
         .map(|length| length.min(if quick() || !device.is_gpu() { 150_001 } else { 1_000_001 }))
     {
-        // Half of the keys come twice, which shows whether equal ones keep their order.
+        // A third of the keys are duplicated, which shows whether the sort is stable.
         let mut keys = random_bits::<K>(length, 5);
         keys.copy_within(..length / 3, length / 2);
         let mut expected: Vec<u32> = (0..length as u32).collect();
@@ -65,7 +65,7 @@ tests! {
         check_sums::<i64>(device, |length| random_bits(length, 4), i64::wrapping_add)?;
     }
 
-    /// These small whole numbers have exact sums in any order.
+    /// These values are small integers or half-integers, so their sums are exact in any order.
     fn exact_sums_of_floats(device) {
         check_sums::<f32>(device, |length| random_bits::<u8>(length, 1).iter().map(|bits| f32::from(bits % 4) - 1.5).collect(), |a, b| a + b)?;
         check_sums::<f64>(device, |length| random_bits::<i16>(length, 2).into_iter().map(f64::from).collect(), |a, b| a + b)?;

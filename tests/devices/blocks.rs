@@ -30,7 +30,7 @@ where
             fold(0, |a, b| a ^ b)
         ]
     );
-    // The swaps pass every value along, and exactly one thread wins the exchange.
+    // Every value is returned by a swap or is left in the cell, and exactly one thread wins the compare-exchange.
     let (mut seen, mut given) = (
         before.iter().map(|pair| pair[0]).chain([cells[6]]).collect::<Vec<_>>(),
         [&values[..], &[wrap(0)]].concat(),

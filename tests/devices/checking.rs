@@ -38,7 +38,7 @@ tests! {
         unsafe { bugs::permute(device, 1000, upload(device, &targets)?.slice(), out.scatter()) }?;
         assert_eq!(out.to_vec()?, targets);
         targets[700] = targets[12];
-        // SAFETY: it is the checking device.
+        // SAFETY: the checking device runs on one thread, so it allows equal targets.
         let launch = unsafe { bugs::permute(device, 1000, upload(device, &targets)?.slice(), out.scatter()) };
         assert_fails(launch, &["`permute`", "race on a `Scatter`", "element [987]", "thread at [12]", "[700]"]);
     }

@@ -1,4 +1,4 @@
-//! The stages that clean a scan. tests/python judges their quality, and here they must agree on every device.
+//! The stages that clean a scan. These tests check that all devices agree; tests/python checks the quality.
 
 use cutex::{Buffer3d, Device};
 use cutex_ops::data::{HostArray, Shape};
@@ -36,7 +36,7 @@ tests! {
             let results = run(device)?;
             assert_same_bits(&results.concat(), &run(&Device::cpu())?.concat());
             if columns > 40 {
-                // Stripes are what neighbouring columns' means differ by.
+                // Stripes are measured by the squared differences between the sums of neighbouring columns.
                 let stripes = |values: &[f32]| {
                     let sums: Vec<f32> = (0..columns).map(|column| values[column..].iter().step_by(columns * rows).sum()).collect();
                     sums.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f32>()

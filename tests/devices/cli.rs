@@ -66,7 +66,7 @@ fn run_example(device: &Device, name: &str) -> Result<()> {
 }
 
 tests! {
-    /// Each checks its own result, and takes the GPU if it sees one.
+    /// Each example checks its own result, and uses the GPU if one is visible.
     [programs] fn the_examples_run(device) {
         let on_both = ["two-libraries", "projections", "microstructure", "particles", "optical-flow", "fluid", "compressed", "tutorial"];
         for name in on_both.into_iter().chain(device.is_gpu().then_some("beside-cudarc")) {
@@ -74,7 +74,7 @@ tests! {
         }
     }
 
-    /// On the CPU it renders into an array.
+    /// On the CPU, the example renders into an array.
     [programs, cpu] fn the_opengl_example_runs_without_a_gpu(device) {
         run_example(device, "opengl")?;
     }

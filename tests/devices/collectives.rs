@@ -33,7 +33,7 @@ fn expected_in_warp(warp: &[u32], number: usize, lane: usize, amount: usize) -> 
     ]
 }
 
-/// The documented order: neighbours first within each warp, then the warps in turn.
+/// Sums in the documented order: pairwise within each warp, and then the warps in sequence.
 fn ordered_sum<T: Copy + std::ops::Add<Output = T>>(values: &[T]) -> T {
     match values.len() {
         1 => values[0],
@@ -128,7 +128,7 @@ tests! {
         assert_eq!(steps.to_vec()?, [0, 1, 7, 2, 5, 8, 16, 3, 19].map(|count| [count; 64]).concat());
     }
 
-    /// The threads that are left would otherwise loop for ever on the value of one that is gone.
+    /// Otherwise the remaining threads would loop forever on the value of the thread that panicked.
     [own] fn a_panic_ends_a_block_that_loops(device) {
         for failing in [0, 37, 95] {
             let values: Vec<u32> = (0..96).map(|i| if i == failing { 0 } else { 1 << 20 }).collect();

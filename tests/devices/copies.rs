@@ -14,7 +14,8 @@ fn indices(origin: [usize; 3], size: [usize; 3], strides: [usize; 2]) -> impl It
     })
 }
 
-/// Random boxes go from strided host data to a buffer, to an array, to another array and back, beside a host model.
+/// Copies random boxes from strided host data to a buffer, through two arrays and back, and compares each result with a
+/// model on the host.
 fn shuffle<K: Kind>(device: &Device, whole: [usize; 3]) -> Result<()> {
     let (trim, dense, mut rng) =
         (K::Rank::trim::<usize>, [whole[0], whole[0] * whole[1]], rand_pcg::Pcg64::seed_from_u64(7));
@@ -138,7 +139,7 @@ tests! {
         assert_eq!((mipmap.levels(), mipmap.level(1)?.to_vec()?, mipmap.level(2)?.to_vec()?), (3, vec![5.8, 8.2], vec![7.0]));
         let mut layers = Mipmap::<Layered1d, [u8; 2]>::from_slice(device, [2, 2], &[[0, 0], [255, 255], [7, 7], [9, 9]])?;
         assert_eq!(layers.level(1)?.to_vec()?, [[128, 128], [8, 8]]);
-        // Half of white's light is code 188, and alpha stays linear.
+        // Half of white's linear intensity is sRGB code 188. Alpha is averaged linearly.
         layers.build_chain_as::<Srgb<[u8; 2]>>()?;
         assert_eq!(layers.level(1)?.to_vec()?, [[188, 128], [8, 8]]);
     }
@@ -179,7 +180,7 @@ tests! {
         assert_fails(Buffer1d::<f32>::zeroed(device, 6)?.slice_as::<[f32; 4]>(), &["24 bytes", "16-byte"]);
     }
 
-    /// Whatever the numbers, a copy is refused and changes nothing, or moves just the elements that they name.
+    /// For any region and strides, a copy either fails and changes nothing, or moves exactly the specified elements.
     fn random_regions_and_strides_are_refused_or_exact(device) {
         let mut rng = rand_pcg::Pcg64::seed_from_u64(3);
         let (mut number, mut done) = (|most: usize| match rng.random_range(0..40) {

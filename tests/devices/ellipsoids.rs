@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use crate::support::Result;
 
-/// Each has its value, its centre and its half axes, in half widths of the volume. None is symmetric in any plane.
+/// Each ellipsoid's value, centre and semi-axes, in half widths of the volume. They are off-centre along every axis, so
+/// that a flip changes the volume.
 const ELLIPSOIDS: [(f64, [f64; 3], [f64; 3]); 2] =
     [(1.0, [0.1, -0.15, 0.05], [0.7, 0.55, 0.6]), (0.5, [0.3, -0.05, 0.15], [0.25, 0.3, 0.35])];
 
@@ -15,7 +16,7 @@ fn half_width(grid: &Grid) -> f64 {
     grid.size()[0] as f64 * grid.voxel() / 2.0
 }
 
-/// The value at a place, with every ellipsoid grown by a length.
+/// The value at a position, with `growth` added to every semi-axis.
 fn value(place: [f64; 3], growth: f64) -> f64 {
     let holds = |(_, center, axes): &&(f64, [f64; 3], [f64; 3])| {
         (0..3).map(|i| ((place[i] - center[i]) / (axes[i] + growth)).powi(2)).sum::<f64>() < 1.0
@@ -29,7 +30,7 @@ fn place(grid: &Grid, index: usize) -> [f64; 3] {
     [0, 1, 2].map(|i| (index[i] as f64 - size[i] as f64 / 2.0 + 0.5) * 2.0 / nx as f64)
 }
 
-/// A voxel on a surface has about the part of it that is within.
+/// Voxelizes the object. A voxel on a surface is weighted by roughly the fraction of it that lies inside.
 pub fn volume(grid: &Grid) -> Vec<f32> {
     let voxel = 2.0 / grid.size()[0] as f64;
     let mean = |index| {
@@ -66,7 +67,8 @@ pub fn projections(geometry: &Geometry, grid: &Grid) -> Vec<f32> {
     (0..columns * rows * views).into_par_iter().map(integral).collect()
 }
 
-/// The relative error of a reconstruction, among the voxels that are within the object and three from any surface.
+/// The relative L2 error of a reconstruction, over the voxels inside the object that are at least three voxels from any
+/// surface.
 pub fn interior_error(grid: &Grid, volume: &[f32]) -> f64 {
     let clearance = 6.0 / grid.size()[0] as f64;
     let truth = |index| {
@@ -79,7 +81,7 @@ pub fn interior_error(grid: &Grid, volume: &[f32]) -> f64 {
     distance(&actual, &expected)
 }
 
-/// The length of the difference over that of what is expected.
+/// The relative L2 error.
 pub fn distance(actual: &[f32], expected: &[f32]) -> f64 {
     assert_eq!(actual.len(), expected.len());
     let difference: Vec<_> = actual.iter().zip(expected).map(|(a, b)| a - b).collect();
@@ -94,7 +96,7 @@ pub fn degrees(start: f64, stop: f64, views: usize) -> Vec<f64> {
     (0..views).map(|view| start + (stop - start) * view as f64 / views as f64).collect()
 }
 
-/// The whole scanner turned about x, and each detector a little about its normal.
+/// Rotates the whole scanner about x by `degrees`, and rolls each detector about its normal by the small angle `skew`.
 pub fn tilted(geometry: &Geometry, degrees: f64, skew: f64) -> Result<Geometry> {
     let (sin, cos) = degrees.to_radians().sin_cos();
     let turn = |v: &[f64; 12]| {
@@ -116,7 +118,7 @@ pub fn tilted(geometry: &Geometry, degrees: f64, skew: f64) -> Result<Geometry> 
     )?)
 }
 
-/// A projector with a buffer on each side.
+/// A projector with a buffer for its scan and one for its volume.
 pub struct Rig {
     pub projector: Projector,
     pub scan: Buffer3d<f32>,

@@ -14,7 +14,7 @@ fn b_spline(distance: f64) -> f64 {
     (cube(2.0 - distance.abs()) - 4.0 * cube(1.0 - distance.abs())) / 6.0
 }
 
-/// `fold` gives the texel that an index stands for, or `None` for a border of 0.5.
+/// `fold` maps an index to its texel as the address mode does, or to `None` for the border, whose value is 0.5.
 fn check<K, F, C>(
     device: &Device,
     size: [usize; 3],

@@ -38,7 +38,7 @@ fn transform(device: &Device, length: usize, width: usize, values: &[Complex]) -
 /// Gaussian blobs as their x, their y and their standard deviation, in widths of the slice.
 const BLOBS: [[f64; 3]; 3] = [[0.21, -0.13, 0.05], [-0.3, 0.2, 0.04], [0.02, 0.05, 0.1]];
 
-/// The scan and the slice of the blobs, for a parallel beam with one row.
+/// The analytic sinogram and slice of the blobs, for a parallel beam with one row.
 fn blobs(geometry: &Geometry, grid: &Grid) -> [Vec<f32>; 2] {
     let ([columns, ..], [nx, ny, _]) = (geometry.size(), grid.size());
     let blobs = BLOBS.map(|blob| blob.map(|length| length * nx.min(ny) as f64 * grid.voxel()));

@@ -15,7 +15,7 @@ fn noise(count: usize, seed: u64, scale: f32) -> Vec<f32> {
     random(count, seed).iter().map(|value| (value - 0.5) * scale).collect()
 }
 
-/// Rounds to the precision of `f16` by its definition: to the nearest multiple of the last place, or the even one of two.
+/// Rounds to the precision of `f16` by the definition: to the nearest value, with ties to even.
 fn rounded(value: f64) -> f64 {
     let place = 2f64.powi((value.abs().log2().floor() as i32).clamp(-14, 15) - 10);
     let nearest = (value / place).round_ties_even() * place;
@@ -54,7 +54,7 @@ fn assert_near_exact(device: &Device, name: &str, job: (&Geometry, &Grid), scale
 tests! {
     fn pairs_round_as_ieee_754_says(device) {
         let mut input = random_bits::<[Half2; 3]>(if quick() { 500 } else { 100_000 }, 1);
-        // The product lies halfway between two values, and only the tiny term decides.
+        // The product lies halfway between two `f16` values, so the tiny addend decides the rounding.
         input[0] = [[1.5 * 1024.0; 2], [1.0 + 1.0 / 1024.0; 2], [6e-8, -6e-8]].map(Half2::from_f32);
         let mut out = Buffer1d::zeroed(device, input.len())?;
         numbers::half_pairs(device, input.len(), upload(device, &input)?.slice(), out.out())?;
@@ -113,7 +113,7 @@ tests! {
         let orbit = Orbit::cone(300.0, 100.0).center(17.3);
         for (stop, views) in [(371.0, 12), (-349.0, 8), (371.0, 6), (200.0, 5)] {
             let cone = Geometry::circular(&orbit, [41, 14], &degrees(11.0, stop, views))?;
-            // Every view is turned with its detector, which is shifted, rolled, and tilted or not.
+            // The detector rotates with the source. It is shifted and rolled, and in some cases tilted.
             for (tilt, height) in [(0.0, 0.0), (0.3, 0.0), (0.3, 600.0)] {
                 let moved = |&(mut vector): &[f64; 12]| {
                     (vector[2], vector[5], vector[8]) = (height, 3.3 - height / 3.0, 0.02);
@@ -144,7 +144,8 @@ tests! {
             let half = assert_near_exact(device, name, job, 1.0);
             assert_ne!(half, results(device, job, Exact, 1.0)?, "{name}");
         }
-        // Few slices are faster with exact weights, and a source that nearly touches the volume would overflow.
+        // Both fall back to exact weights: those are faster for few slices, and half weights would overflow for a
+        // source that nearly touches the volume.
         let thin = Geometry::circular(&parallel, [27, 3], &[0.0])?;
         let near = tilted(&Geometry::circular(&Orbit::cone(7.0, 0.0), [27, 3], &[45.0])?, 0.0, 0.01)?;
         for geometry in [thin, near] {

@@ -33,11 +33,11 @@ mod with_cuda {
         }
 
         [gpu] fn the_driver_refuses_bad_ptx_with_its_log(device) {
-            // SAFETY: it is only compiled.
+            // SAFETY: the module is only compiled, and never launched.
             assert_fails(unsafe { ForeignModule::load(device, &PTX.replace("ret;", "retire;")) }, &["cuModuleLoadDataEx", "retire"]);
         }
 
-        /// The fault ends CUDA for the process, so the test runs itself again in another.
+        /// A fault makes CUDA unusable for the whole process, so the test reruns itself in a child process.
         [gpu] fn after_a_fault_the_driver_refuses_all_work_and_says_so(device) {
             if std::env::var_os("CUTEX_FAULT").is_none() {
                 let mut again = std::process::Command::new(std::env::current_exe()?);
@@ -49,7 +49,7 @@ mod with_cuda {
             let (image, mut copy) = (Array2d::<f32>::zeroed(device, [3, 1])?, Array2d::<f32>::zeroed(device, [3, 1])?);
             let (texture, surface) = (image.texture(Sampler::linear())?.cuda_object().unwrap(), copy.surface()?.cuda_object().unwrap());
             let mut pinned = Pinned::<f32>::zeroed(device, 3)?;
-            // SAFETY: nothing lies at the address 16, so the write is a fault and no more.
+            // SAFETY: nothing is mapped at address 16, so the write faults and changes no memory.
             unsafe {
                 let module = ForeignModule::load(device, PTX)?;
                 module.kernel("shift")?.with_shared_memory(60_000)?.launch([1, 1, 1], [3, 1, 1], &[&texture, &surface, &16u64, &0.5f32])?;
@@ -72,7 +72,7 @@ mod with_cuda {
                 let device = Device::cuda(0)?;
                 handles::count_up(&device, 4, Buffer1d::zeroed(&device, 4)?.out())?;
                 let mut context = 1;
-                // SAFETY: it only writes the pointer.
+                // SAFETY: the call only writes to `context`.
                 assert_eq!(unsafe { cuCtxGetCurrent(&mut context) }, 0);
                 Ok(context)
             });

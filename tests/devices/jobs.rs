@@ -32,7 +32,7 @@ fn volume() -> HostArray<f32> {
     HostArray::zeroed(Shape::new(&[ROWS, COLUMNS, COLUMNS], 1)).unwrap()
 }
 
-/// Reconstructs random whole numbers from `lowest` on, which `store` turns into the type of the scan.
+/// Reconstructs a scan of random integers of at least `lowest`, which `store` converts to the scan's type.
 fn from_integers<T: Native>(device: &Device, lowest: f32, store: fn(f32) -> T) -> Result<Vec<f32>> {
     let values =
         random(VIEWS * ROWS * COLUMNS, 1).into_iter().map(|value| (value.abs() * 99.0).floor() + lowest);
@@ -41,7 +41,7 @@ fn from_integers<T: Native>(device: &Device, lowest: f32, store: fn(f32) -> T) -
     Ok(result.into_vec())
 }
 
-/// An array on a disk that fails from one plane on.
+/// An array whose reads and writes fail from a given plane onwards, like a failing disk.
 struct Failing(Shape, usize);
 
 impl Failing {
@@ -197,7 +197,7 @@ tests! {
         let is_solution = |x: Vec<f32>| (x[0] - 4.0).abs() < 1e-3 && (x[1] + 3.0).abs() < 1e-3;
         let mut x = Buffer3d::zeroed(device, [2, 1, 1])?;
         let mut cgls = Cgls::with_operator(&mut matrix, &data, &mut x)?;
-        // Conjugate gradients take a step for each unknown.
+        // Conjugate gradients converge in one step for each unknown.
         (0..2).try_for_each(|_| cgls.step().map(drop))?;
         assert!(is_solution(cgls.volume().to_vec()?));
         let mut x = Buffer3d::zeroed(device, [2, 1, 1])?;

@@ -5,7 +5,7 @@ use cutex_test_kernels::{handles, memory};
 
 use crate::support::{assert_fails, tests, upload};
 
-/// A kernel as the host knows it, in a module whose PTX has a kernel of that name with other arguments.
+/// A kernel whose host signature differs from that of the kernel with the same name in the module's PTX.
 mod stale {
     use cutex_device::{Out1d, Thread1d, kernel};
 
@@ -15,7 +15,7 @@ mod stale {
     }
 }
 
-/// A kernel that launches another, with an output that it has too.
+/// A kernel that launches another kernel with a copy of its own output.
 mod reentrant {
     use std::cell::Cell;
 
@@ -45,7 +45,7 @@ mod nested {
     }
 }
 
-/// The kernels of this crate, which is no kernel crate, are given PTX of another version.
+/// Stale PTX for the kernels in this file. This is not a kernel crate, so no PTX is built for them.
 // SAFETY: this PTX is meant to be refused, and does nothing.
 pub static MODULE: Module = unsafe {
     Module::new(

@@ -5,14 +5,14 @@ use cutex_test_kernels::probe::{self, Query};
 
 use crate::support::{Result, assert_fails, assert_same_bits, random, random_bits, tests, upload};
 
-/// The texels that texel `index` of `to` covers along an axis of `from`, each with its share.
+/// The source texels that texel `index` covers when an axis shrinks from `from` to `to`, each with its area weight.
 fn cover(index: usize, from: usize, to: usize) -> impl Iterator<Item = (usize, f64)> {
     let (start, end) = (index * from, (index + 1) * from);
     (start / to..end.div_ceil(to))
         .map(move |i| (i, (end.min((i + 1) * to) - start.max(i * to)) as f64 / from as f64))
 }
 
-/// The next level, as the first release computed it on the host.
+/// A reference implementation on the host, which computes the next mip level by area averaging.
 fn area_means<V: Texel>(texels: &[V::Stored], from: [usize; 3], to: [usize; 3]) -> Vec<V::Stored> {
     let format = V::FORMAT;
     let mut bytes = Vec::<u8>::new();
@@ -86,7 +86,8 @@ tests! {
         check_chain::<LayeredCube, u16>(device, [10, 10, 12])?;
     }
 
-    /// Level 1 of each has more than 8 MB, so it is made in several boxes, which do not start on a texel of level 0.
+    /// Level 1 of each mipmap exceeds 8 MB, so it is built in several boxes, whose edges do not align with level 0's
+    /// texels.
     fn a_huge_chain_is_made_in_boxes(device) {
         check_chain::<D2, [i32; 4]>(device, [2049, 1101, 1])?;
         check_chain::<D3, [u32; 4]>(device, [256, 128, 141])?;
@@ -99,7 +100,8 @@ tests! {
         assert_eq!([along(1)?, along(4)?, along(8)?, along(16)?], [0.5, 0.5, 1.0, 1.0]);
         assert_eq!(sample_grad(&stripes, 16, [32.0, 32.0], [1.0, 0.0], [0.0, 8.0])?, 0.5);
 
-        // Between two texels, the samples fall on centres, and give the mean of a row of five.
+        // The footprint is centred between two texels, so its samples fall on texel centres and average a row five
+        // texels long.
         let texels = random(64 * 64, 1);
         let noise = Mipmap::from_slice(device, [64, 64], &texels)?;
         let row = &texels[20 * 64 + 27..][..6];

@@ -37,7 +37,8 @@ const SPECIAL: [f32; 19] = [
     f32::NAN,
 ];
 
-/// Batches of a million arguments: any bits, everyday numbers, and the floats nearest to multiples of a right angle.
+/// Batches of a million arguments: random bit patterns, ordinary magnitudes, and the floats nearest to multiples of
+/// pi/2.
 fn sweep() -> impl Iterator<Item = Vec<f32>> {
     let batches = std::env::var("CUTEX_SWEEP").map_or(1, |millions| millions.parse().unwrap());
     let tenth = if quick() { 1000 } else { 100_000 };
@@ -69,7 +70,7 @@ impl<const A: usize, const F: usize> Worst<A, F> {
         on_cpu: [f32; F],
         exact: impl IntoIterator<Item = f64>,
     ) {
-        // The host's library tells signalling NaN from quiet NaN, which Rust does not promise to.
+        // The host's maths library distinguishes signalling NaN from quiet NaN, which Rust does not guarantee.
         if arguments.iter().any(|x| x.is_nan() && x.to_bits() & 1 << 22 == 0) {
             return;
         }
@@ -137,7 +138,8 @@ tests! {
     fn functions_of_two_are_within_two_ulp_and_the_same_everywhere(device) {
         let mut worst = Worst::default();
         for (seed, firsts) in (0..).zip(sweep()) {
-            // The second is any number, a like one, an integer, or an exponent that gives a power near the limits of `f32`.
+            // The second argument is a random float, one of similar magnitude, an integer, or an exponent that gives a
+            // power near the limits of `f32`.
             let seconds = firsts.iter().zip(random_bits::<f32>(firsts.len(), seed)).zip(random(firsts.len(), seed)).enumerate();
             let drawn = seconds.map(|(i, ((&x, any), r))| [x, [any, x * (8.0 * r - 4.0), (20.0 * r - 10.0).round(), (280.0 * r - 150.0) / x.abs().log2()][i % 4]]);
             let signed = || SPECIAL.into_iter().flat_map(|x| [x, -x]);

@@ -1,7 +1,7 @@
 //! The order of work between the host and a queue, and between queues.
 //!
-//! Each scenario has one step that depends on a wait. It must come out right on every device, and wrong on the deferred
-//! one when that step's waits are taken away. So none of these tests can pass by luck.
+//! Each scenario has one step that depends on a wait. The scenario must give the right result on every device, and a
+//! wrong one on the deferred device when that step's waits are removed. So none of these tests can pass by luck.
 
 use cutex::*;
 use cutex_ops::resample::{Affine2d, Affine3d, Options, Order, warp};
@@ -13,7 +13,7 @@ const LENGTH: usize = 256;
 
 /// Runs the step that depends on a wait.
 type Step = fn(&mut dyn FnMut() -> cutex::Result<()>) -> cutex::Result<()>;
-/// It gives what should be the numbers from 0.
+/// A scenario returns the values 0, 1, 2, ... if its work was ordered correctly.
 type Scenario = fn(&Device, Step) -> Result<Vec<f32>>;
 
 fn counted() -> Vec<f32> {
@@ -27,7 +27,7 @@ fn stall(device: &Device, rounds: u32) -> Result<()> {
     Ok(memory::dawdle(device, 1, image.texture(Sampler::point())?, rounds, out.out())?)
 }
 
-/// A buffer of zeros, which a kernel that has not yet run fills with the numbers from 0.
+/// Returns a buffer of zeros, and queues a delayed kernel that fills it with 0, 1, 2, ...
 fn pending(device: &Device) -> Result<Buffer1d<f32>> {
     let mut buffer = upload(device, &[0.0; LENGTH])?;
     stall(device, 100_000)?;
@@ -165,7 +165,7 @@ const SCENARIOS: [(&str, Scenario); 14] = [
     }),
 ];
 
-/// Queues work of every kind that is not to make the host wait.
+/// Queues every kind of work that must not block the host.
 fn queue_everything(device: &Device, owner: std::sync::Arc<Buffer1d<f32>>) -> Result<()> {
     let other = device.new_queue()?;
     let mut image = Buffer2d::<f32>::zeroed(device, [64, 64])?;
@@ -215,7 +215,7 @@ tests! {
 
     [queued, alone] fn the_host_runs_ahead(device) {
         let owner = std::sync::Arc::new(upload(device, &counted())?);
-        // Making room in a full cache waits, and so may loading the kernels, which the first round does.
+        // Evicting from a full cache blocks the host, and so may loading the kernels. Both are done before the stall.
         device.trim_pool()?;
         queue_everything(device, owner.clone())?;
         device.synchronize()?;
@@ -239,14 +239,14 @@ tests! {
             out.move_to_async(&third)?;
             assert_fails(device.synchronize(), &[words]);
             unrelated.synchronize()?;
-            // The first queue's recovery does not make the buffer whole.
+            // Recovering the first queue does not clear the error on the queues that waited for it.
             device.recover()?;
             device.synchronize()?;
             assert_fails(out.to_vec(), &[words]);
             third.recover()?;
             out.to_vec()?;
             assert_fails(second.synchronize(), &[words]);
-            // A queue that has ended leaves no panic to the next.
+            // A dropped queue's panic does not affect a later queue.
             fail(&device.new_queue()?, in_helper)?;
             device.trim_pool()?;
             device.new_queue()?.synchronize()?;
@@ -259,7 +259,7 @@ tests! {
         assert_eq!(out.to_vec()?, [1005]);
     }
 
-    /// Each load of a module would have its own count.
+    /// The launch count is a variable of the module, so a second load of the module would restart it.
     [gpu] fn all_queues_share_one_load_of_a_module(device) {
         let mut queues = vec![device.clone(), device.new_queue()?, Device::cuda(0)?];
         #[cfg(feature = "cuda")]

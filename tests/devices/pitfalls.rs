@@ -1,4 +1,4 @@
-//! The ways in which CUDA's textures go wrong for people. Those that do not compile here are in `../ui`.
+//! Common mistakes with CUDA textures. Those that cutex rejects at compile time are tested in `../ui`.
 
 use cutex::*;
 use cutex_ops::resample::{Affine2d, Options, warp};
@@ -50,7 +50,8 @@ tests! {
     fn pitched_projections_are_filtered(device) {
         let (size, data) = ([1024, 768], random(1024 * 768, 2));
         let values = shifted(device, Buffer2d::from_slice(device, size, &data)?.texture(Sampler::linear())?, [0.25, 0.0])?;
-        // The data are multiples of 2^-24, so the unit's sum is exact. It rounds once, with ties away from zero.
+        // The data are multiples of 2^-24, so the texture unit's sum is exact. It rounds once, with ties away from
+        // zero.
         let blend = |i: usize| {
             let right = if i % 1024 == 1023 { i } else { i + 1 };
             ((0.75 * f64::from(data[i]) + 0.25 * f64::from(data[right])) * (1.0 + f64::EPSILON)) as f32

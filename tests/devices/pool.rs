@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng};
 
 use crate::support::{Result, assert_fails, assert_same_bits, random_bits, tests, upload};
 
-/// Fills random boxes of a buffer, beside a model on the host.
+/// Fills random boxes of a buffer, and compares it with a model on the host.
 fn fills_boxes<T: Element>(device: &Device) -> Result<()> {
     let (whole, mut rng) = ([13, 6, 4], rand_pcg::Pcg64::seed_from_u64(1));
     let mut model = random_bits::<T>(13 * 6 * 4, 2);
@@ -16,7 +16,7 @@ fn fills_boxes<T: Element>(device: &Device) -> Result<()> {
     for round in 0..24 {
         let size = whole.map(|length| if round % 4 == 0 { length } else { rng.random_range(1..=length) });
         let origin = [0, 1, 2].map(|axis| rng.random_range(0..=whole[axis] - size[axis]));
-        // The value's bytes repeat after 1, 2 or 4, or never.
+        // The value's bytes repeat with a period of 1, 2 or 4, or not at all.
         let (bytes, period) =
             (random_bits::<u8>(size_of::<T>(), round), [1, 2, 4, usize::MAX, usize::MAX][round as usize % 5]);
         let value =
@@ -82,7 +82,7 @@ tests! {
         for _ in 0..10 {
             Array2d::<u8>::zeroed(device, [512, 512])?;
         }
-        // One array served all ten. A GPU's pool has the staging buffer too.
+        // All ten arrays reused one allocation. A GPU's pool also holds the staging buffer.
         let kept = device.pooled_memory()? - before;
         assert!(kept == 512 * 512 || (device.is_gpu() && kept > 512 * 512), "{kept}");
         (1..200).try_for_each(|rows| Array2d::<u8>::for_overwrite(device, [512, rows]).map(drop))?;

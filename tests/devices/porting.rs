@@ -8,7 +8,7 @@ use crate::support::{assert_fails, assert_same_bits, random, random_bits, tests,
 
 macro_rules! check_atomics {
     ($device:ident, $ty:ty) => {{
-        // Their sums are exact in any order.
+        // The sums of these values are exact in any order.
         let mut values: Vec<$ty> =
             random_bits::<i8>(1024, 1).into_iter().map(|value| value as $ty / 4.0).collect();
         let extremes = [<$ty>::min, <$ty>::max].map(|pick| values[1..].iter().copied().reduce(pick).unwrap());
@@ -30,7 +30,7 @@ macro_rules! check_atomics {
 
 tests! {
     fn shared_memory_sized_at_launch(device) {
-        // The last is more than the 48 KB that a kernel gets unasked, and comes after launches with less.
+        // The last length exceeds the default limit of 48 KB, and follows launches that used less.
         for length in [1, 777, 15_000] {
             let (values, mut out) = (random_bits::<u16>(length, 1).into_iter().map(u32::from).collect::<Vec<_>>(), Buffer1d::zeroed(device, length)?);
             porting::reverse_through(device, 128, DynamicShared::new(3), DynamicShared::new(length), upload(device, &values)?.slice(), out.atomics())?;
@@ -48,7 +48,7 @@ tests! {
         let (input, mut out) = (upload(device, &values)?, Buffer1d::zeroed(device, 32)?);
         porting::runs(device, 32, DynamicShared::new(41), input.slice(), out.out())?;
         assert_eq!(out.to_vec()?, values.array_windows().copied().collect::<Vec<_>>());
-        // The last thread's run ends one element too late.
+        // The last thread reads one element past the end.
         let launch = porting::runs(device, 32, DynamicShared::new(40), input.slice(), out.out());
         assert_fails(launch.and_then(|()| device.synchronize()), &["`runs` panicked"]);
         device.recover()?;
@@ -100,7 +100,7 @@ tests! {
         assert_eq!(out.to_vec()?, [1.0, 14.0, 29.0, 42.0]);
     }
 
-    /// It runs itself again, to capture what the device prints.
+    /// The test reruns itself in a child process, to capture what the device prints.
     fn a_kernel_prints(device) {
         if std::env::var_os("CUTEX_PRINTING").is_some() {
             porting::print_some(device, [40, 9], 0.25)?;

@@ -7,13 +7,14 @@ use cutex_tests::witness;
 
 use crate::support::{Npz, Result, tests, upload};
 
-/// How far a level of detail from gradients lies from that of CUDA C++, in 1/256 of a level (docs/sampling.md).
+/// The largest difference from CUDA C++ in a level of detail computed from gradients, in 1/256 of a level
+/// (docs/sampling.md).
 const GRADIENT_BOUND: f32 = 3.0;
 
 /// The same, with an anisotropic sampler.
 const ANISOTROPIC_LEVEL_BOUND: f32 = 4.0;
-/// How far an anisotropic sample of white noise lies from that of CUDA C++, over the noise's range: the median, the 99th
-/// percentile and the largest.
+/// Bounds on the difference from CUDA C++ in an anisotropic sample of white noise, relative to the noise's range: the
+/// median, the 99th percentile and the maximum.
 const ANISOTROPIC_VALUE_BOUNDS: [f32; 3] = [0.003, 0.03, 0.08];
 
 #[derive(Debug)]
@@ -24,7 +25,7 @@ struct Compared {
     expected: Answer,
 }
 
-/// Runs the witness's cases, and puts each answer beside the recorded one.
+/// Runs the witness's cases, and pairs each answer with the recorded one.
 fn compare(device: &Device, series: Series, recording: &[u8]) -> Result<Vec<Compared>> {
     let (header, answers) = recording.split_at(72);
     assert_eq!(
@@ -47,7 +48,7 @@ fn difference(actual: Answer, expected: Answer) -> f32 {
     (f32::from_bits(actual[0]) - f32::from_bits(expected[0])).abs()
 }
 
-/// Whether a cubemap's gradients stay on the face of its direction, which is one whose largest component is 1.
+/// Whether both gradients stay on the cubemap face of the query's direction, whose largest component has magnitude 1.
 fn on_one_face(query: &Query) -> bool {
     let stays = |step: [f32; 3]| {
         let moved = [0, 1, 2].map(|axis| query.place[axis] + step[axis]);
@@ -108,7 +109,8 @@ tests! {
     fn every_recorded_sample_matches_bit_for_bit(device) {
         let other = std::env::var_os("CUTEX_RECORDING").map(std::fs::read).transpose()?;
         let mut npz = Npz::new(other.as_deref().unwrap_or(include_bytes!("../data/h200.npz")))?;
-        // CUDA C++ mixes half the border into all of these. `one_axis_with_a_border` has the right values.
+        // CUDA C++ blends half of the border value into every linear 1D sample with a border, so those are skipped.
+        // `one_axis_with_a_border` checks the correct values.
         let names: Vec<_> = npz.names("result.").into_iter().filter(|name| !(name.contains(".1d.") && name.ends_with("border.linear"))).collect();
         assert_eq!(names.len(), 238);
         for name in names {

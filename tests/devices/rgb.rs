@@ -1,4 +1,4 @@
-//! Prepared sources of three channels, which are textures of four.
+//! Prepared sources with three channels, which are stored as textures with four.
 
 use cutex::{Buffer, D2, D3};
 use cutex_ops::Weights;

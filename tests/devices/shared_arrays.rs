@@ -67,7 +67,7 @@ mod with_cuda {
     /// A new texture of `GL_R32F`, which stays bound.
     fn gl_texture(gl: &glow::Context, target: u32, [x, y, z]: [i32; 3], texels: &[f32]) -> u32 {
         let data = PixelUnpackData::Slice(Some(bytemuck::cast_slice(texels)));
-        // SAFETY: the context is current, and there are as many texels as the size has.
+        // SAFETY: the context is current, and `texels` has as many elements as the size needs.
         unsafe {
             let texture = gl.create_texture().unwrap();
             gl.bind_texture(target, Some(texture));
@@ -86,7 +86,7 @@ mod with_cuda {
     fn gl_texels(gl: &glow::Context, target: u32, count: usize) -> Vec<f32> {
         let mut texels = vec![0f32; count];
         let room = PixelPackData::Slice(Some(bytemuck::cast_slice_mut(&mut texels)));
-        // SAFETY: the context is current, and the texture has so many texels.
+        // SAFETY: the context is current, and the texture has `count` texels.
         unsafe { gl.get_tex_image(target, 0, glow::RED, glow::FLOAT, room) };
         texels
     }

@@ -1,4 +1,4 @@
-//! Jobs that are cut into slabs, against the same jobs whole.
+//! Jobs that run in slabs, against the same jobs in one piece.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -10,7 +10,7 @@ use rand::{Rng, SeedableRng};
 use crate::ellipsoids::{Rig, degrees, distance, scans, tilted};
 use crate::support::{Result, assert_fails, assert_same_bits, random, tests};
 
-/// Where each of a part's rows lies in the whole.
+/// The index range of each of a part's rows within the whole array.
 fn lines(part: &Part, [width, height, _]: [usize; 3]) -> impl Iterator<Item = std::ops::Range<usize>> {
     let starts = part
         .planes
@@ -28,7 +28,7 @@ fn reader(whole: &[f32], size: [usize; 3]) -> impl FnMut(&Part, &mut [f32]) -> R
     }
 }
 
-/// It checks that nothing is written twice.
+/// Returns a callback that writes parts into `whole`, and checks that no row is written twice.
 fn writer(whole: &mut Vec<f32>, size: [usize; 3]) -> impl FnMut(&Part, &[f32]) -> Result<()> {
     *whole = vec![f32::NAN; size.iter().product()];
     move |part, values| {
@@ -91,7 +91,7 @@ tests! {
             let orbit = [Orbit::parallel(), Orbit::fan(60.0, 9.0), Orbit::cone(60.0, 9.0)][case % 3];
             let orbit = orbit.pixel(rng.random_range(0.5..2.0)).center(rng.random_range(0.0..1.0) * (columns - 1) as f64);
             let start = rng.random_range(-400.0..0.0);
-            // A full turn with an even number of views is worked on in opposite pairs.
+            // A 360-degree scan with an even number of views is processed in pairs of opposite views.
             let angles = degrees(start, if rng.random() { start + 360.0 } else { rng.random_range(0.0..400.0) }, views);
             let mut geometry = Geometry::circular(&orbit, [columns, if case % 3 == 1 { nz } else { rows }], &angles)?;
             if case % 3 != 1 && rng.random() {

@@ -8,9 +8,9 @@ use rand::{Rng, SeedableRng};
 pub struct Test {
     pub name: &'static str,
     pub body: fn(&Device) -> Result<()>,
-    /// `gpu`, `cpu` or `deferred`: on that device only. `queued`: on those whose calls return before their work is done.
-    /// `alone`: with no other test running. `own`: on a `Device` that no other test uses. `programs`: it runs them.
-    /// `opengl`: it needs EGL with NVIDIA's driver.
+    /// `gpu`, `cpu` or `deferred`: runs only on that device. `queued`: runs only on asynchronous devices. `alone`: runs
+    /// while no other test does. `own`: gets a `Device` that no other test uses. `programs`: runs the built programs.
+    /// `opengl`: needs EGL with NVIDIA's driver.
     pub marks: &'static [&'static str],
 }
 

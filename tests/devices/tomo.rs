@@ -72,7 +72,7 @@ tests! {
         assert!(fbp_error(device, &short, &Grid::new([48; 3], 1.0)?, Hardware)? < 0.01);
     }
 
-    /// One view of a wave gives the wave back, times pi and the filter's response.
+    /// FBP of one view of a cosine returns the cosine, times pi and the filter's frequency response.
     fn filters_have_their_responses(device) {
         let (geometry, grid) = (Geometry::circular(&Orbit::parallel(), [801, 1], &[0.0])?, Grid::new([1, 1, 1], 1.0)?);
         let mut rig = Rig::new(device, &geometry, &grid, Exact)?;
@@ -111,7 +111,7 @@ tests! {
         }
     }
 
-    /// A scan with two views swapped is no longer in opposite pairs, and takes the general kernels.
+    /// Swapping two views breaks the pairing of opposite views, so that scan uses the general kernels.
     fn opposite_views_give_what_single_ones_do(device) {
         let cone = Geometry::circular(&Orbit::cone(90.0, 40.0).center(17.3), [41, 30], &degrees(11.0, 371.0, 14))?;
         let shifted: Vec<_> = tilted(&cone, 0.0, 0.05)?.vectors().iter().map(|&(mut vector)| {
@@ -167,7 +167,7 @@ tests! {
                 let (x, y) = (noise(grid.size().iter().product(), 1), noise(geometry.size().iter().product(), 2));
                 let mut rig = Rig::new(device, &geometry, &grid, Exact)?;
                 let (forward, adjoint) = (rig.forward(&x)?, rig.adjoint(&y)?);
-                // This is the usual size of either product.
+                // The typical magnitude of either inner product.
                 let scale = (dot(&forward, &forward) * dot(&y, &y) / y.len() as f64).sqrt();
                 let mismatch = (dot(&forward, &y) - dot(&x, &adjoint)) / scale;
                 assert!(mismatch.abs() < 1e-6, "{name}, voxels of {voxel}: {mismatch}");
@@ -269,8 +269,8 @@ tests! {
         let volume = random(72, 1);
         for orbit in [Orbit::parallel(), Orbit::cone(40.0, 0.0)] {
             let rig = |angles: &[f64]| Rig::new(device, &Geometry::circular(&orbit, [9, 4], angles)?, &grid, Hardware);
-            // Every angle comes many times, which changes neither a projection nor the reconstruction. The second scan is in
-            // opposite pairs, whose hardware weights may round the other way.
+            // Every angle is repeated many times, which changes neither a projection nor the reconstruction. The second
+            // scan is processed in pairs of opposite views, whose hardware weights may round differently.
             for (views, turns, is_paired) in [(89, 200, false), (90, 201, true)] {
                 let angles = degrees(0.0, 360.0, views);
                 let (mut few, mut many) = (rig(&angles)?, rig(&angles.repeat(turns))?);
@@ -290,7 +290,8 @@ tests! {
         let (grid, mut volume) = (Grid::new(size, 1.0)?, Buffer3d::zeroed(device, size)?);
         for (orbit, skew) in [(Orbit::parallel(), 0.0), (Orbit::cone(1e8, 0.0), 0.0), (Orbit::cone(1e8, 0.0), 2e-6)] {
             let geometry = tilted(&Geometry::circular(&orbit, [2048, 1040], &[0.0, 90.0])?, 0.0, skew)?;
-            // Each row holds its number, so each slice gets twice its own, and each ray 2048 times that.
+            // Each detector row holds its index, so two views back-project to `2 z` in slice `z`, and each ray sums
+            // 2048 such voxels.
             let rows: Vec<_> = (0..2 * 1040 * 2048).map(|index| (index / 2048 % 1040) as f32).collect();
             let (mut projector, mut scan) = (Projector::new(device, &geometry, &grid, Hardware)?, Buffer3d::from_slice(device, geometry.size(), &rows)?);
             projector.back(&scan, &mut volume)?;

@@ -14,7 +14,7 @@ const MODES: [Mode; 6] =
 const ORDERS: [Order; 3] = [Order::Nearest, Order::Linear, Order::Cubic];
 const WEIGHTS: [Weights; 2] = [Weights::Exact, Weights::Hardware];
 
-/// In one call, and from a prepared source.
+/// Warps in two ways: in one call, and from a prepared source.
 fn warped<'t, D: Space, P: Pixel<D>>(
     device: &Device,
     (size, pixels): ([usize; 3], &[P]),
@@ -30,7 +30,7 @@ fn warped<'t, D: Space, P: Pixel<D>>(
     Ok([once.to_vec()?, again.to_vec()?])
 }
 
-/// Checks a recorded result, whose name ends in its mode and order. Integers may round the other way.
+/// Checks a recorded result, whose name ends in its mode and order. Integers may differ by 1 from rounding.
 fn check<P: cutex::Element + Into<f32>>(
     name: &str,
     expected: &[P],
@@ -99,7 +99,7 @@ fn noise(count: usize) -> Vec<f32> {
         .collect()
 }
 
-/// Each channel comes out as it does alone, and that is what `f32` gives, rounded to the type.
+/// Checks that each channel equals the `f32` result for that channel alone, rounded to the channel's type.
 fn check_channels<C: Pixel<D2> + Pixel<D3>, const N: usize>(
     device: &Device,
     narrow: fn(f32) -> C,
@@ -203,7 +203,7 @@ tests! {
         }
     }
 
-    /// A spline passes through its samples, so a shift by whole voxels gives them back, whatever the size and the mode.
+    /// An interpolating spline reproduces its samples, so a shift by whole voxels returns them for any size and mode.
     fn whole_shifts_give_the_samples(device) {
         let mut rng = rand_pcg::Pcg64::seed_from_u64(3);
         for case in 0..if crate::support::quick() { 18 } else { 144 } {
@@ -229,7 +229,8 @@ tests! {
         }
     }
 
-    /// docs/resampling.md has these bounds. Blocks of 0 and 1 have the widest spread everywhere.
+    /// docs/resampling.md has these bounds. Random zeros and ones are the worst case, since neighbours differ by the
+    /// full range.
     fn hardware_weights_keep_their_bound(device) {
         let pixels: Vec<_> = random(64_000, 1).iter().map(|value| value.round()).collect();
         let worst = |[exact, hardware]: [[Vec<f32>; 2]; 2]| exact[1].iter().zip(&hardware[1]).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap();

@@ -1,4 +1,4 @@
-//! What a case is. The numbers of the enums are those that `witness/witness.cu` reads.
+//! The description of a test case. The enums' discriminants must match those in `witness/witness.cu`.
 
 use cutex_test_kernels::probe::Query;
 
@@ -14,7 +14,7 @@ pub enum Geometry {
 }
 
 impl Geometry {
-    /// The axes that are filtered.
+    /// The number of axes that are filtered.
     pub fn axes(self) -> usize {
         match self {
             Self::D1 | Self::Layered1d => 1,
@@ -23,7 +23,7 @@ impl Geometry {
         }
     }
 
-    /// The axes in memory.
+    /// The number of axes in memory, including one for layers or faces.
     pub fn rank(self) -> usize {
         self.axes() + usize::from(!matches!(self, Self::D1 | Self::D2 | Self::D3))
     }
@@ -134,7 +134,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Whether a witness's case of gradients has noise in its levels, and not their numbers.
+    /// Whether the mip levels of a gradient case for the witness hold noise instead of their level numbers.
     pub fn holds_noise(&self) -> bool {
         self.sampler.anisotropy > 0 && self.seed % 2 == 1
     }
@@ -158,12 +158,12 @@ pub struct Case {
 pub enum Purpose {
     /// To compare cutex's devices.
     Devices,
-    /// To compare with CUDA C++, whose directions and gradients go through approximate instructions. Directions
-    /// get a largest component that is a power of two, and gradients a mipmap whose level `n` holds `n`.
+    /// To compare with CUDA C++, which passes cubemap directions and gradients through approximate instructions. So a
+    /// direction's largest component is a power of two, and gradients sample a mipmap whose level `n` holds `n`.
     Witness,
 }
 
-/// Cases are drawn in series, so that a new one leaves the recordings of the others as they are.
+/// Cases are generated in separate series, so that adding a series does not invalidate the others' recordings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Series {
     /// Plain texels and isotropic filters, in every kind of storage.

@@ -1,4 +1,4 @@
-//! Draws a case from a seed.
+//! Generates a random case from a seed.
 
 use cutex::f16;
 use cutex_test_kernels::probe::Query;
@@ -131,7 +131,7 @@ impl Draw {
                 _ => self.pick(TYPES).0,
             };
             let is_f32 = (format.number, format.channel_bytes) == (Number::Float, 4);
-            // Integers have little to find, so most of them are drawn again.
+            // Integer formats are not filtered and expose few bugs, so most of them are rejected.
             if !(geometry.is_cube() && operation == Fetch)
                 && (operation != Gather || geometry == Geometry::D2)
                 && (series != Series::Anisotropic || (geometry.axes() == 2 && format.is_filterable()))
@@ -143,7 +143,7 @@ impl Draw {
         };
         let mut size = self.size(geometry, storage, operation, purpose);
         if series == Series::Anisotropic && ramp {
-            // Footprints of many texels need room.
+            // An anisotropic footprint spans many texels, so it needs a larger texture.
             size[0] = 32 + self.below(97);
             size[1] = if geometry.is_cube() { size[0] } else { 32 + self.below(97) };
             size[2] = size[2].min(if geometry.is_cube() { 12 } else { 2 });
@@ -243,7 +243,7 @@ impl Draw {
         }
     }
 
-    /// A value that a texel can have, so that nothing rests on how a colour is rounded.
+    /// Picks a border value that the format represents exactly, so that the result does not depend on its rounding.
     fn border(&mut self, format: Format) -> f64 {
         let bits = 8 * format.channel_bytes as u32;
         let most = (1i64 << (bits - u32::from(format.number == Number::Signed))) - 1;
@@ -295,7 +295,8 @@ impl Draw {
         bytes
     }
 
-    /// Any bits are a block. Those of BC7 get each of its eight modes, and the reserved one, equally often.
+    /// Generates random blocks, since any bit pattern is valid. BC7's eight modes and its reserved mode are equally
+    /// likely.
     fn blocks(&mut self, compression: Compression, [x, y, z]: [usize; 3]) -> Vec<u8> {
         let length = if matches!(compression, Compression::Bc1 | Compression::Bc4) { 8 } else { 16 };
         let mut bytes = vec![0; x.div_ceil(4) * y.div_ceil(4) * z * length];
@@ -314,7 +315,7 @@ impl Draw {
             1 => self.between(-3.0, 4.0) * length,
             2 => self.between(-1.0, 1.0) * self.power_of_two(0..=26),
             3 | 4 => edge + self.between(-1.5, 1.5),
-            // On a centre or a boundary, or a rounding step from one.
+            // On a texel centre or boundary, or a rounding step away from one.
             5..=7 => {
                 (self.between(-1.0, length + 1.0) * 2.0).floor() / 2.0
                     + self.pick(&[0.0, 0.0, 1.0, -1.0, 2.0, -3.0]) / 512.0
@@ -382,7 +383,8 @@ impl Draw {
         };
         if setup.operation == Operation::Gradients {
             if purpose == Purpose::Witness {
-                // CUDA C++ adds a 3D or a cubemap's gradients to the coordinate, so they must stay in sight of it.
+                // For 3D textures and cubemaps, CUDA C++ adds the gradients to the coordinate. The coordinate must be
+                // small enough that they are not lost to rounding.
                 query.place = [0; 3].map(|_| self.between(-0.4, 0.4));
                 query.place[self.below(3)] = self.pick(&[1.0, -1.0]);
             }
@@ -397,7 +399,7 @@ impl Draw {
                 [0; 3].map(|_| if wild { self.odd_float() } else { self.between(-1.0, 1.0) * scale })
             });
             if setup.sampler.anisotropy > 0 {
-                // Nearly parallel gradients make a long footprint. The witness's stays well within the texture.
+                // Nearly parallel gradients make a long footprint. For the witness, it stays well within the texture.
                 let (slant, width) = (self.between(-1.0, 1.0), self.power_of_two(-5..=0));
                 query.dy = [0, 1, 2].map(|axis| query.dx[axis] * slant + query.dy[axis] * width);
                 if purpose == Purpose::Witness {

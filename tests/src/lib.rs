@@ -1,4 +1,5 @@
-//! Seeded cases that cover the whole texture unit. They run on cutex's devices, and in a CUDA C++ witness.
+//! Seeded test cases that cover the whole texture unit. They run on cutex's devices, and in a CUDA C++ reference
+//! program, which is called the witness.
 
 #![allow(missing_docs)]
 

@@ -1,4 +1,4 @@
-//! Runs a case on a device, with the types that it names.
+//! Runs a case on a device, by dispatching on its texture kind and texel format.
 
 use cutex::*;
 use cutex_test_kernels::probe::{self, Answer, Gathered, Probed, Query};

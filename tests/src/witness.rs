@@ -1,8 +1,8 @@
-//! The cases that CUDA C++ answers, and the files that carry them there and back.
+//! The cases that the CUDA C++ witness runs, and the formats of its input and output files.
 //!
-//! A file of cases has a digest, then for each case a header, its levels and its queries. The witness
-//! copies the digest to its recording, and appends the card's name in 64 bytes and 16 bytes for each query. Only
-//! that file is kept: the cases are drawn again from their seeds, and the digest shows that they are the same.
+//! A file of cases holds a digest, and then each case's header, levels and queries. The witness copies the digest to
+//! its recording, and appends the GPU's name in 64 bytes and a 16-byte result for each query. Only the recording is
+//! kept: the cases are regenerated from their seeds, and the digest shows that they have not changed.
 
 use crate::case::{Case, Number, Purpose, Reading, Series};
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Records what this machine's GPU answers. Usage: run.sh [FOLDER], by default the current one.
+# Records the results of this machine's GPU. Usage: run.sh [FOLDER], by default the current folder.
 set -euo pipefail
 here=$(dirname "$0")
 scratch=$(mktemp -d)

@@ -1,5 +1,5 @@
-// Answers cutex's test cases through plain CUDA C++, so that machines without a GPU can hold the CPU model to the
-// hardware. ../src/witness.rs describes the files, and ../src/case.rs the enums.
+// Runs cutex's test cases in plain CUDA C++ and records the results, so that machines without a GPU can check the CPU
+// model against the hardware. ../src/witness.rs describes the files, and ../src/case.rs the enums.
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
@@ -87,7 +87,7 @@ __global__ void textures(Header h, cudaTextureObject_t t, const Query *queries, 
     float4 f = sample<float4>(h, t, q);
     lanes = {__float_as_uint(f.x), __float_as_uint(f.y), __float_as_uint(f.z), __float_as_uint(f.w)};
   }
-  // An answer is the bytes of the typed value, and zeros after them.
+  // An answer is the bytes of the typed value, padded with zeros.
   unsigned width = integer ? h.channel_bytes : 4, count = h.operation == Gather ? 4 : h.channels;
   for (unsigned c = 0; c < count; c++) memcpy((char *)(answers + threadIdx.x) + c * width, &lanes.x + c, width);
 }
@@ -98,7 +98,7 @@ template <class T> __global__ void surfaces(Header h, cudaSurfaceObject_t s, boo
   uint4 pattern{seed, ~seed, seed >> 3, seed << 5};
   T value;
   memcpy(&value, &pattern, sizeof value);
-  // x counts in bytes. An index too large for that is out of range whatever it is.
+  // x is in bytes. An index that would overflow is out of range anyway, so another such index replaces it.
   int x = unsigned(q.i) < 1 << 24 ? q.i * int(sizeof value) : -int(sizeof value);
 #define BOTH(name, ...)                                                 \
   if (write) name##write(value, s, __VA_ARGS__, cudaBoundaryModeZero);  \
@@ -243,7 +243,7 @@ int main(int argc, char **argv) {
   CHECK(cudaMalloc(&queries, 1024 * sizeof *queries));
   CHECK(cudaMalloc(&answers, sizeof results));
   int count = 0;
-  // The cases' storage is small, and goes when the program ends.
+  // The cases' storage is small, so it is not freed before the program ends.
   for (Header h; fread(&h, sizeof h, 1, in) == 1; count++) {
     std::vector<cudaArray_t> levels;
     cudaResourceDesc resource = store(h, in, levels);

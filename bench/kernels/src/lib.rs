@@ -1,4 +1,4 @@
-//! Kernels that only the benchmarks need. `../../twins.cu` has their twins.
+//! Kernels that only the benchmarks need. `../../twins.cu` has their CUDA C++ equivalents.
 
 #![no_std]
 
@@ -12,7 +12,7 @@ cutex_device::module!();
 
 pub mod samples;
 
-/// Next to no work, to time a launch.
+/// Does almost no work, to time the launch overhead.
 #[kernel]
 pub fn touch(at: Thread1d, image: Texture2d<f32>, out: Out1d<f32>) {
     out.set(at, image.sample([0.5, 0.5]));
@@ -86,7 +86,7 @@ pub fn block_sums(mut block: Block1d, input: Slice1d<f32>, out: BlockOut<D1, f32
     block.once(|leader| out.set(leader, sum));
 }
 
-/// The running sum within each block, with four elements for each thread.
+/// The inclusive prefix sum within each block, with four elements for each thread.
 #[kernel(block = 256)]
 pub fn block_scans(mut block: Block1d, input: Slice1d<[f32; 4]>, out: Out1d<[f32; 4]>) {
     let own = block.map(|tile| {

@@ -6,10 +6,10 @@ use cutex_device::{
     Thread3d, f16, kernel,
 };
 
-/// Takes an element's centre to its coordinate.
+/// Maps an output element's centre to its texture coordinate.
 pub type Matrix = [[f32; 4]; 3];
 
-/// A kind, with the part of a point that it samples at.
+/// A texture kind that can be sampled at a 3D point, of which it uses the axes that it has.
 pub trait Sampled: Kind {
     /// The coordinate of a point.
     fn coordinate(point: [f32; 3]) -> Self::Coordinate;

@@ -2,10 +2,10 @@
 
 use cutex_device::*;
 
-/// Every element gets its own position, and counts its visits.
+/// Writes each element's position into it, and counts how often the element is visited.
 #[kernel(block = [8, 4, 2], tile = [2, 3, 1], quads = true, min_blocks = 2)]
 pub fn cover(tile: Tile3d, out: Out3d<[u32; 4]>) {
-    // One step past the tile on each axis: those must give no element.
+    // The offsets go one step past the tile on each axis, where `at` must return `None`.
     for offset in 0..3 * 4 * 2 {
         if let Some(at) = tile.at([offset % 3, offset / 3 % 4, offset / 12]) {
             let [x, y, z] = at.position();
@@ -26,7 +26,7 @@ pub fn branch_around_barrier(
     block.each_with(&mut flagged, |tile, flagged| *flagged = flags.read(tile.position(0)) % 2 == 1);
     block.each_with(&mut flagged, |tile, flagged| {
         if *flagged {
-            // Enough work that these threads come late.
+            // This is enough work that the flagged threads reach the barrier late.
             let mixed =
                 (0..flags.read(tile.position(0))).fold(tile.local(), |sum, i| sum.wrapping_mul(3) ^ i);
             row.write(tile.local(), mixed);
@@ -44,7 +44,7 @@ pub fn branch_around_barrier(
     });
 }
 
-/// A tree of sums in shared memory, and one atomic addition for each block.
+/// A tree reduction in shared memory, with one atomic addition for each block.
 #[kernel]
 pub fn sum(
     mut block: Block1d,
@@ -84,7 +84,7 @@ pub fn histogram(
     block.each(|tile| tile.share(256, |bin| _ = counts.fetch_add(bin, bins.read(bin))));
 }
 
-/// Two arrays, of more than the 48 KB that a kernel gets unasked, with the largest block.
+/// Uses the largest block size, and two shared arrays that exceed the default limit of 48 KB.
 #[kernel(block = 1024, tile = 3)]
 pub fn reverse(
     mut block: Block1d,

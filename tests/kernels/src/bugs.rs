@@ -2,7 +2,7 @@
 
 use cutex_device::*;
 
-/// Threads that run in turn get a perfect prefix sum from this.
+/// Has a data race, but gives a correct prefix sum if the threads run one after another.
 #[kernel(block = 64)]
 pub fn racy_prefix_sum(mut block: Block1d, #[shared] sums: Shared<u32, 64>) {
     block.each(|tile| sums.write(tile.local(), 0));
@@ -45,14 +45,14 @@ pub fn fold_onto_surface(at: Thread1d, period: u32, image: Surface2d<u32>) {
 
 /// # Safety
 ///
-/// No two targets are equal. On the checking device they may be, since it has one thread.
+/// No two targets may be equal, except on the checking device, which runs on one thread.
 #[kernel]
 pub unsafe fn permute(at: Thread1d, targets: Slice1d<u32>, out: Scatter<D1, u32>) {
-    // SAFETY: as the caller promises.
+    // SAFETY: the caller guarantees that the targets differ, or that the device runs on one thread.
     unsafe { out.write(targets.read(at), at.position()) }
 }
 
-/// Makes the access with this number after its last phase.
+/// Makes the memory access that `access` selects, outside any phase.
 ///
 /// # Safety
 ///
@@ -70,7 +70,7 @@ pub unsafe fn access_between_phases(
     match access {
         0 => _ = total.fetch_add(0, 1024),
         1 => image.write([0, 0], 1),
-        // SAFETY: the CPU refuses it.
+        // SAFETY: the device is a CPU, which rejects a write outside a phase.
         2 => unsafe { out.write(0, 1) },
         3 => _ = row.fetch_add(0, 1),
         4 => _ = row.read(0),

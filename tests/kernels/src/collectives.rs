@@ -2,7 +2,7 @@
 
 use cutex_device::*;
 
-/// The threads of a block whose last warp is not full.
+/// A block size that leaves the last warp partly filled.
 pub const RAGGED: u32 = 75;
 
 /// Composes the maps `x -> a * x + b`. It is associative, and does not commute.

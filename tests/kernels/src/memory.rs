@@ -69,13 +69,13 @@ pub fn superstitious(mut block: Block1d, out: Out1d<u32>) {
     block.each(|tile| tile.first().into_iter().for_each(|at| out.set(at, 1)));
 }
 
-/// Takes long enough that the host has moved on while it runs.
+/// Runs long enough that the host continues before the kernel finishes.
 #[kernel]
 pub fn dawdle(at: Thread1d, image: Texture1d<f32>, rounds: u32, out: Out1d<f32>) {
     out.set(at, (0..rounds).fold(0.0, |sum, _| sum + image.sample(at.center() + sum * 0.0)));
 }
 
-/// Counts its launches in a variable of the module. One thread runs it, and one launch at a time.
+/// Counts its launches in a static variable of the module. It must run with one thread, and one launch at a time.
 #[kernel]
 pub fn count_launches(at: Thread1d, out: Out1d<u32>) {
     static mut LAUNCHES: u32 = 0;
@@ -87,7 +87,7 @@ pub fn count_launches(at: Thread1d, out: Out1d<u32>) {
     });
 }
 
-/// Its arguments take all of the 4 KB, and it can panic, so the address of the report comes on top of them.
+/// Its arguments fill the 4 KB limit. It can also panic, so the address of the panic report is passed in addition.
 #[kernel]
 pub fn largest_arguments(at: Thread1d, values: [u32; 1006], index: u32, out: Out1d<u32>) {
     out.set(at, values[index as usize]);

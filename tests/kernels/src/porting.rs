@@ -3,7 +3,7 @@
 use cutex_device::glam::{Mat4, UVec2, Vec2, Vec3, Vec3A};
 use cutex_device::*;
 
-/// Reverses the input through two arrays that the launch sizes, beside one of a fixed size.
+/// Reverses the input through two dynamic shared arrays, next to one of a fixed size.
 #[kernel(block = 128)]
 pub fn reverse_through(
     mut block: Block1d,
@@ -18,7 +18,7 @@ pub fn reverse_through(
         tile.share(5, |i| fixed.write(i, 10));
         tile.share(row.size(), |i| row.write(i, input.read(i)));
     });
-    // A collective has shared memory of its own, which must lie apart from all three.
+    // A collective uses its own shared memory, which must not overlap the three arrays.
     let ones = block.per_thread(1u32);
     let threads = block.sum(&ones);
     block.each(|tile| {
@@ -29,8 +29,8 @@ pub fn reverse_through(
     });
 }
 
-/// Each thread reads a run of the input through shared memory, from its own index. The run of ten is longer than the
-/// offsets that a load has built in.
+/// Each thread reads ten consecutive elements from shared memory, starting at its own index. Only the first eight
+/// loads of a run can use immediate offsets, so ten tests both forms.
 #[kernel(block = 32)]
 pub fn runs(mut block: Block1d, row: DynamicShared<u16>, input: Slice1d<u16>, out: Out1d<[u16; 10]>) {
     block.each(|tile| tile.share(row.size(), |i| row.write(i, input.read(i))));

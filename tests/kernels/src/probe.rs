@@ -14,7 +14,7 @@ pub struct Query {
     pub index: [i32; 3],
 }
 
-/// The bytes of a value, and zeros after them.
+/// The bytes of a value, padded with zeros.
 pub type Answer = [u32; 4];
 
 #[inline(always)]
@@ -24,7 +24,7 @@ fn answer<T: Pod>(value: T) -> Answer {
     answer
 }
 
-/// A kind, with the parts of a query that it takes.
+/// A texture kind, with functions that extract its coordinate and its index from a query.
 pub trait Probed: Kind {
     type Index: Index<Self::Rank>;
     fn coordinate(query: &Query) -> Self::Coordinate;
@@ -58,8 +58,8 @@ probed! {
     LayeredCube, |q| (q.place, q.layer);
 }
 
-/// Calls a macro with the kinds and texels that are probed: every texel in 2D, and in each other kind every
-/// sort of channel, with counts of channels that change from kind to kind.
+/// Calls a macro with the kinds and texel types that are tested: every texel type in 2D, and every channel type in each
+/// other kind, with channel counts that vary from kind to kind.
 #[macro_export]
 macro_rules! for_probed_types {
     ($callback:ident) => {
@@ -164,7 +164,7 @@ macro_rules! planar_kernels {
     };
 }
 
-/// The texels of the operations that only some storage has: gather, and textures over buffers.
+/// Calls a macro with the texel types that are tested with gather and with textures over buffers.
 #[macro_export]
 macro_rules! for_buffer_texels {
     ($callback:ident) => {

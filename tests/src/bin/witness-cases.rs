@@ -1,4 +1,4 @@
-//! Writes the cases for the CUDA C++ witness into the folder that its argument names, a file for each recording.
+//! Writes the cases for the CUDA C++ reference program (the witness) into the given folder, one file per recording.
 
 use std::path::PathBuf;
 
