@@ -92,16 +92,19 @@ natives!(u8: U8, i8: I8, u16: U16, i16: I16, u32: U32, i32: I32, u64: U64, i64: 
 
 impl DType {
     /// The unsigned integer type of this size.
+    #[doc(hidden)]
     pub fn unsigned(bytes: usize) -> Option<Self> {
         [Self::U8, Self::U16, Self::U32, Self::U64].into_iter().find(|dtype| dtype.size() == bytes)
     }
 
     /// The signed integer type of this size.
+    #[doc(hidden)]
     pub fn signed(bytes: usize) -> Option<Self> {
         [Self::I8, Self::I16, Self::I32, Self::I64].into_iter().find(|dtype| dtype.size() == bytes)
     }
 
     /// The floating-point type of this size.
+    #[doc(hidden)]
     pub fn float(bytes: usize) -> Option<Self> {
         [Self::F16, Self::F32, Self::F64].into_iter().find(|dtype| dtype.size() == bytes)
     }
@@ -112,6 +115,7 @@ impl DType {
     }
 
     /// Whether it is a signed integer type.
+    #[doc(hidden)]
     pub fn is_signed(self) -> bool {
         Self::signed(self.size()) == Some(self)
     }

@@ -11,16 +11,16 @@ pub enum Error {
     #[error("its shape is {shape}, so it has no values")]
     #[non_exhaustive]
     Empty {
-        /// The shape, as it is displayed.
-        shape: String,
+        /// The array's shape.
+        shape: crate::Shape,
     },
 
     /// The array has more than [`MAX_BYTES`](crate::MAX_BYTES).
     #[error("the shape {shape} needs {bytes} bytes, and the limit is {} (16 TiB)", crate::MAX_BYTES)]
     #[non_exhaustive]
     TooLarge {
-        /// The shape, as it is displayed.
-        shape: String,
+        /// The array's shape.
+        shape: crate::Shape,
         /// The bytes that it needs.
         bytes: u128,
     },

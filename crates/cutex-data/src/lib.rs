@@ -14,11 +14,15 @@
 mod dtype;
 mod error;
 mod host_array;
+#[doc(hidden)]
+pub mod matrix;
 mod shape;
 mod stream;
 
 pub use dtype::{DType, Native};
 pub use error::{BoxError, Error};
+#[doc(hidden)]
+pub use host_array::DynArray;
 pub use host_array::HostArray;
 pub use shape::{MAX_BYTES, Part, Shape};
 pub use stream::{ArraySink, ArraySource, Chunking, read_as, read_vec};

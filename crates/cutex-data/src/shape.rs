@@ -17,7 +17,7 @@ pub struct Shape {
     channels: Option<usize>,
 }
 
-/// Some whole rows of some planes: of views, or of slices. Its values lie plane by plane, and row by row.
+/// A range of whole rows within a range of planes, such as views or slices. Its values are in row-major order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Part {
@@ -58,6 +58,7 @@ impl Shape {
 
     /// The same array with its last axis as channels, even if that has the length 1.
     #[must_use]
+    #[doc(hidden)]
     pub fn last_axis_as_channels(&self) -> Self {
         let mut axes = self.to_vec();
         let channels = axes.pop();
@@ -95,13 +96,13 @@ impl Shape {
         Part::new(0..self.size()[2], 0..self.size()[1])
     }
 
-    /// The bytes of the array. It is an error if there are none or over [`MAX_BYTES`], so that no product of the axes
-    /// overflows afterwards.
+    /// The size of the array in bytes. An empty array, or one over [`MAX_BYTES`], is an error, so that no product of
+    /// the axes overflows afterwards.
     pub fn bytes(&self, dtype: DType) -> Result<u64, Error> {
         let axes = self.to_vec().into_iter();
         match axes.fold(dtype.size() as u128, |bytes, length| bytes.saturating_mul(length as u128)) {
-            0 => Err(Error::Empty { shape: self.to_string() }),
-            bytes if bytes > MAX_BYTES.into() => Err(Error::TooLarge { shape: self.to_string(), bytes }),
+            0 => Err(Error::Empty { shape: self.clone() }),
+            bytes if bytes > MAX_BYTES.into() => Err(Error::TooLarge { shape: self.clone(), bytes }),
             bytes => Ok(bytes as u64),
         }
     }
@@ -134,6 +135,7 @@ impl Shape {
     }
 
     /// The contiguous runs of a part in the row-major array: the index of each one's first element, and their length.
+    #[doc(hidden)]
     pub fn runs(&self, part: &Part) -> (Vec<u64>, usize) {
         let (row, rows) = (self.row_length(), self.size()[1]);
         let planes = if part.rows.len() == rows { part.planes.len().max(1) } else { 1 };

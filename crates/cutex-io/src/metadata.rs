@@ -1,9 +1,10 @@
 //! What a file records about its array besides the values.
 
+use cutex_data::matrix::{from_rows, rows, scales_of_shear};
 use glam::{DMat4, DVec3};
 
 use crate::axes::AxisLetters;
-use crate::placement::{ALIGNED, Affine, Placement, from_rows, rows};
+use crate::placement::{ALIGNED, Affine, Placement};
 
 /// The calibration of an array and the meaning of its axes. An output records as much of it as its format can.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -95,6 +96,7 @@ impl Unit {
     }
 
     /// The unit with this symbol or name, in any of its usual spellings.
+    #[doc(hidden)]
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_lowercase();
         let singular = text.strip_suffix('s').filter(|word| word.len() > 2).unwrap_or(&text);
@@ -172,18 +174,16 @@ impl Metadata {
     pub fn resampled(&self, affine: Option<[[f64; 4]; 3]>) -> Self {
         let map = affine.map(repeat_single_planes).map(from_rows).filter(|map| map.determinant() != 0.0);
         let scale = |spacing: Spacing, map: DMat4| {
-            let (step, diagonal) =
-                (DVec3::from(spacing.step), DVec3::new(map.x_axis.x, map.y_axis.y, map.z_axis.z));
-            // A shear slides planes past each other, as in deskewing, and leaves them as far apart as they were.
-            let is_shear = (diagonal.element_product() / map.determinant() - 1.0).abs() < 1e-12;
+            let step = DVec3::from(spacing.step);
             let lengths = Affine { matrix: DMat4::from_scale(step) * map, code: 0 }.spacing();
-            Spacing { step: if is_shear { step * diagonal.abs() } else { lengths }.into(), ..spacing }
+            Spacing { step: scales_of_shear(map).map_or(lengths, |scales| step * scales).into(), ..spacing }
         };
         let spacing = self.spacing.map(|spacing| map.map_or(spacing, |map| scale(spacing, map)));
         // Without slices, the time points are the planes that the map's z counts.
-        let pace = map.filter(|_| !self.letters.outer.contains('z')).map_or(1.0, |map| map.z_axis.z.abs());
+        let time_scale =
+            map.filter(|_| !self.letters.outer.contains('z')).map_or(1.0, |map| map.z_axis.z.abs());
         let hyperstack = self.hyperstack.clone().map(|stack| Hyperstack {
-            frame_interval: stack.frame_interval.map(|interval| interval * pace),
+            frame_interval: stack.frame_interval.map(|interval| interval * time_scale),
             ..stack
         });
         Self {

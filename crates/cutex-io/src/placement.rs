@@ -24,14 +24,6 @@ pub struct Placement {
     pub is_assumed: bool,
 }
 
-pub fn from_rows([x, y, z]: [[f64; 4]; 3]) -> DMat4 {
-    DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose()
-}
-
-pub fn rows(matrix: DMat4) -> [[f64; 4]; 3] {
-    [0, 1, 2].map(|row| matrix.row(row).to_array())
-}
-
 impl Affine {
     /// Its handedness and its rotation. It has no rotation if it has a shear, which neither a qform nor ITK can hold.
     pub fn decompose(&self) -> (f64, Option<DQuat>) {

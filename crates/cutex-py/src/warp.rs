@@ -1,12 +1,10 @@
 //! The command's whole warp, from files or arrays on the host.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use cutex_cli::warp::{Plan, Request};
 use cutex_io::{Input, Output};
-use cutex_ops::data::{ArraySink, ArraySource, BoxError, DType, Part, Shape, zeros};
+use cutex_ops::data::{ArraySource, DynArray};
 use cutex_ops::jobs::Resources;
 use cutex_ops::resample::{Mode, Options, Order};
 use pyo3::exceptions::PyValueError;
@@ -82,29 +80,6 @@ fn of_command(error: anyhow::Error) -> Error {
     }
 }
 
-/// A result of any type on the host. Its words are aligned for all of them.
-struct InMemory {
-    shape: Shape,
-    dtype: DType,
-    words: Mutex<Vec<u64>>,
-}
-
-impl ArraySink for InMemory {
-    fn shape(&self) -> &Shape {
-        &self.shape
-    }
-
-    fn write(&self, part: &Part, dtype: DType, values: &[u8]) -> Result<(), BoxError> {
-        let (mut words, (starts, length)) =
-            (self.words.lock().unwrap_or_else(PoisonError::into_inner), self.shape.runs(part));
-        let (bytes, size) = (bytemuck::cast_slice_mut::<u64, u8>(&mut words), self.dtype.size());
-        for (start, run) in starts.into_iter().zip(values.chunks(length * dtype.size())) {
-            dtype.convert(run, self.dtype, &mut bytes[start as usize * size..][..length * size])?;
-        }
-        Ok(())
-    }
-}
-
 /// The result unless it went to a file, its metadata, its number of axes without channels, and the notes.
 type Outcome = (Option<Array>, Metadata, usize, Vec<String>);
 
@@ -121,7 +96,7 @@ pub fn warp(
     let input: Input =
         input.file().cloned().ok_or_else(|| PyValueError::new_err("the input has no metadata"))?;
     threads::run(py, Some(queue.device()), |is_cancelled| {
-        let (recorder, dtype) = (Recorder { notes: RefCell::default(), is_cancelled }, input.dtype());
+        let (recorder, dtype) = (Recorder::new(is_cancelled), input.dtype());
         let output =
             output.map(|path| request.protect(Output::new(path)?, &input)).transpose().map_err(of_command)?;
         let plan = Plan::new(&request, input, &recorder).map_err(of_command)?;
@@ -133,16 +108,11 @@ pub fn warp(
             notes.extend(writer.finish()?.notes.iter().map(|note| with_keywords(note.to_string())));
             None
         } else {
-            let words = zeros((shape.bytes(dtype)? as usize).div_ceil(size_of::<u64>()))?;
-            let sink = InMemory { shape: shape.clone(), dtype, words: Mutex::new(words) };
+            let sink = DynArray::zeroed(shape.clone(), dtype)?;
             plan.run(&resources, &options, &sink)?;
-            Some(Array::from_vec(
-                sink.words.into_inner().unwrap_or_else(PoisonError::into_inner),
-                shape.to_vec(),
-                dtype,
-            ))
+            Some(Array::from_vec(sink.into_words(), shape.to_vec(), dtype))
         };
-        notes.extend(recorder.notes.take());
+        notes.extend(recorder.take_notes());
         Ok((array, Metadata(metadata), shape.axes().len(), notes))
     })
 }

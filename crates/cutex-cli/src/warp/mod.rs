@@ -1,5 +1,6 @@
 //! `cutex warp`.
 
+mod mapping;
 mod plan;
 mod request;
 
@@ -28,7 +29,7 @@ pub(crate) struct Args {
     /// An .npy, .tif, .nii, .nii.gz, .h5, .png, .jpg or FOLDER/. A picture shows a volume's three middle slices
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Turn counter-clockwise about the centre, in the plane of the last two axes
+    /// Rotate counter-clockwise about the centre, in the plane of the last two axes
     #[arg(long, value_name = "DEG", group = "motion", allow_hyphen_values = true, value_parser = args::finite)]
     rotate: Option<f64>,
     /// Scale all axes in space by a factor, or each by its own, slowest first. The corner pixels keep their places

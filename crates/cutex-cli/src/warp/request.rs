@@ -66,7 +66,7 @@ impl Request {
         Ok(())
     }
 
-    /// Whether the flags speak of three axes in space.
+    /// Whether the flags describe three axes in space.
     pub(super) fn is_for_volume(&self) -> bool {
         let entries = |matrix: &Input| matrix.shape().axes().iter().product::<usize>();
         self.shape.as_ref().is_some_and(|shape| shape.len() == 3)
@@ -75,7 +75,7 @@ impl Request {
             || self.map.as_ref().is_some_and(|map| map.shape().axes().first() == Some(&3))
     }
 
-    /// ITK's transforms get its treatment of the edges. So does a new spacing, whose outer pixels may lie past the old ones.
+    /// ITK's transforms get ITK's boundary mode. So does a new spacing, whose outer pixels may lie past the old ones.
     pub fn default_mode(&self) -> Mode {
         if self.spacing.is_some() || !self.transforms.is_empty() { Mode::Itk } else { Mode::Constant }
     }

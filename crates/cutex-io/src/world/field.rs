@@ -20,7 +20,7 @@ pub struct Field {
 impl Field {
     pub fn new(input: &Input, rank: usize) -> Result<Self> {
         require!(
-            input.axes().as_deref() == Some("czyx")
+            input.axis_letters().as_deref() == Some("czyx")
                 && input.shape.to_vec().len() == 4
                 && input.shape.axes()[0] == rank,
             Unsupported,

@@ -4,8 +4,9 @@ mod field;
 mod grid;
 mod itk;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use cutex_data::matrix::rows;
 use cutex_data::{DType, Part, Shape};
 use glam::{DMat4, DVec3};
 use rayon::prelude::*;
@@ -14,15 +15,14 @@ use self::field::Field;
 use self::grid::{Convention, Grid};
 use crate::error::{Result, reading, require};
 use crate::input::{Input, Store};
-use crate::open::OpenOptions;
-use crate::placement::rows;
+use crate::open::{OpenOptions, owned};
 
 /// Headers hold `f32`, so grids that are meant to coincide miss each other slightly, and their outer voxels would be lost.
 /// A coordinate that stays within so many voxels of a multiple of `1 / SUBDIVISIONS` is moved there.
 const TOLERANCE: f64 = 5e-5;
 const SUBDIVISIONS: f64 = 16.0;
 
-/// Where each voxel of a reference lies in an input. Only their axes in space count, and they must have as many.
+/// Where each voxel of a reference lies in an input. Only their axes in space count, and the two must have the same number of those.
 ///
 /// A NIfTI's affine gives its place in the world. Any other array has its first pixel at the origin, and its own spacing.
 #[derive(Clone, Debug)]
@@ -49,10 +49,11 @@ impl IndexMap {
 
     /// Applies the transforms of ITK or ANTs: affines in text or `.mat` files, and displacement fields in NIfTI. A point of the
     /// reference passes through them in order, as on the command line of `antsApplyTransforms`.
-    pub fn itk(input: &Input, reference: &Input, transforms: &[PathBuf]) -> Result<Self> {
+    pub fn itk(input: &Input, reference: &Input, transforms: &[impl AsRef<Path>]) -> Result<Self> {
+        let transforms = owned(transforms);
         let [input, reference] = Grid::pair(input, reference, Convention::Itk)?;
         let mut steps = vec![Step::Affine(reference.to_world)];
-        for path in transforms {
+        for path in &transforms {
             steps.extend(reading(path, || itk::read(path, reference.axes.len()))?);
         }
         steps.push(Step::Affine(input.to_world.inverse()));
@@ -72,7 +73,8 @@ impl IndexMap {
     }
 
     /// Applies a matrix of FSL's FLIRT, which leads from the input to the reference.
-    pub fn flirt(input: &Input, reference: &Input, matrix: &Path) -> Result<Self> {
+    pub fn flirt(input: &Input, reference: &Input, matrix: impl AsRef<Path>) -> Result<Self> {
+        let matrix = matrix.as_ref();
         let [input, reference] = Grid::pair(input, reference, Convention::Fsl)?;
         let table = OpenOptions::default().text(true).open(matrix)?;
         reading(matrix, || {
@@ -92,10 +94,10 @@ impl IndexMap {
     fn affine(matrix: DMat4, reference: &Grid) -> Self {
         let [x, y, z] = reference.size().map(|length| length as f64 - 1.0);
         Self::Affine(rows(matrix).map(|row| {
-            let even = row.map(|entry| (entry * SUBDIVISIONS).round() / SUBDIVISIONS);
+            let rounded = row.map(|entry| (entry * SUBDIVISIONS).round() / SUBDIVISIONS);
             let error: f64 =
-                (0..4).map(|column| (row[column] - even[column]).abs() * [x, y, z, 1.0][column]).sum();
-            if error < TOLERANCE { even } else { row }
+                (0..4).map(|column| (row[column] - rounded[column]).abs() * [x, y, z, 1.0][column]).sum();
+            if error < TOLERANCE { rounded } else { row }
         }))
     }
 }

@@ -7,6 +7,7 @@ use glam::{DMat4, DVec3};
 
 use super::Space;
 use crate::angle::sin_cos;
+use crate::data::matrix::{from_rows, rows};
 
 /// A coordinate counts as a whole number within so many pixels.
 const WHOLE_TOLERANCE: f64 = 1e-9;
@@ -27,12 +28,12 @@ pub(super) fn bounds(input_size: [usize; 3], image: impl Fn(DVec3) -> DVec3) -> 
     Some((first, ((high - FIT_TOLERANCE).ceil() - first + 1.0).to_array().map(|length| length as usize)))
 }
 
-/// A map from an output pixel's index to a place in the input, where a pixel's index is its centre.
+/// A map from an output pixel's index to a position in the input. Pixel centres have whole coordinates.
 ///
 /// x comes first, as everywhere in cutex. SciPy's matrices have it last.
 #[derive(Clone, Copy, Debug)]
 pub struct Affine<D: Space> {
-    /// That of an image leaves z as it is.
+    /// An image's matrix leaves z unchanged.
     pub(super) matrix: [[f64; 4]; 3],
     rank: PhantomData<D>,
 }
@@ -72,8 +73,8 @@ impl Affine<D3> {
         self.matrix
     }
 
-    /// [`rotation`](Self::rotation) about any axis through the centre; that one is about `[0, 0, 1]`. An axis
-    /// without length gives a map that `warp` refuses.
+    /// A rotation about any axis through the centre. [`rotation`](Self::rotation) is the case `[0, 0, 1]`. An axis of
+    /// length zero gives a map that `warp` refuses.
     pub fn rotation_about(
         axis: [f64; 3],
         degrees: f64,
@@ -100,12 +101,10 @@ impl<D: Space> Affine<D> {
     /// This map with its output moved, and the size of the smallest output that then holds all of the input. There is none
     /// if the map has no inverse.
     pub fn fitted(&self, input_size: D::Of<usize>) -> Option<(Self, D::Of<usize>)> {
-        let [x, y, z] = self.matrix;
-        let matrix = DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose();
+        let matrix = from_rows(self.matrix);
         let inverse = matrix.inverse();
         let (first, size) = bounds(D::pad(input_size, 1), |corner| inverse.transform_point3(corner))?;
-        let [x, y, z, _] = (matrix * DMat4::from_translation(first)).transpose().to_cols_array_2d();
-        Some((Self::of([x, y, z]), D::trim(size)))
+        Some((Self::of(rows(matrix * DMat4::from_translation(first))), D::trim(size)))
     }
 
     /// The map without its rounding errors, if it takes every pixel of an output of this size onto a whole pixel.
@@ -118,7 +117,9 @@ impl<D: Space> Affine<D> {
         is_whole.then(|| Self::of(self.matrix.map(|row| row.map(f64::round))))
     }
 
-    fn centered(linear: [[f64; 3]; 3], input_size: D::Of<usize>, output_size: D::Of<usize>) -> Self {
+    /// The map with this linear part that takes the centre of the output to the centre of the input.
+    #[doc(hidden)]
+    pub fn centered(linear: [[f64; 3]; 3], input_size: D::Of<usize>, output_size: D::Of<usize>) -> Self {
         let [input, [x, y, z]] =
             [input_size, output_size].map(|size| D::pad(size, 1).map(|length| (length as f64 - 1.0) / 2.0));
         Self::of([0, 1, 2].map(|axis| {
@@ -127,21 +128,21 @@ impl<D: Space> Affine<D> {
         }))
     }
 
-    /// Turns the picture, or each plane of a volume, counter-clockwise about its centre, which lands on the
+    /// Rotates an image, or each plane of a volume, counter-clockwise about its centre, which lands on the
     /// output's, as `scipy.ndimage.rotate` does. Quarter turns are exact.
     pub fn rotation(degrees: f64, input_size: D::Of<usize>, output_size: D::Of<usize>) -> Self {
         let (sin, cos) = sin_cos(degrees);
         Self::centered([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]], input_size, output_size)
     }
 
-    /// Stretches the picture so that the centres of its corner pixels land on the output's, as
+    /// Scales the input so that the centres of its corner pixels land on the output's, as
     /// `scipy.ndimage.zoom` does.
     pub fn zoom(input_size: D::Of<usize>, output_size: D::Of<usize>) -> Self {
         let [x, y, z] = [0, 1, 2].map(|axis| {
             let [from, to] =
                 [input_size, output_size].map(|size| D::pad(size, 1)[axis].saturating_sub(1) as f64);
             let scale = if to == 0.0 { 1.0 } else { from / to };
-            // The last pixel must not round to a place past the edge.
+            // The last pixel must not round to a position past the edge.
             if scale * to > from { scale.next_down() } else { scale }
         });
         Self::of([[x, 0.0, 0.0, 0.0], [0.0, y, 0.0, 0.0], [0.0, 0.0, z, 0.0]])

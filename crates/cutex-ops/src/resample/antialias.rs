@@ -10,6 +10,7 @@ use cutex_kernels::resample::pixel;
 use glam::DVec3;
 
 use super::{Affine, Mode, Options, Order, Pixel, Space};
+use crate::data::matrix::{from_rows, scales_of_shear};
 use crate::error::{ensure, invalid};
 use crate::{Result, Weights};
 
@@ -30,11 +31,8 @@ pub struct Axis {
 
 /// The distance between the output's pixels along each axis of the input.
 fn spacings<D: Space>(affine: &Affine<D>) -> [f64; 3] {
-    let rows = affine.matrix.map(|[x, y, z, _]| DVec3::new(x, y, z));
-    let diagonal = DVec3::new(rows[0].x, rows[1].y, rows[2].z);
-    // A shear slides rows past each other, and leaves their pixels as close as they were.
-    let is_shear = (diagonal.element_product() / rows[0].dot(rows[1].cross(rows[2])) - 1.0).abs() < 1e-12;
-    if is_shear { diagonal.abs().to_array() } else { rows.map(DVec3::length) }
+    let lengths = affine.matrix.map(|[x, y, z, _]| DVec3::new(x, y, z).length());
+    scales_of_shear(from_rows(affine.matrix)).map_or(lengths, DVec3::into)
 }
 
 /// Whether antialiasing would filter any axis.

@@ -13,21 +13,16 @@ from numpy.typing import NDArray
 from . import _devices, _native
 from ._call import plain, to_host
 from ._notes import warn
+from ._paths import as_paths
 from .io import Metadata
 
 _Path = str | os.PathLike[str]
 
 
-def _paths(value: Any) -> list[_Path]:
-    """The paths that a value names. An array names none."""
-    items = list(value) if isinstance(value, (list, tuple)) else [value]
-    return items if all(isinstance(item, (str, os.PathLike)) for item in items) else []
-
-
 def _source(name: str, value: Any, dataset: str | None = None, is_table: bool = False) -> Any:
     if value is None:
         return None
-    if paths := _paths(value):
+    if paths := as_paths(value):
         source = _native.Source.open(paths, dataset, is_table)
         warn(source.notes)
         return source
@@ -75,7 +70,7 @@ def warp(
     >>> result.shape, metadata.spacing[1:]
     ((5, 8, 6), (0.5, 0.5))
     """
-    if not _paths(transform) and transform not in ((), [], None):
+    if not as_paths(transform) and transform not in ((), [], None):
         raise TypeError("the transform must be the path of a file, or a list of paths")
     is_label = isinstance(cval, numbers.Integral) or (float(cval).is_integer() and 0 < abs(cval) < 2**64)
     keywords = SimpleNamespace(
@@ -87,7 +82,7 @@ def warp(
         shape=None if shape is None else [operator.index(length) for length in shape],
         fit=bool(fit),
         like=_source("the reference", like),
-        transform=_paths(transform),
+        transform=as_paths(transform),
         flirt=flirt,
         axes=axes,
         antialias=bool(antialias),

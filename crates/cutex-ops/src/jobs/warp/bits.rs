@@ -30,9 +30,9 @@ pub fn of_fill(options: &Options, dtype: DType) -> Result<[u8; 8]> {
 }
 
 /// A source or a sink whose bytes are XORed with those of the fill value.
-pub struct Relative<T>(pub T, pub [u8; 8]);
+pub struct XorWithFill<T>(pub T, pub [u8; 8]);
 
-impl<T> Relative<T> {
+impl<T> XorWithFill<T> {
     fn toggle(&self, bytes: &mut [u8]) {
         for value in bytes.chunks_mut(8) {
             value.iter_mut().zip(self.1).for_each(|(byte, fill)| *byte ^= fill);
@@ -40,7 +40,7 @@ impl<T> Relative<T> {
     }
 }
 
-impl ArraySource for Relative<Box<dyn ArraySource + '_>> {
+impl ArraySource for XorWithFill<Box<dyn ArraySource + '_>> {
     fn shape(&self) -> &Shape {
         self.0.shape()
     }
@@ -58,7 +58,7 @@ impl ArraySource for Relative<Box<dyn ArraySource + '_>> {
     }
 }
 
-impl ArraySink for Relative<&dyn ArraySink> {
+impl ArraySink for XorWithFill<&dyn ArraySink> {
     fn shape(&self) -> &Shape {
         self.0.shape()
     }

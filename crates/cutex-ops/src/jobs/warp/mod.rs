@@ -1,17 +1,19 @@
 //! The job that resamples images and volumes of any type.
 
 mod bits;
+mod channels;
 mod device;
+mod item;
 mod stack;
 mod transform;
 
 pub use transform::WarpTransform;
 
-use self::bits::Relative;
-use self::device::{Arrays, OnDevice};
-use self::stack::{Held, Stack};
+use self::device::OnDevice;
+use self::item::ItemWarp;
+use self::stack::Stack;
 use super::resources::{Resources, report};
-use super::stream::check_plain;
+use super::stream::check_single_channel;
 use crate::data::{ArraySink, ArraySource, DType, Shape};
 use crate::error::ensure;
 use crate::resample::{Options, Order, shrinks};
@@ -19,8 +21,6 @@ use crate::{Error, Result, Weights};
 
 /// With hardware weights, a cubic warp of a volume to this many values takes a CPU core a few seconds.
 const LONG_CUBIC_JOB: usize = 1 << 24;
-/// The channels that are resampled at a time.
-const MAX_CHANNELS: usize = 4;
 
 /// How a [`warp`] was computed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,7 +60,8 @@ pub fn warp_stack(
     options: &Options,
     sink: &dyn ArraySink,
 ) -> Result<Warped> {
-    let (name, stored, channels) = (source.name(), source.dtype(), source.shape().channels());
+    let name = source.name();
+    let stored = source.dtype();
     source.shape().bytes(stored).and(sink.shape().bytes(stored)).map_err(Error::data)?;
     let [inputs, outputs] = Stack::pair(&name, axes, source.shape(), sink.shape())?;
     check(&name, &inputs.item, transform, &outputs.item)?;
@@ -78,49 +79,21 @@ pub fn warp_stack(
         resources.note_slow_weights();
     }
 
-    let dtype = match stored {
-        DType::Bool | DType::U8 => DType::U8,
-        DType::I8 | DType::I16 => DType::I16,
-        DType::U16 | DType::F16 => stored,
-        // To be copied, a wide value passes for one or two `f32` channels.
-        _ if options.order == Order::Nearest => stored,
-        _ => DType::F32,
-    };
-    let by_rank = device::functions(dtype);
-    let one = |source: Box<dyn ArraySource + '_>, sink: &dyn ArraySink| {
-        let by_rank = by_rank[source.shape().channels() * dtype.size().div_ceil(size_of::<f32>()) - 1];
-        let device = &resources.device;
-        if dtype.size() < size_of::<f32>() || dtype == DType::F32 {
-            return on_device.apply(by_rank, Arrays { device, source, dtype, options, sink });
-        }
-        let fill = bits::of_fill(options, dtype)?;
-        let (source, sink) = (Box::new(Relative(source, fill)), &Relative(sink, fill));
-        on_device.apply(by_rank, Arrays { device, source, dtype, options: &options.fill(0.0), sink })
-    };
-    let group = MAX_CHANNELS / dtype.size().div_ceil(size_of::<f32>());
-    let in_groups = |source: Box<dyn ArraySource + '_>, sink: &dyn ArraySink| {
-        if channels <= group {
-            return one(source, sink);
-        }
-        let (input, output) = (Held::read(&*source)?, Held::zeroed(sink.shape(), stored)?);
-        let mut weights = Weights::Exact;
-        for first in (0..channels).step_by(group) {
-            let some = first..channels.min(first + group);
-            let own = one(Box::new(input.channels(some.clone())), &output.channels(some))?;
-            weights = if own == Weights::Exact { weights } else { own };
-        }
-        output.write(sink)?;
-        Ok(weights)
+    let dtype = item::device_type(stored, options.order);
+    let item = ItemWarp {
+        device: &resources.device,
+        transform: on_device,
+        functions: device::functions(dtype),
+        dtype,
+        options,
     };
     let mut weights = Weights::Exact;
     if inputs.count() == 1 && inputs.item == *source.shape() {
-        weights = in_groups(Box::new(source), sink)?;
+        weights = item.run(Box::new(source), sink)?;
     } else {
         for index in 0..inputs.count() {
-            weights = in_groups(
-                Box::new(inputs.item(&source as &dyn ArraySource, index)),
-                &outputs.item(sink, index),
-            )?;
+            weights = item
+                .run(Box::new(inputs.item(&source as &dyn ArraySource, index)), &outputs.item(sink, index))?;
             report(resources.observer, (index + 1) as f64 / inputs.count() as f64)?;
         }
     }
@@ -131,7 +104,7 @@ fn check(name: &str, input: &Shape, transform: &WarpTransform, output: &Shape) -
     let rank = input.axes().len();
     let fits = match transform {
         WarpTransform::Coordinates(map) => {
-            check_plain(*map)?;
+            check_single_channel(*map)?;
             let expected = Shape::new(&[&[rank], output.axes()].concat(), 1);
             let given = map.shape();
             ensure!(

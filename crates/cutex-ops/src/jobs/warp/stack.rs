@@ -1,11 +1,8 @@
-//! Views of one image or volume of a stack, and of some of its channels.
+//! Views of one image or volume of a stack.
 
-use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use crate::data::{ArraySink, ArraySource, BoxError, Chunking, DType, Part, Shape, zeros};
+use crate::Result;
+use crate::data::{ArraySink, ArraySource, BoxError, Chunking, DType, Part, Shape};
 use crate::error::ensure;
-use crate::{Error, Result};
 
 /// An array as `[outer items][planes][inner items][rows][columns]`.
 pub struct Stack {
@@ -106,87 +103,5 @@ impl<'a> ArraySink for Item<'a, dyn ArraySink + 'a> {
             .iter()
             .zip(values.chunks(values.len() / parts.len()))
             .try_for_each(|(part, values)| self.array.write(part, dtype, values))
-    }
-}
-
-/// An image or a volume on the host, whose channels are resampled a few at a time.
-pub struct Held {
-    shape: Shape,
-    dtype: DType,
-    bytes: Mutex<Vec<u8>>,
-}
-
-impl Held {
-    pub fn zeroed(shape: &Shape, dtype: DType) -> Result<Self> {
-        let bytes = shape.bytes(dtype).and_then(|bytes| zeros(bytes as usize)).map_err(Error::data)?;
-        Ok(Self { shape: shape.clone(), dtype, bytes: Mutex::new(bytes) })
-    }
-
-    fn bytes(&self) -> MutexGuard<'_, Vec<u8>> {
-        self.bytes.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn read(source: &dyn ArraySource) -> Result<Self> {
-        let held = Self::zeroed(source.shape(), source.dtype())?;
-        source.read(&held.shape.whole(), &mut held.bytes()).map_err(Error::read)?;
-        Ok(held)
-    }
-
-    pub fn write(&self, sink: &dyn ArraySink) -> Result<()> {
-        sink.write(&self.shape.whole(), self.dtype, &self.bytes()).map_err(Error::write)
-    }
-
-    pub fn channels(&self, channels: Range<usize>) -> Channels<'_> {
-        Channels { held: self, shape: Shape::new(self.shape.axes(), channels.len()), first: channels.start }
-    }
-}
-
-pub struct Channels<'a> {
-    held: &'a Held,
-    shape: Shape,
-    first: usize,
-}
-
-impl Channels<'_> {
-    /// Calls `visit` with these channels of each pixel of a part: the held ones, and their place in `dense`.
-    fn for_each_pixel(&self, part: &Part, dense: &mut [u8], visit: impl Fn(&mut [u8], &mut [u8])) {
-        let (size, (starts, length)) = (self.held.dtype.size(), self.held.shape.runs(part));
-        let (mut bytes, own) = (self.held.bytes(), self.shape.channels() * size);
-        let mut dense = dense.chunks_mut(own);
-        for start in starts {
-            let pixels =
-                bytes[start as usize * size..][..length * size].chunks_mut(self.held.shape.channels() * size);
-            pixels
-                .zip(&mut dense)
-                .for_each(|(pixel, dense)| visit(&mut pixel[self.first * size..][..own], dense));
-        }
-    }
-}
-
-impl ArraySource for Channels<'_> {
-    fn shape(&self) -> &Shape {
-        &self.shape
-    }
-
-    fn dtype(&self) -> DType {
-        self.held.dtype
-    }
-
-    fn read(&self, part: &Part, out: &mut [u8]) -> Result<(), BoxError> {
-        self.for_each_pixel(part, out, |held, dense| dense.copy_from_slice(held));
-        Ok(())
-    }
-}
-
-impl ArraySink for Channels<'_> {
-    fn shape(&self) -> &Shape {
-        &self.shape
-    }
-
-    fn write(&self, part: &Part, dtype: DType, values: &[u8]) -> Result<(), BoxError> {
-        let mut converted = zeros(values.len() / dtype.size() * self.held.dtype.size())?;
-        dtype.convert(values, self.held.dtype, &mut converted)?;
-        self.for_each_pixel(part, &mut converted, |held, dense| held.copy_from_slice(dense));
-        Ok(())
     }
 }

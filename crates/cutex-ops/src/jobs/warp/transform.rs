@@ -5,7 +5,7 @@ use crate::data::ArraySource;
 use crate::error::{ensure, invalid};
 use crate::jobs::note::Note;
 use crate::jobs::resources::Observer;
-use crate::jobs::stream::{check_plain, read_vec};
+use crate::jobs::stream::{check_single_channel, read_vec};
 use crate::resample::{Affine3d, Perspective};
 
 /// Inverting an affine matrix leaves a few units in the last place in its last row.
@@ -26,8 +26,9 @@ pub enum WarpTransform<'a> {
 impl WarpTransform<'_> {
     /// Reads a matrix for an input with `rank` spatial axes, as `scipy.ndimage.affine_transform` takes it: from output
     /// index to input index, slowest axis first. An image's may be a perspective.
+    #[doc(hidden)]
     pub fn from_matrix(matrix: &dyn ArraySource, rank: usize, observer: &dyn Observer) -> Result<Self> {
-        check_plain(matrix)?;
+        check_single_channel(matrix)?;
         ensure!((1..=3).contains(&rank), Shape, "a warp has 1 to 3 axes, not {rank}");
         let (name, shape, full) = (matrix.name(), matrix.shape(), rank + 1);
         let (rows, columns) = match *shape.axes() {
