@@ -27,6 +27,9 @@ COMMANDS = [
     f"reconstruct cone.npy {CONE} --method fdk --size 12 --exact -o fdk.tif",
     "project head.npy --beam fan --source-distance 60 --detector-distance 0 --angles 0:360 --views 20 -o fan.npy",
     "reconstruct fan.npy --beam fan --source-distance 60 --detector-distance 0 --angles 0:360 --method cgls --iterations 3 -o cgls.npy",
+    "project head.npy --angles 0:180 --views 60 --detector 12,28 --center 14.3 -o shifted.npy",
+    "reconstruct shifted.npy --angles 0:180 --center auto --slices 5:7 -o centered.npy",
+    "reconstruct counts.npy --flat flat.npy --dark dark.npy --angles 0:360 --center 5 -o corrected.npy",
 ]
 
 
@@ -40,6 +43,8 @@ def main(program):
         np.savetxt(folder / "shear.txt", [[1, 0, 0, 0.5], [0, 1, 0.2, 0], [0.1, 0, 1, -1]])
         np.savetxt(folder / "perspective.txt", [[1, 0.1, 0], [0, 1, 1], [0.01, 0.02, 1]])
         np.savetxt(folder / "points.txt", rng.uniform(-1, 2, (20, 3)))
+        for file, frames, level in [("counts", 20, 500), ("flat", 5, 900), ("dark", 5, 50)]:
+            np.save(folder / f"{file}.npy", rng.poisson(level, (frames, 2, 12)).astype("u2"))
         for line in COMMANDS:
             subprocess.run([program, "--device", "cpu", *line.split()], cwd=folder, check=True)
         files = {path.name: np.fromfile(path, "u1") for path in folder.iterdir()}

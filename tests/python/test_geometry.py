@@ -47,6 +47,20 @@ def test_the_axis_is_found(cutex, rng, stop, source, center, fault):
     assert abs(found_center(cutex, f"--angles 0:{stop} --endpoint {fan(source)}") - center) < 0.3
 
 
+@pytest.mark.parametrize("beam", [0, 3], ids=["parallel", "fan"])
+@pytest.mark.parametrize(("waves", "bound"), [(0, 0.1), (0.15, 1)], ids=["clean", "uneven"])
+def test_the_axis_of_small_scans(cutex, rng, beam, waves, bound):
+    """A centred disc's edges look like stripes, and a background's crests are their own mirror images."""
+    for seed in range(25):
+        columns, views = rng.choice([48, 64, 128]), rng.choice([60, 180])
+        center, stop = columns * rng.uniform(0.42, 0.58), 360 if beam or seed % 2 else 180
+        scan = sinogram(
+            grains(0.35 * columns, seed), np.arange(views) * stop / views, columns, center, beam * columns
+        )
+        np.save("scan.npy", scan + waves * np.sin(np.linspace(-4, 6, columns)))
+        assert abs(found_center(cutex, f"--angles 0:{stop} {fan(beam * columns)}") - center) < bound
+
+
 def test_a_shifted_and_rolled_cone_beam(cutex):
     balls = [(0, 0, 0, 22, 0.02), (8, -5, 1, 5, 0.03), (-9, 6, -2, 4, 0.05), (3, 9, 12, 5, 0.02)]
     vectors, roll = cone_vectors(np.arange(120) * 3, 200, 100, 1.5), np.radians(2)

@@ -6,9 +6,8 @@ use std::f64::consts::{PI, TAU};
 
 use rayon::prelude::*;
 
-use super::views::{
-    Mismatch, best_center, clean_bands, not_found, rank, smoothed, sorted, sums, without_background,
-};
+use super::matching::{Mismatch, best_center, rank, refine, sums};
+use super::views::{not_found, read_bands, smoothed, sorted, without_background};
 use crate::Result;
 
 /// The most views that are read.
@@ -31,13 +30,13 @@ struct Sinogram<'a> {
 }
 
 impl Sinogram<'_> {
-    fn cost(&self, sum: usize, column_step: usize, energy: f64) -> f64 {
+    fn compare(&self, sum: usize, column_step: usize) -> Mismatch {
         let (columns, steps) = (self.rows[0].len(), self.positions.len() - 1);
         // Each pair is taken once, from its column that is right of the axis.
         let turn =
             |column: usize| (column, PI - 2.0 * ((column as f64 - sum as f64 / 2.0) / self.distance).atan());
         let turns: Vec<_> = (sum.div_ceil(2)..columns.min(sum + 1)).step_by(column_step).map(turn).collect();
-        let (mut mismatch, mut count) = (Mismatch::default(), 0);
+        let mut mismatch = Mismatch::default();
         let pair = |row: &[f64], angle: f64, &(column, turn): &(usize, f64)| {
             let place = (angle + turn) / TAU % 1.0 * steps as f64;
             let (before, after) = (self.positions[place as usize], self.positions[place as usize + 1]);
@@ -47,12 +46,14 @@ impl Sinogram<'_> {
             (before + after).is_finite().then(|| (row[column], value(view) * (1.0 - t) + value(view + 1) * t))
         };
         let views = self.rows.iter().zip(self.angles);
-        mismatch.add(
-            views
-                .flat_map(|(row, &angle)| turns.iter().filter_map(move |turn| pair(row, angle, turn)))
-                .inspect(|_| count += 1),
-        );
-        if count < MIN_PAIRS { f64::INFINITY } else { mismatch.cost(energy * count as f64) }
+        mismatch
+            .add(views.flat_map(|(row, &angle)| turns.iter().filter_map(move |turn| pair(row, angle, turn))));
+        mismatch
+    }
+
+    fn cost(&self, sum: usize, column_step: usize, energy: f64) -> f64 {
+        let mismatch = self.compare(sum, column_step);
+        if mismatch.count < MIN_PAIRS { f64::INFINITY } else { mismatch.cost(energy * mismatch.count as f64) }
     }
 
     /// `whole` is this sinogram with its background.
@@ -101,11 +102,18 @@ pub fn find_fan_center(
         if gap > 4.0 * span / count as f64 { f64::NAN } else { next as f64 - (angles[next] - angle) / gap }
     };
     let positions: Vec<_> = (0..=TABLE_STEPS * count).map(position).collect();
-    let values: Vec<_> = clean_bands(&views, [columns, 1], view)?.into_iter().map(f64::from).collect();
-    let rows: Vec<_> = values.chunks(columns).map(smoothed).collect();
-    let details = rows.iter().map(|row| without_background(row)).collect();
-    let [detail, whole] =
-        [details, rows].map(|rows| Sinogram { rows, angles: &angles, positions: &positions, distance });
-    let center = [&detail, &whole].into_iter().find_map(|sinogram| sinogram.search(&whole, span > 1.9 * PI));
+    let [[raw, raw_detail], [whole, detail]] = read_bands(&views, [columns, 1], view)?.map(|bands| {
+        let values: Vec<_> = bands.into_iter().map(f64::from).collect();
+        let rows: Vec<_> = values.chunks(columns).map(smoothed).collect();
+        let details = rows.iter().map(|row| without_background(row)).collect();
+        [rows, details].map(|rows| Sinogram { rows, angles: &angles, positions: &positions, distance })
+    });
+    let is_full_turn = span > 1.9 * PI;
+    let estimates = [
+        [&detail, &whole].into_iter().find_map(|sinogram| sinogram.search(&whole, is_full_turn)),
+        raw.search(&raw, is_full_turn),
+    ];
+    let forms = [raw, raw_detail, whole, detail];
+    let center = refine(estimates, columns, &|form, sum| forms[form as usize].compare(sum, 1));
     center.ok_or_else(|| not_found("the rays that are measured twice do not match about any column"))
 }

@@ -1,6 +1,7 @@
 //! Finds the axis of a scan, by matching the rays that it measures twice.
 
 mod fan;
+mod matching;
 mod parallel;
 mod views;
 

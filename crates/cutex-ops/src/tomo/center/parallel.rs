@@ -1,25 +1,27 @@
 //! The axis of a parallel beam.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::views::{
-    Mismatch, STRIPE_VIEWS, best_center, clean_bands, not_found, rank, smoothed, sorted, sums,
-    without_background,
-};
+use super::matching::{Mismatch, best_center, rank, refine, sums};
+use super::views::{STRIPE_VIEWS, not_found, read_bands, smoothed, sorted, without_background};
 use crate::Error;
 
 /// The most pairs of opposite views that are compared, and the most bands of rows in each.
-const PAIRS: usize = 8;
+const PAIRS: usize = 4;
 const BANDS: usize = 8;
 /// The most degrees by which a scan may fall short of half a turn.
 const MAX_SHORTFALL: f64 = 5.0;
 
+/// A band of rows in one view, and the same band half a turn later.
+type Pair = (Vec<f64>, Vec<f64>);
+
 /// The column that the axis of a parallel-beam scan falls on, counting from the centre of column 0.
 ///
 /// Views half a turn apart are mirror images about it. A scan that stops just short of half a turn is continued
-/// from views near its two ends. Stripes and an uneven background are taken out first. `view` is asked for some dozens of
+/// from views near its two ends. Stripes and an uneven background are removed if they disturb the match. `view` is asked for some dozens of
 /// views, and gives the line integrals of some rows, the same ones each time.
 pub fn find_center<E: From<Error>>(
     degrees: &[f64],
@@ -41,15 +43,15 @@ pub fn find_center<E: From<Error>>(
         angles.flat_map(|angle| [angle, angle + PI]).map(|angle| blend(&order, angle)).collect();
 
     let spread = (0..STRIPE_VIEWS).map(|n| n * order.len() / STRIPE_VIEWS);
-    let mut places: Vec<_> = blends.iter().flat_map(|(places, _)| *places).chain(spread).collect();
-    places.sort_unstable();
-    places.dedup();
-    let views: Vec<_> = places.iter().map(|&place| order[place].0).collect();
-    let bands = clean_bands(&views, [columns, BANDS], &mut view)?;
-    let length = bands.len() / views.len();
-    let profiles = |&(pair, t): &([usize; 2], f64)| -> Vec<_> {
+    let mut indices: Vec<_> = blends.iter().flat_map(|(indices, _)| *indices).chain(spread).collect();
+    indices.sort_unstable();
+    indices.dedup();
+    let views: Vec<_> = indices.iter().map(|&index| order[index].0).collect();
+    let bands = read_bands(&views, [columns, BANDS], &mut view)?;
+    let length = bands[0].len() / views.len();
+    let profiles = |bands: &[f32], &(pair, t): &([usize; 2], f64)| -> Vec<_> {
         let [near, far] =
-            pair.map(|place| &bands[places.partition_point(|&own| own < place) * length..][..length]);
+            pair.map(|index| &bands[indices.partition_point(|&own| own < index) * length..][..length]);
         let values: Vec<_> = near
             .iter()
             .zip(far)
@@ -57,13 +59,39 @@ pub fn find_center<E: From<Error>>(
             .collect();
         values.chunks(columns).map(smoothed).collect()
     };
-    let pairs: Vec<_> =
-        blends.chunks(2).flat_map(|pair| profiles(&pair[0]).into_iter().zip(profiles(&pair[1]))).collect();
-    Ok(search(&pairs, overscan > 0.9 * PI)
-        .ok_or_else(|| not_found("opposite views do not match about any column"))?)
+    let [raw, clean] = bands.map(|bands| -> Vec<Pair> {
+        blends
+            .chunks(2)
+            .flat_map(|pair| profiles(&bands, &pair[0]).into_iter().zip(profiles(&bands, &pair[1])))
+            .collect()
+    });
+    let forms = [&raw, &details(&raw), &clean, &details(&clean)];
+    let sums = sums(columns, overscan > 0.9 * PI);
+    let estimates = [search(&clean, forms[3], &sums), best_center(sums.start, &costs(&raw, &sums))];
+    let center = refine(estimates, columns, &|form, sum| compare(forms[form as usize], sum));
+    Ok(center.ok_or_else(|| not_found("opposite views do not match about any column"))?)
 }
 
-/// The places of the two views that give the one at an angle, and the weight of the second.
+fn details(pairs: &[Pair]) -> Vec<Pair> {
+    pairs.iter().map(|(a, b)| (without_background(a), without_background(b))).collect()
+}
+
+/// Compares each profile with the mirror image of its opposite, in which the columns `i` and `sum - i` trade places.
+fn compare(pairs: &[Pair], sum: usize) -> Mismatch {
+    let mut mismatch = Mismatch::default();
+    for (a, b) in pairs {
+        let overlap = (sum + 1).saturating_sub(a.len())..a.len().min(sum + 1);
+        mismatch.add(a[overlap.clone()].iter().copied().zip(b[overlap].iter().rev().copied()));
+    }
+    mismatch
+}
+
+fn costs(pairs: &[Pair], sums: &Range<usize>) -> Vec<f64> {
+    let energy = pairs.iter().flat_map(|(a, b)| a.iter().chain(b)).map(|value| value * value).sum();
+    sums.clone().into_par_iter().map(|sum| compare(pairs, sum).cost(energy)).collect()
+}
+
+/// The indices of the two views that give the one at an angle, and the weight of the second.
 fn blend(order: &[(usize, f64)], angle: f64) -> ([usize; 2], f64) {
     let (first, last) = (order[0].1, order[order.len() - 1].1);
     let next = order.partition_point(|view| view.1 < angle).clamp(1, order.len() - 1);
@@ -75,22 +103,8 @@ fn blend(order: &[(usize, f64)], angle: f64) -> ([usize; 2], f64) {
 }
 
 /// Matches the profiles' detail. A smooth object has none above the noise, and then the whole profiles are matched.
-fn search(pairs: &[(Vec<f64>, Vec<f64>)], is_full_turn: bool) -> Option<f64> {
-    let sums = sums(pairs[0].0.len(), is_full_turn);
-    let costs = |pairs: &[(Vec<f64>, Vec<f64>)]| {
-        let energy = pairs.iter().flat_map(|(a, b)| a.iter().chain(b)).map(|value| value * value).sum();
-        let cost = |sum: usize| {
-            let mut mismatch = Mismatch::default();
-            for (a, b) in pairs {
-                let overlap = (sum + 1).saturating_sub(a.len())..a.len().min(sum + 1);
-                mismatch.add(a[overlap.clone()].iter().copied().zip(b[overlap].iter().rev().copied()));
-            }
-            mismatch.cost(energy)
-        };
-        sums.clone().into_par_iter().map(cost).collect::<Vec<_>>()
-    };
-    let details: Vec<_> = pairs.iter().map(|(a, b)| (without_background(a), without_background(b))).collect();
-    let (detail, whole) = (costs(&details), costs(pairs));
+fn search(pairs: &[Pair], details: &[Pair], sums: &Range<usize>) -> Option<f64> {
+    let [detail, whole] = [details, pairs].map(|pairs| costs(pairs, sums));
     let ranked = |trial: usize| rank(detail[trial], whole[trial]);
     let best = (0..detail.len())
         .filter(|&trial| detail[trial].is_finite())

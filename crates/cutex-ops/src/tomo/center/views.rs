@@ -1,7 +1,6 @@
-//! Prepares views for matching, and picks the best match.
+//! Prepares views for matching.
 
 use std::f64::consts::TAU;
-use std::ops::Range;
 
 use cutex::{Buffer3d, Device};
 
@@ -15,8 +14,6 @@ pub const STRIPE_VIEWS: usize = 31;
 /// The background is the mean over the detector's width divided by this, on each side.
 const BACKGROUND_DIVISOR: usize = 32;
 const MIN_BACKGROUND_COLUMNS: usize = 4;
-/// The mismatch from which two views count as unrelated. Noise alone gives 1.
-const MAX_MISMATCH: f64 = 0.5;
 
 pub fn not_found(reason: &str) -> Error {
     invalid!(CenterNotFound, "cannot find the axis: {reason}")
@@ -35,12 +32,12 @@ pub fn sorted(degrees: &[f64], columns: usize) -> Result<Vec<(usize, f64)>> {
     Ok(order)
 }
 
-/// Averages each view's rows into at most so many bands, and removes their stripes. The result is `[view][band][column]`.
-pub fn clean_bands<E: From<Error>>(
+/// Averages each view's rows into at most so many bands. Returns them as `[view][band][column]`, with and without stripes.
+pub fn read_bands<E: From<Error>>(
     views: &[usize],
     [columns, most]: [usize; 2],
     read: &mut dyn FnMut(usize) -> Result<Vec<f32>, E>,
-) -> Result<Vec<f32>, E> {
+) -> Result<[Vec<f32>; 2], E> {
     let (mut bands, mut length) = (Vec::new(), None);
     for &view in views {
         let values = read(view)?;
@@ -54,15 +51,16 @@ pub fn clean_bands<E: From<Error>>(
             ))
             .into());
         }
-        for band in values.chunks((values.len() / columns).div_ceil(most) * columns) {
-            let rows = (band.len() / columns) as f32;
+        // A last band with fewer rows is noisier, and gets less weight.
+        let rows = (values.len() / columns).div_ceil(most);
+        for band in values.chunks(rows * columns) {
             bands.extend(
-                (0..columns).map(|column| band[column..].iter().step_by(columns).sum::<f32>() / rows),
+                (0..columns).map(|column| band[column..].iter().step_by(columns).sum::<f32>() / rows as f32),
             );
         }
     }
     if views.len() < STRIPE_VIEWS {
-        return Ok(bands);
+        return Ok([bands.clone(), bands]);
     }
     let clean = || -> Result<_> {
         let mut scan = Buffer3d::from_slice(
@@ -74,7 +72,8 @@ pub fn clean_bands<E: From<Error>>(
         remove_rings(&mut scan, Some(-1.0))?;
         Ok(scan.to_vec()?)
     };
-    Ok(clean()?)
+    let clean = clean()?;
+    Ok([bands, clean])
 }
 
 /// Smooths a row with the kernel `[1, 2, 1]`.
@@ -93,50 +92,4 @@ pub fn without_background(row: &[f64]) -> Vec<f64> {
         row[i] - (sums[i + reach + 1] - sums[i - reach]) / (2 * reach + 1) as f64
     };
     (0..row.len()).map(detail).collect()
-}
-
-/// A column and its mirror image sum to twice the axis. These are the sums to try. Only a full turn has its axis near an edge.
-pub fn sums(columns: usize, is_full_turn: bool) -> Range<usize> {
-    let least = if is_full_turn { (columns / 64).max(8).min(columns / 4) } else { columns / 4 }.max(4);
-    least..2 * columns - 1 - least
-}
-
-/// The axis from the mismatches of consecutive sums, if one of them is a match.
-pub fn best_center(first_sum: usize, costs: &[f64]) -> Option<f64> {
-    let matches = (1..costs.len().saturating_sub(1)).filter(|&i| costs[i] < MAX_MISMATCH);
-    let best = matches.min_by(|&a, &b| costs[a].total_cmp(&costs[b]))?;
-    let [before, at, after] = [costs[best - 1], costs[best], costs[best + 1]];
-    let shift = (before - after) / (2.0 * (before - 2.0 * at + after));
-    Some(((first_sum + best) as f64 + if shift.abs() <= 1.0 { shift } else { 0.0 }) / 2.0)
-}
-
-/// Ranks a trial by the mismatches of its detail and of its whole profiles. The detail of an object's edge is its own mirror
-/// image, but there the whole profiles slope in opposite ways, and their mismatch rises above that of noise.
-pub fn rank(detail: f64, whole: f64) -> f64 {
-    detail + MAX_MISMATCH * (whole - 1.0).max(0.0)
-}
-
-/// Compares pairs of values that should be equal.
-#[derive(Default)]
-pub struct Mismatch {
-    difference: f64,
-    variance: f64,
-}
-
-impl Mismatch {
-    pub fn add(&mut self, pairs: impl Iterator<Item = (f64, f64)>) {
-        let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
-        for (a, b) in pairs {
-            (count, sum, squares) = (count + 2.0, sum + a + b, squares + a * a + b * b);
-            self.difference += (a - b) * (a - b);
-        }
-        self.variance += squares - sum * sum / f64::max(count, 1.0);
-    }
-
-    /// The squared differences over the variance. A part of the energy of all the data counts as unmatched, so that a narrow
-    /// overlap of air is no match.
-    pub fn cost(&self, energy: f64) -> f64 {
-        const UNMATCHED: f64 = 1e-5;
-        (self.difference + UNMATCHED * energy) / (self.variance + UNMATCHED * energy)
-    }
 }
