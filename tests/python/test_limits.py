@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import struct
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -51,6 +52,18 @@ def nifti():
     return data
 
 
+def nifti_series():
+    data = bytearray(nibabel.Nifti2Image(SMALL.reshape(2, 2, 2, 2, 4), np.eye(4)).to_bytes())
+    struct.pack_into("=qq", data, 24, SIDE, SIDE)
+    return data
+
+
+def npz():
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("volume.npy", npy(False))
+    return file.getvalue()
+
+
 def hdf5():
     with h5py.File("honest.h5", "w") as file:
         file["exchange/data"] = np.ones((13, 17), "f4")
@@ -60,12 +73,14 @@ def hdf5():
 LIARS = {
     "npy": lambda: npy(False),
     "npy in Fortran order": lambda: npy(True),
+    "npz": npz,
     "png": lambda: picture("png"),
     "jpeg": lambda: picture("jpeg"),
     "tiff": lambda: tiff(None),
     "tiff with deflate": lambda: tiff("zlib"),
     "nifti": nifti,
     "nifti with gzip": lambda: gzip.compress(nifti()),
+    "nifti 2 with five axes": nifti_series,
     "hdf5": hdf5,
 }
 
@@ -90,6 +105,36 @@ def test_a_header_that_claims_more_than_its_file_holds(refused_at_once, kind):
     cause = "invalid dataset size" if kind == "hdf5" else f"{SIDE} x {SIDE}"
     refused_at_once("warp liar --zoom 0.01", cause)
     refused_at_once("reconstruct liar --angles 0:180 --size 8", cause)
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        f"ImageJ=1.54\nimages={SIDE**2}\nframes={SIDE}\nslices={SIDE}\nhyperstack=true\n",
+        f'{{"shape": [{SIDE}, {SIDE}, 8, 8], "axes": "TZYX"}}',
+        f'<?xml?><OME><Image><Pixels DimensionOrder="XYZCT" SizeX="8" SizeY="8" SizeC="1" SizeZ="{SIDE}" SizeT="{SIDE}"/></Image></OME>',
+    ],
+    ids=["ImageJ", "tifffile", "OME"],
+)
+def test_a_stack_that_claims_more_planes_than_it_has(cutex, refused_at_once, description):
+    tifffile.imwrite("liar.tif", SMALL, description=description, metadata=None)
+    line = "warp liar.tif --zoom 0.5"
+    if description.startswith("ImageJ"):
+        refused_at_once(line, f"{SIDE} x {SIDE}")
+    else:
+        # Programs that extract pages keep such descriptions, so the pages that exist are read.
+        assert f"{SIDE**2} pages" in cutex(f"{line} -o out.npy") and np.load("out.npy").shape == (4, 4)
+        assert cutex.peak_memory(f"{line} -o out.npy") < 100 << 20
+
+
+def test_a_transform_that_claims_more_than_its_file_holds(refused_at_once):
+    nibabel.Nifti1Image(SMALL[..., None], np.eye(4)).to_filename("small.nii")
+    Path("liar.mat").write_bytes(struct.pack("<5I", 0, SIDE, SIDE, 0, 2) + b"a\0" + SMALL.tobytes())
+    field = bytearray(nibabel.Nifti1Image(np.ones((2, 2, 2, 1, 3), "f4"), np.eye(4)).to_bytes())
+    struct.pack_into("=hh", field, 42, SIDE, SIDE)
+    Path("liar.nii").write_bytes(field)
+    for name, cause in [("liar.mat", "cut short"), ("liar.nii", f"{SIDE} x {SIDE}")]:
+        refused_at_once(f"warp small.nii --like small.nii --transform {name}", cause)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use cutex_data::{DType, Part, Shape, zeros};
 
-use super::raw::{NATIVE, Raw};
+use super::raw::{HOST_IS_BIG_ENDIAN, Raw};
 use crate::bytes::{Bytes, unsigned};
 use crate::error::{refuse, require};
 use crate::input::{Channels, Input, Store};
@@ -44,7 +44,7 @@ fn parse_dtype(value: &str) -> Result<(DType, bool)> {
             "its type is {code}, and cutex reads booleans, integers, and floats of up to 64 bits"
         )
     };
-    Ok((dtype, if code.starts_with(['<', '>']) { code.starts_with('>') } else { NATIVE }))
+    Ok((dtype, if code.starts_with(['<', '>']) { code.starts_with('>') } else { HOST_IS_BIG_ENDIAN }))
 }
 
 fn parse_shape(value: &str) -> Result<Shape> {
@@ -119,7 +119,7 @@ impl Store for Fortran {
 
 /// Builds the header, for values in this machine's byte order.
 pub fn header(shape: &Shape, dtype: DType) -> Result<Vec<u8>> {
-    let order = if dtype.size() == 1 { "|" } else { ["<", ">"][usize::from(NATIVE)] };
+    let order = if dtype.size() == 1 { "|" } else { ["<", ">"][usize::from(HOST_IS_BIG_ENDIAN)] };
     let (kind, size) = (&dtype.name()[..1], dtype.size());
     let lengths: String = shape.to_vec().iter().map(|length| format!("{length}, ")).collect();
     let text = format!("{{'descr': '{order}{kind}{size}', 'fortran_order': False, 'shape': ({lengths}), }}");

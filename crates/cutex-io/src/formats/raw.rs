@@ -8,7 +8,7 @@ use crate::input::{Input, Store};
 use crate::parallel::{self, TASK_BYTES, Task};
 
 /// Whether this machine is big-endian.
-pub const NATIVE: bool = cfg!(target_endian = "big");
+pub const HOST_IS_BIG_ENDIAN: bool = cfg!(target_endian = "big");
 
 pub struct Raw {
     pub bytes: Bytes,
@@ -36,7 +36,7 @@ impl Store for Raw {
             {
                 tasks.push(Box::new(move || {
                     self.bytes.read_exact_at(offset, out)?;
-                    if self.is_big_endian != NATIVE {
+                    if self.is_big_endian != HOST_IS_BIG_ENDIAN {
                         self.dtype.swap_bytes(out);
                     }
                     Ok(())

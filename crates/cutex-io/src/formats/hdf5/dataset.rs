@@ -17,7 +17,7 @@ use super::region::{ReadRegion, Region};
 use super::virtual_dataset::{Grid, Mapping, Virtual};
 use crate::axes::AxisLetters;
 use crate::error::{refuse, require};
-use crate::formats::raw::NATIVE;
+use crate::formats::raw::HOST_IS_BIG_ENDIAN;
 use crate::input::{Channels, Input, Store};
 use crate::metadata::{Spacing, Unit};
 
@@ -39,7 +39,7 @@ struct Opened {
 
 /// The element type, whether it is in the other byte order, and whether all its bits are significant.
 fn element_type(datatype: &DatatypeMessage) -> Option<(DType, bool, bool)> {
-    let is_swapped = |order: ByteOrder| (order == ByteOrder::BigEndian) != NATIVE;
+    let is_swapped = |order: ByteOrder| (order == ByteOrder::BigEndian) != HOST_IS_BIG_ENDIAN;
     match *datatype {
         DatatypeMessage::FixedPoint { size, signed, byte_order, bit_precision, .. } => {
             let dtype = if signed { DType::signed(size as usize) } else { DType::unsigned(size as usize) }?;
@@ -168,9 +168,9 @@ pub fn open(node: &Node) -> Result<Input> {
     {
         kept.remove(unit);
     }
-    let is_colour = !has_channels && letters.is_none() && kept.len() == 4 && axes[axes.len() - 1] <= 4;
-    let channels = if has_channels || is_colour { axes[axes.len() - 1] } else { 1 };
-    kept.truncate(kept.len() - usize::from(is_colour));
+    let infers_channels = !has_channels && letters.is_none() && kept.len() == 4 && axes[axes.len() - 1] <= 4;
+    let channels = if has_channels || infers_channels { axes[axes.len() - 1] } else { 1 };
+    kept.truncate(kept.len() - usize::from(infers_channels));
     let shape = Shape::new(&kept.iter().map(|&axis| axes[axis]).collect::<Vec<_>>(), channels);
 
     // A dataset that claims more than its file holds has no last value.

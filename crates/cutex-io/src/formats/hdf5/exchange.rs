@@ -7,7 +7,7 @@ use super::dataset;
 use super::layout::{self, Layout};
 use super::node::Node;
 use crate::error::refuse;
-use crate::formats::raw::{NATIVE, in_memory};
+use crate::formats::raw::{HOST_IS_BIG_ENDIAN, in_memory};
 use crate::formats::role::Role;
 use crate::input::Input;
 use crate::metadata::Unit;
@@ -72,7 +72,8 @@ impl Exchange {
         let shape = Shape::new(&scan.axes()[1.min(scan.axes().len())..], 1);
         let mut values = cutex_data::zeros::<f32>(shape.bytes(DType::F32)? as usize / size_of::<f32>())?;
         values.fill(level as f32);
-        let mut frame = in_memory(shape, DType::F32, bytemuck::cast_slice(&values).to_vec(), NATIVE)?;
+        let mut frame =
+            in_memory(shape, DType::F32, bytemuck::cast_slice(&values).to_vec(), HOST_IS_BIG_ENDIAN)?;
         frame.note(format!("the scan has no {role} frames, so the level {level} from {path} is used"));
         Ok(Some(frame))
     }

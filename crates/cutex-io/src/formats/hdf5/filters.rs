@@ -28,6 +28,8 @@ const SUPPORTED: [u16; 11] = [
     FILTER_SCALEOFFSET,
 ];
 const CHECKSUM_BYTES: usize = 4;
+/// No codec expands its input by more than this. The closest is zstd, which stores a run of 128 KiB in 4 bytes.
+const MAX_EXPANSION: usize = 1 << 16;
 /// The bitshuffle filter's default block size, which it uses when the recorded size is 0.
 const BITSHUFFLE_BLOCK_BYTES: usize = 8192;
 const BITSHUFFLE_MIN_ELEMENTS: usize = 128;
@@ -57,6 +59,12 @@ pub fn decode(filters: &[Filter], mut bytes: Vec<u8>, skipped: u32, length: usiz
     for (index, &filter) in applied.iter().enumerate().rev() {
         let checksums = applied[..index].iter().filter(|earlier| earlier.id == FILTER_FLETCHER32).count();
         let keeps_size = [FILTER_SHUFFLE, FILTER_FLETCHER32].contains(&filter.id);
+        // The scale-offset filter stores a constant chunk of any size as just its header.
+        ensure!(
+            keeps_size || filter.id == FILTER_SCALEOFFSET || length / MAX_EXPANSION <= bytes.len(),
+            "a chunk of {} bytes cannot hold the {length} that its shape needs",
+            bytes.len()
+        );
         let mut out = zeros(if keeps_size { bytes.len() } else { length + checksums * CHECKSUM_BYTES })?;
         let parameter = |index: usize| filter.cd_values.get(index).map_or(0, |&value| value as usize);
         match filter.id {

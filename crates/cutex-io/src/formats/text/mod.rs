@@ -7,7 +7,7 @@ mod tests;
 use anyhow::{Context, Result, bail, ensure};
 use cutex_data::{DType, Shape};
 
-use super::raw::{NATIVE, in_memory};
+use super::raw::{HOST_IS_BIG_ENDIAN, in_memory};
 use crate::bytes::Bytes;
 use crate::error::require;
 use crate::input::Input;
@@ -25,7 +25,7 @@ pub fn read(bytes: &Bytes) -> Result<Input> {
         "it has {length} bytes, and the limit for text is {MAX_BYTES}: save it as npy"
     );
     let (axes, values) = parse(&bytes.up_to(0, length)?)?;
-    in_memory(Shape::new(&axes, 1), DType::F64, bytemuck::cast_slice(&values).to_vec(), NATIVE)
+    in_memory(Shape::new(&axes, 1), DType::F64, bytemuck::cast_slice(&values).to_vec(), HOST_IS_BIG_ENDIAN)
 }
 
 /// The rows and columns, and the values.

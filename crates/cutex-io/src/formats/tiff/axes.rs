@@ -24,7 +24,7 @@ pub struct Axes {
 }
 
 /// The letter and the length of each axis of the pages, slowest first. The letter is `?` if the file does not say.
-type Claim = Vec<(char, usize)>;
+type PageAxes = Vec<(char, usize)>;
 
 /// The number of pages that these axes describe.
 fn count(claim: &[(char, usize)]) -> usize {
@@ -32,7 +32,7 @@ fn count(claim: &[(char, usize)]) -> usize {
 }
 
 /// The stride of an axis, in pages.
-fn stride(claim: &Claim, letter: char) -> usize {
+fn stride(claim: &PageAxes, letter: char) -> usize {
     claim.iter().position(|axis| axis.0 == letter).map_or(0, |axis| count(&claim[axis + 1..]))
 }
 
@@ -50,7 +50,7 @@ pub struct Pages {
 }
 
 /// Lists each plane's page from OME's `TiffData` elements, each of which maps a run of pages to consecutive planes.
-fn listed_pages(description: &Description, claim: &Claim) -> Result<Vec<usize>> {
+fn listed_pages(description: &Description, claim: &PageAxes) -> Result<Vec<usize>> {
     let (runs, pages) = (description.elements("TiffData"), count(claim));
     if runs.is_empty() {
         return Ok((0..pages).collect());
@@ -75,14 +75,14 @@ fn listed_pages(description: &Description, claim: &Claim) -> Result<Vec<usize>> 
 }
 
 /// The axes that tifffile records, without those of a page.
-fn shaped_claim(json: &serde_json::Value, stored: &Pages) -> Claim {
+fn shaped_claim(json: &serde_json::Value, stored: &Pages) -> PageAxes {
     let lengths: Vec<usize> = serde_json::from_value(json["shape"].clone()).unwrap_or_default();
     let letters = json["axes"]
         .as_str()
         .filter(|letters| letters.len() == lengths.len())
         .unwrap_or("")
         .to_ascii_lowercase();
-    let mut claim: Claim =
+    let mut claim: PageAxes =
         letters.chars().chain(std::iter::repeat('?')).zip(lengths).filter(|axis| axis.1 > 1).collect();
     claim.truncate(claim.len().saturating_sub(stored.page_axes));
     if !claim.iter().all(|axis| "tzc".contains(axis.0) && letters.matches(axis.0).count() == 1) {

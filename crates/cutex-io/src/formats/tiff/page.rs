@@ -11,7 +11,7 @@ use super::decoder::{self, Decoder, reverse_bits};
 use super::directory::Directory;
 use super::tags;
 use crate::error::{refuse, require};
-use crate::formats::raw::NATIVE;
+use crate::formats::raw::HOST_IS_BIG_ENDIAN;
 
 const UNCOMPRESSED: usize = 1;
 const JPEG: usize = 7;
@@ -161,7 +161,7 @@ impl Page {
                 if self.reverses_bits {
                     reverse_bits(out);
                 }
-                if self.directory.is_big_endian != NATIVE {
+                if self.directory.is_big_endian != HOST_IS_BIG_ENDIAN {
                     self.dtype.swap_bytes(out);
                 }
                 continue;
@@ -196,6 +196,7 @@ impl Page {
             let stored_width = decoder.chunk_data_dimensions(index).0 as usize;
             let line_bytes =
                 if bits < 8 { (stored_width * bits).div_ceil(8) } else { stored_width * item_bytes };
+            ensure!(stored_width >= width, "it is damaged: its tags give two different widths");
             ensure!(
                 chunk.byte_len() >= height * line_bytes,
                 "its colours are subsampled, or a strip or a tile is too short"
