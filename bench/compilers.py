@@ -53,7 +53,9 @@ def compare(
     jobs = []
     for package in PACKAGES:
         geometry = package.tomo.Geometry.from_vectors(vectors(beam), detector, beam.split()[-1])
-        jobs.append(partial(getattr(package.tomo.Projector(geometry, shape, 1, weights), operation), given))
+        jobs.append(
+            partial(getattr(package.tomo.Projector(geometry, shape, 1, weights=weights), operation), given)
+        )
     first, second = race([*jobs], rounds=3, calls=1)
     check(name, jobs[1](), jobs[0](), 0)
     row(name, f"{first:.2f}", f"{second:.2f}", f"{second / first:.3f}")

@@ -69,7 +69,7 @@ def run(side: int, views: int) -> None:
         settings["VolumeDataId" if forward else "ReconstructionDataId"], settings["ProjectionDataId"] = links
         peer = astra.algorithm.create(settings)
         own_geometry = Geometry.from_vectors(vectors, (side, side), "cone" if "cone" in kind else "parallel")
-        projectors = [Projector(own_geometry, volume.shape, 1, weights) for weights in WEIGHTS]
+        projectors = [Projector(own_geometry, volume.shape, 1, weights=weights) for weights in WEIGHTS]
         given, out = (volume, scan) if forward else (scan, volume)
         jobs = [
             partial(getattr(projector, OPERATIONS[algorithm]), given, out=out) for projector in projectors

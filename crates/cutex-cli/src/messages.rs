@@ -1,9 +1,9 @@
 //! Prints notes, errors and progress to standard error. The libraries' messages do not mention flags, so hints that
 //! name the flags are added here.
 
-use std::cell::OnceCell;
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::OnceLock;
 
 use cutex_ops::jobs::{Note, Observer};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -36,7 +36,7 @@ pub fn error(error: &anyhow::Error) {
 
 /// Prints a job's notes, and shows its progress if standard error is a terminal.
 #[derive(Default)]
-pub struct Terminal(OnceCell<ProgressBar>);
+pub struct Terminal(OnceLock<ProgressBar>);
 
 impl Observer for Terminal {
     fn progress(&self, fraction: f64) {

@@ -74,7 +74,7 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<String> {
     let count = coordinates.shape().axes().first().copied().unwrap_or(1);
     let writer = output.create(Shape::new(&[count], 1), DType::F32, Metadata::default())?;
     let device = crate::open(choice)?;
-    let dtype = jobs::sample(&Resources::new(&device), &texels, &coordinates, &options, &writer)?;
+    let dtype = jobs::sample(&Resources::new(&device), &texels, &coordinates, &options, &writer)?.texel_type;
     writer.finish()?;
     Ok(format!("{name}: {count} samples of {} {dtype}, {weights}, on {device}", texels.shape()))
 }

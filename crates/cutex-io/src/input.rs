@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cutex_data::{ArraySource, BoxError, Chunking, DType, Native, Part, Shape, zeros};
 
 use crate::error::{Note, Result, reading};
-use crate::formats::raw::{NATIVE, in_memory};
+use crate::formats::raw::{HOST_IS_BIG_ENDIAN, in_memory};
 use crate::metadata::{Alpha, Metadata};
 
 /// The part of a format that reads values.
@@ -63,6 +63,7 @@ impl Input {
     /// Wraps an array in memory so that it can be used like one in a file. The values are in this machine's byte order,
     /// and `name` identifies the array in messages. Unless the shape has channels, they [can be
     /// inferred](Self::infer_channels).
+    #[doc(hidden)]
     pub fn from_bytes(
         name: &str,
         shape: Shape,
@@ -74,7 +75,12 @@ impl Input {
             shape.check_part(&shape.whole(), dtype, values.len())?;
             let is_bare = shape.channels() == 1 && metadata == Metadata::default();
             let channels = if is_bare { Channels::Undeclared } else { Channels::Declared };
-            Ok(Self { metadata, channels, path: name.into(), ..in_memory(shape, dtype, values, NATIVE)? })
+            Ok(Self {
+                metadata,
+                channels,
+                path: name.into(),
+                ..in_memory(shape, dtype, values, HOST_IS_BIG_ENDIAN)?
+            })
         })
     }
 
@@ -111,6 +117,7 @@ impl Input {
     }
 
     /// Whether the array is the entire contents of one file, so that a new version can replace that file without loss.
+    #[doc(hidden)]
     pub fn is_whole_file(&self) -> bool {
         self.files.len() == 1 && !self.is_in_container && !self.path.is_dir()
     }
@@ -128,6 +135,7 @@ impl Input {
     /// Treats a last axis of length 1 to 4 as channels, if the format does not record channels and at least `axes`
     /// spatial axes remain.
     #[must_use]
+    #[doc(hidden)]
     pub fn infer_channels(mut self, axes: usize) -> Self {
         if let (Channels::Undeclared, [spatial @ .., 1..=4]) = (self.channels, self.shape.axes())
             && (axes..=3).contains(&spatial.len())

@@ -40,5 +40,5 @@ pub use input::Input;
 pub use metadata::{Metadata, Spacing, Unit};
 pub use open::{OpenOptions, open};
 pub use output::{Output, Writer, Written, remove_unfinished_outputs};
-pub use scan::Scan;
+pub use scan::ScanFiles;
 pub use world::IndexMap;

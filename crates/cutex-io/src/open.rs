@@ -38,11 +38,15 @@ impl OpenOptions {
 
     /// [`open`], with these options.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Input> {
-        self.open_all(&[path.as_ref().into()])
+        self.open_all(&[path])
     }
 
     /// Opens several files as one stack, in the order of the numbers in their names. One path is opened as by [`open`].
-    pub fn open_all(&self, paths: &[PathBuf]) -> Result<Input> {
+    pub fn open_all(&self, paths: &[impl AsRef<Path>]) -> Result<Input> {
+        self.open_paths(&owned(paths))
+    }
+
+    fn open_paths(&self, paths: &[PathBuf]) -> Result<Input> {
         opening(paths, || match Listing::of(paths)? {
             Some(listing) => self.open_series(listing.only_series()?),
             None => self.open_file(&paths[0]),
@@ -90,4 +94,8 @@ pub(crate) fn opening(paths: &[PathBuf], open: impl FnOnce() -> anyhow::Result<I
         input.shape.bytes(input.dtype)?;
         Ok(Input { path: path.clone(), ..input })
     })
+}
+
+pub(crate) fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+    paths.iter().map(|path| path.as_ref().into()).collect()
 }

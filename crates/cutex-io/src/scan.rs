@@ -18,7 +18,7 @@ use crate::series::Listing;
 /// A Data Exchange or NeXus file supplies its own flats, darks and angles. In a folder, the series whose names contain
 /// words such as `flat` or `dark` supply the flats and the darks.
 #[derive(Clone, Debug)]
-pub struct Scan {
+pub struct ScanFiles {
     projections: Input,
     flats: Option<Input>,
     darks: Option<Input>,
@@ -85,10 +85,19 @@ impl OpenOptions {
     /// `flats` and `darks` replace the scan's own. They may lie in the folder of the projections.
     pub fn open_scan(
         &self,
+        projections: &[impl AsRef<Path>],
+        flats: Option<&Path>,
+        darks: Option<&Path>,
+    ) -> Result<ScanFiles> {
+        self.open_scan_paths(&crate::open::owned(projections), flats, darks)
+    }
+
+    fn open_scan_paths(
+        &self,
         projections: &[PathBuf],
         flats: Option<&Path>,
         darks: Option<&Path>,
-    ) -> Result<Scan> {
+    ) -> Result<ScanFiles> {
         let path = projections.first().cloned().unwrap_or_default();
         let mut collection = reading(&path, || Collection::open(projections, self))?;
         if let Some(Collection::Files(listing)) = &mut collection {
@@ -142,7 +151,7 @@ impl OpenOptions {
             Some(Collection::Hdf5(container)) => reading(&path, || container.degrees()),
             _ => Ok(None),
         };
-        Ok(Scan { projections: views, flats, darks, degrees })
+        Ok(ScanFiles { projections: views, flats, darks, degrees })
     }
 
     /// Opens the flats or the darks for in-memory projections of the shape `scan`.
@@ -201,7 +210,7 @@ impl OpenOptions {
     }
 }
 
-impl Scan {
+impl ScanFiles {
     /// The projections, as `[view][row][column]` or `[view][column]`.
     pub fn projections(&self) -> &Input {
         &self.projections
@@ -223,6 +232,7 @@ impl Scan {
     }
 
     /// The projections, the flats and the darks.
+    #[doc(hidden)]
     pub fn inputs(&self) -> impl Iterator<Item = &Input> {
         [&self.projections].into_iter().chain(&self.flats).chain(&self.darks)
     }

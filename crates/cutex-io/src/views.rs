@@ -88,6 +88,7 @@ impl Input {
 
     /// Returns the array with one value for each pixel. Colour images are rejected. If a TIFF writer has labelled a few
     /// planes as channels, they become planes again.
+    #[doc(hidden)]
     pub fn into_grey(self) -> crate::Result<Self> {
         let (planes, channels) = (self.shape.size()[2], self.shape.channels());
         if channels == 1 {

@@ -93,6 +93,11 @@ impl std::fmt::Display for Cause {
 }
 
 impl Error {
+    /// Creates an [`Invalid`](Self::Invalid) error, such as for an [`Operator`](crate::tomo::Operator) of your own.
+    pub fn new(kind: ErrorKind, reason: impl Into<String>) -> Self {
+        Self::Invalid { reason: reason.into(), kind }
+    }
+
     /// What kind of error it is.
     pub fn kind(&self) -> ErrorKind {
         match self {

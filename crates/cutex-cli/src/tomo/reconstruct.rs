@@ -54,7 +54,7 @@ pub struct Args {
     /// The number of slices in the volume [default: what the detector sees at the axis, in all views]
     #[arg(long, value_name = "N", value_parser = args::count)]
     height: Option<usize>,
-    /// The position of the volume's centre, in the unit of --pixel [default: on the axis, in the middle of what is seen]
+    /// The position of the volume's centre, in the unit of --pixel [default: on the axis, level with the detector's field of view]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = position)]
     offset: Option<[f64; 3]>,
     /// Reconstruct only the slices from A up to but excluding B. Either bound may be omitted

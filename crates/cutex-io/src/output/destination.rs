@@ -109,13 +109,14 @@ impl Output {
     }
 
     /// Fails if the output would replace one of these input files, or is a folder that contains one of their TIFFs.
-    pub fn apart_from<'a>(self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Self> {
-        let inputs: Vec<_> = inputs.into_iter().filter(|_| self.path.exists()).collect();
+    pub fn apart_from(self, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self> {
+        let inputs: Vec<_> =
+            inputs.into_iter().filter(|_| self.path.exists()).map(|path| path.as_ref().into()).collect();
         self.check_inputs(&inputs)?;
         Ok(self)
     }
 
-    fn check_inputs(&self, inputs: &[&PathBuf]) -> Result<()> {
+    fn check_inputs(&self, inputs: &[PathBuf]) -> Result<()> {
         writing(&self.given, || {
             for input in inputs.iter().filter_map(|input| fs::canonicalize(input).ok()) {
                 require!(input != self.path, WouldOverwrite, "it is an input, which would be lost");
@@ -135,6 +136,7 @@ impl Output {
 
     /// Sets whether a PNG or a JPEG is scaled to the range of the values even if they all lie within 0 to 1.
     #[must_use]
+    #[doc(hidden)]
     pub fn stretch(self, stretches: bool) -> Self {
         Self { stretches, ..self }
     }

@@ -16,7 +16,7 @@ use crate::axes::PageOrder;
 use crate::bytes::Bytes;
 use crate::error::{Note, require};
 use crate::formats::hdf5::Hdf5Writer;
-use crate::formats::raw::{NATIVE, Raw};
+use crate::formats::raw::{HOST_IS_BIG_ENDIAN, Raw};
 use crate::formats::{jpeg, nifti, npy, png, tiff};
 use crate::metadata::{Alpha, Metadata};
 
@@ -94,8 +94,8 @@ impl FileWriter {
             std::io::copy(&mut bytes.reader(), &mut compressed)?;
             compressed.finish()?;
         } else if let format @ (Format::Png | Format::Jpeg) = output.format {
-            let mut array =
-                Raw { bytes, offset: 0, dtype, is_big_endian: NATIVE }.into_input(self.layout.shape)?;
+            let mut array = Raw { bytes, offset: 0, dtype, is_big_endian: HOST_IS_BIG_ENDIAN }
+                .into_input(self.layout.shape)?;
             array.metadata.alpha = self.alpha;
             let dtypes: &[_] = if format == Format::Png { &[DType::U8, DType::U16] } else { &[DType::U8] };
             let picture = preview::picture(&array, dtypes, output.stretches, notes)?;

@@ -75,12 +75,12 @@ pub fn sort(paths: Vec<PathBuf>) -> Result<(Vec<PathBuf>, Vec<Note>)> {
     for [a, b] in files.array_windows() {
         require!(a.numbers != b.numbers, Series, "its files {a} and {b} have the same number");
     }
-    let notes = doubts(&files);
+    let notes = ordering_notes(&files);
     Ok((files.into_iter().map(|file| file.path).collect(), notes))
 }
 
 /// Notes for numbers which suggest that the files are not the planes of one whole stack.
-fn doubts(files: &[Numbered]) -> Vec<Note> {
+fn ordering_notes(files: &[Numbered]) -> Vec<Note> {
     let mut notes = Vec::new();
     // The index of the first number in which neighbours differ.
     let counter = |[a, b]: &[Numbered; 2]| a.numbers.iter().zip(&b.numbers).position(|(a, b)| a != b);

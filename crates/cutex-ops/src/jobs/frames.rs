@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::stream::{check_plain, read_vec};
+use super::stream::{check_single_channel, read_vec};
 use crate::data::{ArraySource, Part, zeros};
 use crate::error::ensure;
 use crate::plan::steps;
@@ -38,7 +38,7 @@ impl Frames<'_> {
                 return Ok(Combined { values, blank: 0, all: 1 });
             }
         };
-        check_plain(frames)?;
+        check_single_channel(frames)?;
         let [width, height, depth] = frames.shape().size();
         ensure!(
             width == columns && (height == rows || (rows == 1 && depth == 1)),

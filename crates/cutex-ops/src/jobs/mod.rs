@@ -44,7 +44,7 @@ pub use phantom::phantom;
 pub use project::{ProjectOptions, Projection};
 pub use reconstruct::{Method, ReconstructOptions, Reconstruction};
 pub use resources::{Observer, Resources};
-pub use sample::{Addressing, SampleOptions, sample};
+pub use sample::{Addressing, SampleOptions, SampleSummary, sample};
 pub use scan::Scan;
 pub use trajectory::{Trajectory, check_degrees};
 pub use warp::{WarpTransform, Warped, warp, warp_stack};

@@ -9,6 +9,7 @@ pub enum Note {
     LooksLikeCounts {
         /// Whether the evidence is the scan's integer type. If not, the evidence is that the scan is brightest at its
         /// edges.
+        #[doc(hidden)]
         has_integers: bool,
     },
     /// Some flats were never recorded, and are left out of the mean.
@@ -80,6 +81,7 @@ pub enum Note {
         /// The name of the matrix's source.
         name: String,
         /// Whether the matrix appears to be transposed. If not, its first row looks like a header of column numbers.
+        #[doc(hidden)]
         is_transposed: bool,
     },
 }

@@ -23,6 +23,7 @@ const ELLIPSOIDS: [(i8, [f64; 3], [f64; 3], f64); 10] = [
 ];
 
 /// Writes the Shepp-Logan phantom, with values from 0 to 1, into a sink that is a cube. It runs on the host.
+#[doc(hidden)]
 pub fn phantom(sink: &dyn ArraySink, observer: &dyn Observer) -> Result<()> {
     let size = sink.shape().size()[0];
     let shape = Shape::new(&[size; 3], 1);

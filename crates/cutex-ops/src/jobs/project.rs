@@ -2,7 +2,7 @@
 
 use super::resources::{Resources, report};
 use super::stream::{
-    check_finite, check_plain, check_sink, note_if_long, read_for_upload, scan_part, write_floats,
+    check_finite, check_single_channel, check_sink, note_if_long, read_for_upload, scan_part, write_floats,
 };
 use super::trajectory::Trajectory;
 use crate::data::{ArraySink, ArraySource, Shape};
@@ -58,7 +58,7 @@ impl<'a> Projection<'a> {
         trajectory: &Trajectory,
         options: &ProjectOptions,
     ) -> Result<Self> {
-        check_plain(volume)?;
+        check_single_channel(volume)?;
         let shape = volume.shape();
         ensure!(
             matches!(shape.axes().len(), 2 | 3),

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 
 /// Receives a job's progress and warnings, and can cancel the job. Its methods are called on the thread that runs the
 /// job, and do nothing by default. `()` is an observer that ignores everything.
-pub trait Observer {
+pub trait Observer: Sync {
     /// Receives the fraction of the work that is done.
     fn progress(&self, _fraction: f64) {}
 

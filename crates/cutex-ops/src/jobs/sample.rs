@@ -6,7 +6,7 @@ use cutex::{
 };
 
 use super::resources::Resources;
-use super::stream::{check_plain, check_sink, read_vec, write_floats};
+use super::stream::{check_single_channel, check_sink, read_vec, write_floats};
 use crate::data::{ArraySink, ArraySource, DType, Shape};
 use crate::error::{ensure, invalid};
 use crate::{Result, Sampled};
@@ -96,6 +96,14 @@ impl SampleOptions {
     }
 }
 
+/// How [`sample`] was computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SampleSummary {
+    /// The type of the texture's texels. A source of `f64` is sampled as `f32`.
+    pub texel_type: DType,
+}
+
 /// Samples a texture of 1 to 3 axes, and returns the type of its texels. Integers of 8 and 16 bits are read normalized.
 ///
 /// `coordinates` has a row for each sample, with x first, and the sink is one-dimensional, with one value for each
@@ -108,7 +116,7 @@ pub fn sample(
     coordinates: &dyn ArraySource,
     options: &SampleOptions,
     sink: &dyn ArraySink,
-) -> Result<DType> {
+) -> Result<SampleSummary> {
     let count = count_samples(texels, coordinates)?;
     check_sink(sink, &Shape::new(&[count], 1))?;
     let (device, shape) = (&resources.device, texels.shape());
@@ -148,11 +156,11 @@ pub fn sample(
         )),
     }?;
     write_floats(sink, &sink.shape().whole(), &out.to_vec()?)?;
-    Ok(dtype)
+    Ok(SampleSummary { texel_type: dtype })
 }
 
 fn count_samples(texels: &dyn ArraySource, coordinates: &dyn ArraySource) -> Result<usize> {
-    check_plain(texels).and(check_plain(coordinates))?;
+    check_single_channel(texels).and(check_single_channel(coordinates))?;
     let (rank, shape) = (texels.shape().axes().len(), coordinates.shape());
     ensure!(
         (1..=3).contains(&rank),

@@ -8,7 +8,7 @@ use cutex::{Buffer3d, Device};
 use super::frames::{Combined, Frames};
 use super::note::Note;
 use super::resources::Resources;
-use super::stream::{check_finite, check_plain, read_for_upload, read_vec, scan_part};
+use super::stream::{check_finite, check_single_channel, read_for_upload, read_vec, scan_part};
 use crate::Result;
 use crate::data::{ArraySource, Chunking, DType, Part};
 use crate::error::{ensure, invalid};
@@ -39,7 +39,7 @@ pub struct Scan<'a> {
 impl<'a> Scan<'a> {
     /// The projections are `[view][row][column]`, or `[view][column]` for one row.
     pub fn new(projections: &'a dyn ArraySource) -> Result<Self> {
-        check_plain(projections)?;
+        check_single_channel(projections)?;
         let (name, shape) = (projections.name(), projections.shape());
         let size = match *shape.axes() {
             [views, columns] => [columns, 1, views],

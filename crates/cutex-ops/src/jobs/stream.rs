@@ -15,7 +15,7 @@ const TASK_VALUES: usize = 1 << 18;
 const LONG_JOB_SAMPLES: f64 = (1 << 28) as f64;
 
 /// Refuses an array that is empty or too large, or that has channels.
-pub fn check_plain(source: &dyn ArraySource) -> Result<()> {
+pub fn check_single_channel(source: &dyn ArraySource) -> Result<()> {
     let channels = source.shape().channels();
     source.shape().bytes(source.dtype()).map_err(Error::data)?;
     ensure!(

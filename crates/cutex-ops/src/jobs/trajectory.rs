@@ -23,6 +23,7 @@ enum Views {
 }
 
 /// Returns an error for a list of angles that appears to be in radians.
+#[doc(hidden)]
 pub fn check_degrees(angles: &[f64]) -> Result<()> {
     let (low, high) =
         angles.iter().fold((f64::MAX, f64::MIN), |(low, high), &angle| (low.min(angle), high.max(angle)));

@@ -137,12 +137,11 @@ impl Planner<'_> {
         for Memory { fixed, per_plane } in self.stages.iter().map(|stage| stage.memory(rows)) {
             total = Memory { fixed: total.fixed + fixed, per_plane: total.per_plane + per_plane };
         }
-        // The stages ping-pong between the batch and one more buffer. Any type but `f32` also needs a copy from which
-        // it is converted.
+        // The stages ping-pong between the batch and one more buffer. A type that the device converts also
+        // needs a copy there.
         let float_copies = BATCHES_IN_FLIGHT + usize::from(!self.stages.is_empty());
         let staging = columns * upload_dtype(dtype).size();
-        let unconverted =
-            if dtype == DType::F32 { 0 } else { row_bytes(self.device, columns * dtype.size()) };
+        let unconverted = if upload_dtype(dtype) == DType::F32 { 0 } else { row_bytes(self.device, staging) };
         total.per_plane += rows * (float_copies * self.float_row(columns) + staging + unconverted);
         total
     }

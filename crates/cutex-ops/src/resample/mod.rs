@@ -86,7 +86,7 @@ pub fn warp<'t, D: Space, P: Pixel<D>>(
         transform.affine().and_then(|affine| affine.on_whole_pixels(D::pad(output.size(), 1)))
     {
         let options = options.order(Order::Nearest);
-        return P::in_place(
+        return P::warp_unprepared(
             input,
             Transform::from(&whole).checked(&options, output.size())?,
             &options,
@@ -96,7 +96,7 @@ pub fn warp<'t, D: Space, P: Pixel<D>>(
     if options.order == Order::Cubic {
         return Prepared::new(input, options)?.warp(transform, output);
     }
-    P::in_place(input, mapping, options, output)
+    P::warp_unprepared(input, mapping, options, output)
 }
 
 /// A source in the form that is fastest to resample: an array for the texture unit, or a spline's coefficients.

@@ -22,7 +22,7 @@ pub trait Pixel<D: Space>: Element + Routes<D> {}
 pub trait Routes<D: Space>: Element {
     /// Resamples with order 0 or 1, directly from the input buffer.
     #[doc(hidden)]
-    fn in_place(
+    fn warp_unprepared(
         input: &Buffer<D, Self>,
         mapping: Mapping<D>,
         options: &Options,
@@ -49,7 +49,7 @@ macro_rules! pixel {
         impl Pixel<D3> for $pixel {}
 
         impl Routes<D2> for $pixel {
-            fn in_place(input: &Buffer2d<Self>, mapping: Mapping<D2>, options: &Options, output: &mut Buffer2d<Self>) -> Result<Weights> {
+            fn warp_unprepared(input: &Buffer2d<Self>, mapping: Mapping<D2>, options: &Options, output: &mut Buffer2d<Self>) -> Result<Weights> {
                 $(if suits_textures::<D2>(options, input.size()) && filter_image::<$filtered>(input, mapping, output)? {
                     return Ok(Weights::Hardware);
                 })?
@@ -73,7 +73,7 @@ macro_rules! pixel {
         }
 
         impl Routes<D3> for $pixel {
-            fn in_place(input: &Buffer3d<Self>, mapping: Mapping<D3>, options: &Options, output: &mut Buffer3d<Self>) -> Result<Weights> {
+            fn warp_unprepared(input: &Buffer3d<Self>, mapping: Mapping<D3>, options: &Options, output: &mut Buffer3d<Self>) -> Result<Weights> {
                 load::<D3, Self, $bits>(input, mapping, options, output)
             }
 

@@ -70,7 +70,7 @@ impl<D: Space, P: Pixel<D>> Source<D, P> for Buffer<D, P> {
     }
 
     fn warp(&self, mapping: Mapping<D>, options: &Options, output: &mut Buffer<D, P>) -> Result<Weights> {
-        P::in_place(self, mapping, options, output)
+        P::warp_unprepared(self, mapping, options, output)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::error::ensure;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Frame {
+pub struct ViewGeometry {
     /// Where the ray of pixel 0 meets the plane, and the steps to the next column's and the next row's.
     pub point: [DVec3; 3],
     /// The direction of that ray and its steps, scaled so that the component along the normal is 1.
@@ -28,7 +28,7 @@ pub struct Projection {
     pub depth: DVec4,
 }
 
-impl Frame {
+impl ViewGeometry {
     /// `view` is used only in error messages.
     pub fn new(beam: Beam, [columns, rows]: [usize; 2], view: usize, vector: &[f64; 12]) -> Result<Self> {
         let invalid = vector.iter().find(|value| !(-1e15..=1e15).contains(*value));

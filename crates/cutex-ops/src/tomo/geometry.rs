@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3};
 
 use super::beam::Beam;
-use super::frame::Frame;
+use super::frame::ViewGeometry;
 use crate::Result;
 use crate::angle::sin_cos;
 use crate::error::ensure;
@@ -179,7 +179,7 @@ impl Geometry {
     fn new(beam: Beam, detector: [usize; 2], vectors: Vec<[f64; 12]>) -> Result<Self> {
         let mut sum = [0.0; 2];
         for (view, vector) in vectors.iter().enumerate() {
-            let [across, down] = Frame::new(beam, detector, view, vector)?.pixel();
+            let [across, down] = ViewGeometry::new(beam, detector, view, vector)?.pixel();
             sum = [sum[0] + across, sum[1] + down];
         }
         // The mean is rounded to ten digits, so that a pixel size of 1 comes out as exactly 1.
@@ -198,6 +198,7 @@ impl Geometry {
         let view = |vector: &[f64; 12]| {
             let [source, middle, across, down] =
                 [0, 3, 6, 9].map(|start| DVec3::from_slice(&vector[start..]));
+            // Pixels stay square, also where there are too few rows to bin.
             let steps = [across * factors[0] as f64, down * factors[0] as f64];
             bytemuck::cast(
                 [source, middle - (across * columns + down * rows) / 2.0, steps[0], steps[1]]

@@ -6,7 +6,7 @@ use cutex_kernels::tomo::view::{AxialMap, Slab};
 use glam::{DVec2, DVec3};
 
 use super::beam::Beam;
-use super::frame::{Frame, Projection};
+use super::frame::{Projection, ViewGeometry};
 use super::geometry::{Geometry, Grid, MAX_SIDE};
 use crate::Result;
 use crate::error::ensure;
@@ -38,7 +38,7 @@ pub struct Layout {
     pub grid: Grid,
     pub symmetry: Symmetry,
     /// The geometry of each view, with lengths in voxels.
-    pub frames: Vec<Frame>,
+    pub frames: Vec<ViewGeometry>,
     pub projections: Vec<Projection>,
 }
 
@@ -61,11 +61,11 @@ impl Layout {
             // A parallel beam has a direction in place of a source.
             let positions = &mut vector[if beam == Beam::Parallel { 3 } else { 0 }..6];
             positions.iter_mut().enumerate().for_each(|(index, position)| *position -= center[index % 3]);
-            let frame = Frame::new(beam, [scan[0], scan[1]], view, &vector)?.in_voxels(grid.voxel());
+            let frame = ViewGeometry::new(beam, [scan[0], scan[1]], view, &vector)?.in_voxels(grid.voxel());
             Ok(if beam == Beam::Fan { frame.flattened(slices) } else { frame })
         };
         let frames: Vec<_> = geometry.vectors().iter().enumerate().map(frame).collect::<Result<_>>()?;
-        let projections = frames.iter().map(Frame::projection).collect();
+        let projections = frames.iter().map(ViewGeometry::projection).collect();
         let mut layout = Self { beam, scan, grid: *grid, symmetry: Symmetry::General, frames, projections };
         layout.check()?;
         layout.symmetry = layout.stack().or_else(|| layout.mirrored()).unwrap_or(Symmetry::General);
@@ -111,7 +111,7 @@ impl Layout {
 
     fn stack(&self) -> Option<Symmetry> {
         let ([first, _, step], diameter, rows) = (self.frames[0].point, self.diameter(), self.scan[1] as f64);
-        let is_level = |frame: &Frame| {
+        let is_level = |frame: &ViewGeometry| {
             let ([start, across, down], [ray, wider, higher]) = (frame.point, frame.direction);
             let slopes = ray.z.abs() + wider.z.abs() * self.scan[0] as f64 + higher.length() * rows;
             let steps = across.z.abs() * self.scan[0] as f64 + (down - DVec3::Z * step.z).length() * rows;
@@ -152,7 +152,7 @@ impl Layout {
             let turned = |vector: DVec3| turn.rotate(vector.truncate()).extend(vector.z);
             (0..3).map(|n| turned(own[n]).distance(other[n]) * counts[n]).sum()
         };
-        let is_turned = |(own, other): (&Frame, &Frame)| {
+        let is_turned = |(own, other): (&ViewGeometry, &ViewGeometry)| {
             departure(own.point, other.point) + departure(own.direction, other.direction) * diameter
                 < TOLERANCE
         };

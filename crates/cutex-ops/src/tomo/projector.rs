@@ -59,7 +59,7 @@ impl Projector {
 
     /// Sets the limit on scratch memory in bytes, which applies to projection and back-projection separately. A lower
     /// limit makes them slower, and the limit is exceeded if one view or four slices need more. The default is 1 GiB,
-    /// or a sixteenth of the device's memory if that is less.
+    /// or a sixteenth of the device's memory if that is less. A limit above 4 GiB counts as 4 GiB.
     #[must_use]
     pub fn scratch_limit(self, bytes: u64) -> Self {
         let scratch_bytes = usize::try_from(bytes.min(1 << 32)).unwrap_or(usize::MAX);
@@ -74,8 +74,8 @@ impl Projector {
         }
     }
 
-    /// Sets whether the solvers use the exact [`adjoint`](Self::adjoint) in place of [`back`](Self::back). If so, the
-    /// weights become exact too.
+    /// Sets whether the solvers use the exact [`transpose`](Self::transpose) in place of [`back`](Self::back). If so,
+    /// the weights become exact too, and stay so.
     #[must_use]
     pub fn matched(mut self, is_matched: bool) -> Self {
         if is_matched {
@@ -86,6 +86,12 @@ impl Projector {
 
     /// Sets how [`fbp`](Self::fbp) and [`fourier`](Self::fourier) pad each row beyond the detector before they filter
     /// it.
+    #[must_use]
+    pub fn padding(self, padding: Padding) -> Self {
+        Self { padding, ..self }
+    }
+
+    #[doc(hidden)]
     pub fn set_padding(&mut self, padding: Padding) {
         self.padding = padding;
     }
@@ -127,8 +133,8 @@ impl Projector {
     ///
     /// It is computed as a gather without atomics, so the result is bit-identical in every run. It is slower than
     /// [`back`](Self::back).
-    #[doc(alias = "transpose")]
-    pub fn adjoint(&mut self, projections: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<()> {
+    #[doc(alias = "adjoint")]
+    pub fn transpose(&mut self, projections: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<()> {
         self.check(projections, volume)?;
         volume.fill(0.0)?;
         self.transpose.add(&self.setup, projections, volume)
@@ -226,11 +232,7 @@ impl Operator for Projector {
     }
 
     fn adjoint(&mut self, projections: &Buffer3d<f32>, volume: &mut Buffer3d<f32>) -> Result<()> {
-        if self.is_matched {
-            Self::adjoint(self, projections, volume)
-        } else {
-            self.back(projections, volume)
-        }
+        if self.is_matched { self.transpose(projections, volume) } else { self.back(projections, volume) }
     }
 
     /// Half a voxel, because a ray that only grazes the volume would amplify its noise.

@@ -10,7 +10,7 @@ use cutex_kernels::tomo::transpose::{
 use cutex_kernels::tomo::view::Projections;
 
 use super::beam::Beam;
-use super::frame::{Frame, Projection};
+use super::frame::{Projection, ViewGeometry};
 use super::layout::{Layout, Symmetry, axial_map};
 use super::scratch::Scratch;
 use super::setup::{Setup, batch_of};
@@ -50,8 +50,8 @@ fn reach(layout: &Layout) -> f64 {
 
 fn is_upright(layout: &Layout) -> bool {
     let length = layout.grid.size().iter().sum::<usize>() as f64;
-    let departure = |frame: &Frame| {
-        let Frame { point: [.., point], direction: [.., direction], .. } = frame;
+    let departure = |frame: &ViewGeometry| {
+        let ViewGeometry { point: [.., point], direction: [.., direction], .. } = frame;
         (point.truncate().length() + direction.truncate().length() * length) * layout.scan[1] as f64
     };
     layout.frames.iter().all(|frame| departure(frame) < UPRIGHT_TOLERANCE)

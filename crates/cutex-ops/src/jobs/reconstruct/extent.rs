@@ -13,14 +13,14 @@ const MOVE_FRACTION: f64 = 0.05;
 const MOVE_VOXELS: f64 = 1.5;
 /// If the horizontal component of a ray's unit direction is below this, the ray is too close to vertical for its height
 /// at the axis to be meaningful.
-const MIN_LEVEL: f64 = 0.5;
+const MIN_HORIZONTAL: f64 = 0.5;
 
 /// Returns the z at which a ray passes closest to the z axis, and its slope: the change in z per unit of horizontal
 /// distance.
 fn passing(point: DVec3, direction: DVec3) -> Option<(f64, f64)> {
     let level = direction.truncate();
     let height = point.z - direction.z * point.truncate().dot(level) / level.length_squared();
-    (level.length() > MIN_LEVEL * direction.length()).then(|| (height, direction.z / level.length()))
+    (level.length() > MIN_HORIZONTAL * direction.length()).then(|| (height, direction.z / level.length()))
 }
 
 /// Returns the volume's grid, and whether its default slices were moved away from the origin.

@@ -47,7 +47,7 @@ impl Inspection<'_> {
     }
 
     /// Whether the object reaches the first or the last row.
-    pub fn is_long(&self) -> Result<bool> {
+    pub fn is_axially_truncated(&self) -> Result<bool> {
         let (rows, level) =
             (self.scan[1], |row: usize| self.profile(row..row + 1).map(|profile| mean(&profile).abs()));
         Ok(level(0)?.max(level(rows - 1)?) > REACH_FRACTION * level(rows / 2)?)

@@ -3,13 +3,13 @@
 use crate::Result;
 use crate::data::Part;
 
-pub struct Reread {
+pub struct ReadCache {
     parts: Vec<(Part, Vec<u8>)>,
     /// The remaining capacity in bytes.
     room: usize,
 }
 
-impl Reread {
+impl ReadCache {
     pub fn new(room: usize) -> Self {
         Self { parts: Vec::new(), room }
     }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::extent::crossed_beyond;
 use super::inspect::Inspection;
-use super::reread::Reread;
+use super::reread::ReadCache;
 use super::{Method, Reconstruction, projector};
 use crate::Result;
 use crate::data::{ArraySink, Part};
@@ -41,8 +41,9 @@ impl Reconstruction<'_> {
         self.give_notes(&inspection)?;
         let is_level = matches!(self.projector.layout().symmetry, Symmetry::Stack { .. });
         let is_cut = self.options.height.is_some() || self.options.offset.is_some();
-        let is_long = self.iterations().is_some() && !is_level && (is_cut || inspection.is_long()?);
-        let beyond = if is_long { crossed_beyond(self.projector.layout()) } else { [0; 2] };
+        let is_axially_truncated =
+            self.iterations().is_some() && !is_level && (is_cut || inspection.is_axially_truncated()?);
+        let beyond = if is_axially_truncated { crossed_beyond(self.projector.layout()) } else { [0; 2] };
 
         let budget = available_memory(device, memory)?.min(if self.iterations().is_some() {
             usize::MAX
@@ -51,10 +52,10 @@ impl Reconstruction<'_> {
         });
         let Some(centers) = &self.options.trial_centers else {
             let pass = Pass { geometry: &self.geometry, projector: &self.projector, plane: 0 };
-            return self.run_pass(pass, beyond, (budget, &mut Reread::new(0)), sink);
+            return self.run_pass(pass, beyond, (budget, &mut ReadCache::new(0)), sink);
         };
         let ([columns, rows, _], room) = (self.scan.size(), budget / REREAD_DIVISOR);
-        let mut reread = Reread::new(room);
+        let mut reread = ReadCache::new(room);
         for (plane, &center) in centers.iter().enumerate() {
             let geometry = &self
                 .preprocessing
@@ -70,7 +71,7 @@ impl Reconstruction<'_> {
         &self,
         pass: Pass,
         beyond: [usize; 2],
-        (budget, reread): (usize, &mut Reread),
+        (budget, reread): (usize, &mut ReadCache),
         sink: &dyn ArraySink,
     ) -> Result<()> {
         let (Resources { device, observer, .. }, options) = (&self.resources, &self.options);

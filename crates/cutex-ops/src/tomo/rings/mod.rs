@@ -75,7 +75,7 @@ pub fn remove_rings(projections: &mut Buffer3d<f32>, center: Option<f64>) -> Res
     let means = repair_dead_columns(projections)?;
     let offsets = sharp_stripes(&means, center)?;
     subtract_offsets(&projections.device().clone(), size, offsets.slice(), projections.out())?;
-    let strengths = dense_strengths(&means.less(&offsets, 1)?)?;
+    let strengths = dense_strengths(&means.minus_moving_average(&offsets, 1)?)?;
     drop((means, offsets));
     if strengths.iter().any(|&[fine, _]| fine > 0.0) {
         equalize_columns(projections, &strengths)?;
@@ -104,7 +104,7 @@ fn repair_dead_columns(scan: &mut Buffer3d<f32>) -> Result<Table> {
 fn sharp_stripes(means: &Table, center: f64) -> Result<Table> {
     let (device, [columns, rows, bins]) = (means.device(), means.size());
     let steps = means.steps()?;
-    let steps = steps.less(&steps.median_of_columns(STEP_TAPS, 1)?, 1)?;
+    let steps = steps.minus_moving_average(&steps.median_of_columns(STEP_TAPS, 1)?, 1)?;
     let common = steps.median_of_bins()?;
     let noise =
         steps.distances_from(&common, bins / 2)?.map_rows(|row| PARTIAL_THRESHOLD * deviation(row))?;
@@ -122,11 +122,11 @@ fn sharp_stripes(means: &Table, center: f64) -> Result<Table> {
 
 /// For each row, the strengths from 0 to 1 with which fine and broad dense stripes are to be removed.
 fn dense_strengths(means: &Table) -> Result<Vec<[f32; 2]>> {
-    let (bins, fine) = (means.size()[2], means.less(means, FINE_COLUMNS)?);
+    let (bins, fine) = (means.size()[2], means.minus_moving_average(means, FINE_COLUMNS)?);
     let common = fine.median_of_bins()?;
     let noises =
         fine.distances_from(&common, bins / 2)?.map_rows(|row| deviation(row) / (bins as f32).sqrt())?;
-    let broad = means.less(means, BROAD_COLUMNS)?.median_of_bins()?.map_rows(deviation)?;
+    let broad = means.minus_moving_average(means, BROAD_COLUMNS)?.median_of_bins()?.map_rows(deviation)?;
     let ramp = |ratio: f32, [low, high]: [f32; 2]| {
         if ratio > low { ((ratio - low) / (high - low)).min(1.0) } else { 0.0 }
     };
@@ -153,8 +153,8 @@ fn equalize_columns(scan: &mut Buffer3d<f32>, strengths: &[[f32; 2]]) -> Result<
             break;
         }
         // On a steep slope, a median filter leaves stripes unchanged, so the slope is subtracted first.
-        let level = smoothed.less(&smoothed.median_of_columns(taps, stride)?, width)?;
-        let stripes = level.less(&level.median_of_columns(taps, stride)?, 1)?;
+        let level = smoothed.minus_moving_average(&smoothed.median_of_columns(taps, stride)?, width)?;
+        let stripes = level.minus_moving_average(&level.median_of_columns(taps, stride)?, 1)?;
         let sizes = stripes.median_of_bins()?.map_rows(deviation)?;
         let limits: Vec<_> =
             sizes.iter().zip(strengths).map(|(size, row)| MAX_DEVIATIONS * size * strength(row)).collect();

@@ -86,7 +86,7 @@ impl Table {
     }
 
     /// Returns this table minus the moving average of `other` over `width` columns. `width` is odd.
-    pub fn less(&self, other: &Self, width: u32) -> Result<Self> {
+    pub fn minus_moving_average(&self, other: &Self, width: u32) -> Result<Self> {
         self.derive(self.size()[2], &|size, out| {
             subtract_mean(self.device(), size, self.slice(), other.slice(), width, out)
         })
