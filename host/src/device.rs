@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use crate::backend::{self, Description, Opened, Queue};
 use crate::context::Context;
 use crate::context::panics::Panics;
-use crate::context::retired::Remains;
+use crate::context::retired::PendingRelease;
 use crate::{DeviceChoice, Error, Limits, Module, Result};
 
 /// A GPU or the CPU, with one queue of work. On a GPU, the queue is a CUDA stream.
@@ -41,7 +41,7 @@ impl Drop for Inner {
         let owner = ManuallyDrop::new(self.panics.close().map(|report| Box::new(report) as _));
         // SAFETY: the list of objects is empty.
         unsafe {
-            self.context.retired.push(self.owner, &*self.queue, Remains { objects: Vec::new(), owner })
+            self.context.retired.push(self.owner, &*self.queue, PendingRelease { objects: Vec::new(), owner })
         };
     }
 }
@@ -123,11 +123,6 @@ impl Device {
         Self::open_cpu(true, None)
     }
 
-    /// Whether this is a [`checking_cpu`](Self::checking_cpu).
-    pub fn is_checking(&self) -> bool {
-        self.0.queue.checks_races()
-    }
-
     /// Opens the GPU with this device number, counting from 0. This never falls back to the CPU.
     pub fn cuda(number: usize) -> Result<Self> {
         Self::new(backend::cuda::open(number)?, None)
@@ -180,6 +175,12 @@ impl Device {
     /// direction.
     pub fn cuda_stream(&self) -> Option<*mut std::ffi::c_void> {
         self.0.queue.cuda_stream().map(|stream| stream as _)
+    }
+
+    /// Whether the stream is being captured into a CUDA graph.
+    #[doc(hidden)]
+    pub fn is_capturing(&self) -> Result<bool> {
+        self.0.queue.is_capturing()
     }
 
     /// The reason why [`best`](Self::best) fell back to the CPU, if it did.
@@ -265,7 +266,7 @@ impl Device {
     /// drops its owner. This does not wait.
     #[doc(hidden)]
     pub fn drop_when_done(&self, owner: Box<dyn Send>) {
-        let remains = Remains { objects: Vec::new(), owner: ManuallyDrop::new(Some(owner)) };
+        let remains = PendingRelease { objects: Vec::new(), owner: ManuallyDrop::new(Some(owner)) };
         // SAFETY: the list of objects is empty.
         unsafe { self.0.context.retired.push(self.0.owner, &*self.0.queue, remains) };
     }

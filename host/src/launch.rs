@@ -1,9 +1,9 @@
 //! Validates each launch, in the same way on every device.
 
-use cutex_device::__private::{Problem, Queue, Submission};
+use cutex_device::__private::{ArgError, Queue, Submission};
 use cutex_device::Launcher;
 
-use crate::limits::{AXIS, XYZ, check_size};
+use crate::limits::{MAX_AXIS_LENGTH, XYZ, check_size};
 use crate::{Device, Error, Result};
 
 /// The maximum number of blocks in a CUDA grid along y and along z.
@@ -24,7 +24,8 @@ impl Launcher for Device {
         let Submission { kernel, extent, refused, .. } = *submission;
         let refuse = |reason: String| Err(Error::Launch { kernel: kernel.name.to_owned(), reason });
         let span = kernel.plan.span().map(|length| length as usize);
-        let limit = [AXIS, AXIS.min(span[1] * GRID), AXIS.min(span[2] * GRID)];
+        let limit =
+            [MAX_AXIS_LENGTH, MAX_AXIS_LENGTH.min(span[1] * GRID), MAX_AXIS_LENGTH.min(span[2] * GRID)];
         if let Err(error) = check_size("a launch", XYZ, extent, limit) {
             return refuse(error.to_string());
         }
@@ -35,25 +36,25 @@ impl Launcher for Device {
                 axes.max(size.iter().rposition(|&length| length > 1).map_or(0, |last| last + 1))
             };
             return match problem {
-                Problem::OtherDevice => Err(Error::OtherDevice {
+                ArgError::OtherDevice => Err(Error::OtherDevice {
                     what: format!("the argument `{name}` of the kernel `{}`", kernel.name),
                 }),
-                Problem::Extent(size) => refuse(format!(
+                ArgError::Extent(size) => refuse(format!(
                     "its output `{name}` has the size {:?}, but the extent of the launch is {:?}; they must be equal",
                     &size[..shown(size)],
                     &extent[..axes],
                 )),
-                Problem::Grid(size) => refuse(format!(
+                ArgError::Grid(size) => refuse(format!(
                     "its output `{name}` has the size {:?}, but the launch has {:?} blocks of {:?} elements; it needs one \
                      element for each block",
                     &size[..shown(size)],
                     &grid[..axes],
                     &span[..axes],
                 )),
-                Problem::NoBlock => {
+                ArgError::NoBlock => {
                     refuse(format!("`{name}` is shared memory, so its first parameter must be a `Block`"))
                 }
-                Problem::InUse => {
+                ArgError::InUse => {
                     refuse(format!("its output `{name}` belongs to a launch that is still running"))
                 }
             };

@@ -41,7 +41,7 @@ pub struct Limits {
 
 /// The maximum number of elements along an axis of a buffer or a launch, and of bytes in a row. Kernels store these in
 /// 32 bits.
-pub(crate) const AXIS: usize = i32::MAX as usize;
+pub(crate) const MAX_AXIS_LENGTH: usize = i32::MAX as usize;
 
 impl Limits {
     pub(crate) const CPU: Self = Self {

@@ -1,5 +1,7 @@
 //! Support for cutex's own tests of synchronization. This module is not part of the stable interface.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use crate::backend::deferred::{self, IGNORES_WAITS};
 use crate::{Device, Result};
 
@@ -20,7 +22,7 @@ pub unsafe fn deferred_cpu() -> Result<Device> {
 /// borrowed at that time.
 pub unsafe fn without_waits<T>(step: impl FnOnce() -> T) -> T {
     IGNORES_WAITS.set(true);
-    let outcome = step();
+    let outcome = catch_unwind(AssertUnwindSafe(step));
     IGNORES_WAITS.set(false);
-    outcome
+    outcome.unwrap_or_else(|panic| resume_unwind(panic))
 }

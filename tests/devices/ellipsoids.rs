@@ -150,7 +150,7 @@ impl Rig {
 
     pub fn adjoint(&mut self, scan: &[f32]) -> Result<Vec<f32>> {
         self.scan.upload(scan)?;
-        self.projector.adjoint(&self.scan, &mut self.volume)?;
+        self.projector.transpose(&self.scan, &mut self.volume)?;
         Ok(self.volume.to_vec()?)
     }
 

@@ -1,7 +1,8 @@
 //! Whole jobs from Rust: files, errors that can be matched, observers, and solvers on other operators.
 
-use std::cell::{Cell, RefCell};
 use std::io;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cutex::{Buffer3d, Device};
 use cutex_io::{Metadata, OpenOptions, Output};
@@ -77,18 +78,18 @@ impl ArraySink for Failing {
 
 #[derive(Default)]
 struct Recorder {
-    fractions: RefCell<Vec<f64>>,
-    saw_counts: Cell<bool>,
+    fractions: Mutex<Vec<f64>>,
+    saw_counts: AtomicBool,
     cancels: bool,
 }
 
 impl Observer for Recorder {
     fn progress(&self, fraction: f64) {
-        self.fractions.borrow_mut().push(fraction);
+        self.fractions.lock().unwrap().push(fraction);
     }
 
     fn note(&self, note: &Note) {
-        self.saw_counts.set(self.saw_counts.get() || matches!(note, Note::LooksLikeCounts { .. }));
+        self.saw_counts.fetch_or(matches!(note, Note::LooksLikeCounts { .. }), Relaxed);
     }
 
     fn is_cancelled(&self) -> bool {
@@ -184,11 +185,11 @@ tests! {
         };
         let (patient, impatient) = (Recorder::default(), Recorder { cancels: true, ..Recorder::default() });
         run(&patient)?;
-        let fractions = patient.fractions.borrow();
+        let fractions = patient.fractions.lock().unwrap();
         assert!(fractions.len() > 2 && fractions.is_sorted() && fractions.last() == Some(&1.0));
-        assert!(patient.saw_counts.get());
+        assert!(patient.saw_counts.load(Relaxed));
         assert_eq!(run(&impatient).unwrap_err().kind(), ErrorKind::Cancelled);
-        assert_eq!(impatient.fractions.borrow().len(), 1);
+        assert_eq!(impatient.fractions.lock().unwrap().len(), 1);
     }
 
     fn the_solvers_take_any_operator(device) {

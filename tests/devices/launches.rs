@@ -108,8 +108,8 @@ tests! {
 
     [own] fn a_panic_in_a_helper_before_a_barrier_names_the_kernel(device) {
         let mut out = Buffer1d::zeroed(device, 100)?;
-        let outcome = memory::superstitious(device, 100, out.out()).and_then(|()| device.synchronize());
-        let on_cpu = ["`superstitious` panicked", "thread at [13]", "unlucky number 13"];
+        let outcome = memory::panic_in_helper(device, 100, out.out()).and_then(|()| device.synchronize());
+        let on_cpu = ["`panic_in_helper` panicked", "thread at [13]", "unlucky number 13"];
         assert_fails(outcome, if device.is_gpu() { &on_cpu[..1] } else { &on_cpu });
     }
 
@@ -131,7 +131,7 @@ tests! {
     fn events_time_the_work_between_them(device) {
         let (image, mut out) = (Array1d::<f32>::zeroed(device, 64)?, Buffer1d::zeroed(device, 64)?);
         let start = device.record()?;
-        memory::dawdle(device, 64, image.texture(Sampler::point())?, 1000, out.out())?;
+        memory::busy_wait(device, 64, image.texture(Sampler::point())?, 1000, out.out())?;
         let end = device.record()?;
         assert!(!end.elapsed_since(&start)?.is_zero() && start.elapsed_since(&end)?.is_zero());
         assert_fails(end.elapsed_since(&Device::cpu().record()?), &["another device"]);

@@ -24,7 +24,7 @@ fn counted() -> Vec<f32> {
 fn stall(device: &Device, rounds: u32) -> Result<()> {
     let (image, mut out) = (Array1d::<f32>::zeroed(device, 1)?, Buffer1d::zeroed(device, 1)?);
     let rounds = if device.is_gpu() && !quick() { rounds } else { 1 };
-    Ok(memory::dawdle(device, 1, image.texture(Sampler::point())?, rounds, out.out())?)
+    Ok(memory::busy_wait(device, 1, image.texture(Sampler::point())?, rounds, out.out())?)
 }
 
 /// Returns a buffer of zeros, and queues a delayed kernel that fills it with 0, 1, 2, ...
@@ -46,7 +46,7 @@ fn alias(device: &Device, buffer: &Buffer1d<f32>) -> Result<Buffer1d<f32>> {
 fn fetch(array: &Array1d<f32>) -> Result<Buffer1d<f32>> {
     let mut out = Buffer1d::zeroed(array.device(), LENGTH)?;
     stall(array.device(), 100_000)?;
-    memory::dawdle(array.device(), LENGTH, array.texture(Sampler::point())?, 1, out.out())?;
+    memory::busy_wait(array.device(), LENGTH, array.texture(Sampler::point())?, 1, out.out())?;
     Ok(out)
 }
 
@@ -191,11 +191,11 @@ fn queue_everything(device: &Device, owner: std::sync::Arc<Buffer1d<f32>>) -> Re
 fn fail(device: &Device, in_helper: bool) -> Result<(Buffer1d<u32>, &'static str)> {
     let mut out = Buffer1d::zeroed(device, 100)?;
     if in_helper {
-        memory::superstitious(device, 100, out.out())?;
+        memory::panic_in_helper(device, 100, out.out())?;
     } else {
         memory::largest_arguments(device, 100, [0; _], u32::MAX, out.out())?;
     }
-    Ok((out, if in_helper { "`superstitious` panicked" } else { "`largest_arguments` panicked" }))
+    Ok((out, if in_helper { "`panic_in_helper` panicked" } else { "`largest_arguments` panicked" }))
 }
 
 tests! {

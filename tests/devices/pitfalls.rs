@@ -159,7 +159,7 @@ tests! {
         let (rounds, mut out) = (if device.is_gpu() && !quick() { 100_000 } else { 100 }, Buffer1d::zeroed(device, 256)?);
         for dropped in [true, false] {
             let mut image = Array1d::from_slice(device, 256, &[1f32; 256])?;
-            memory::dawdle(device, 256, image.texture(Sampler::point())?, rounds, out.out())?;
+            memory::busy_wait(device, 256, image.texture(Sampler::point())?, rounds, out.out())?;
             if dropped {
                 drop(image);
                 image = Array1d::zeroed(device, 256)?;

@@ -41,7 +41,7 @@ fn writer(whole: &mut Vec<f32>, size: [usize; 3]) -> impl FnMut(&Part, &[f32]) -
 }
 
 tests! {
-    [own] fn pitfall_20_a_tenth_of_the_memory_gives_the_same(device) {
+    [own] fn a_tenth_of_the_memory_gives_the_same(device) {
         let (grid, peak) = (Grid::new([40, 37, 48], 1.0)?, AtomicUsize::new(0));
         let (size, volume) = (grid.size(), random(40 * 37 * 48, 1));
         let mut all = scans(48, 60)?;
@@ -71,7 +71,7 @@ tests! {
         }
     }
 
-    [gpu, alone] fn pitfall_20_a_huge_job_runs_in_what_the_gpu_has_left(device) {
+    [gpu, alone] fn a_huge_job_runs_in_what_the_gpu_has_left(device) {
         let (geometry, grid) = (Geometry::circular(&Orbit::cone(2000.0, 0.0), [512, 512], &degrees(0.0, 360.0, 64))?, Grid::new([512; 3], 1.0)?);
         let (scan, mut result) = (random(512 * 512 * 64, 1), Vec::new());
         let whole = Rig::new(device, &geometry, &grid, Hardware)?.fbp(&scan)?;

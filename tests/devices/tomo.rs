@@ -264,7 +264,7 @@ tests! {
         assert_fails(rig.projector.forward(&rig.scan, &mut rig.volume), &["[16, 16, 16]", "[16, 16, 8]"]);
     }
 
-    fn pitfall_18_more_views_than_a_texture_holds(device) {
+    fn more_views_than_a_texture_holds(device) {
         let grid = Grid::new([6, 6, 2], 1.0)?;
         let volume = random(72, 1);
         for orbit in [Orbit::parallel(), Orbit::cone(40.0, 0.0)] {
@@ -285,7 +285,7 @@ tests! {
         }
     }
 
-    [gpu, alone] fn pitfall_18_a_huge_volume_is_indexed_in_64_bits(device) {
+    [gpu, alone] fn a_huge_volume_is_indexed_in_64_bits(device) {
         let size = [2048, 2048, 1040];
         let (grid, mut volume) = (Grid::new(size, 1.0)?, Buffer3d::zeroed(device, size)?);
         for (orbit, skew) in [(Orbit::parallel(), 0.0), (Orbit::cone(1e8, 0.0), 0.0), (Orbit::cone(1e8, 0.0), 2e-6)] {
@@ -303,7 +303,7 @@ tests! {
         }
     }
 
-    fn pitfall_19_odd_detectors_tiny_voxels_and_a_shifted_axis(device) {
+    fn odd_detectors_tiny_voxels_and_a_shifted_axis(device) {
         let turn = degrees(0.0, 360.0, 120);
         for orbit in [|_| Orbit::parallel(), |unit| Orbit::fan(300.0 * unit, 0.0), |unit| Orbit::cone(300.0 * unit, 0.0)] {
             let mut results = Vec::new();

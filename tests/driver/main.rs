@@ -41,3 +41,14 @@ fn an_old_driver_is_named_as_the_cause() {
         assert!(reason.contains("supports CUDA 11.0") && reason.contains("needs CUDA 11.1"), "{reason}");
     });
 }
+
+/// If they could be, a `libcuda` that is loaded globally would replace them in a user's shared library.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_forwarders_cannot_be_interposed() {
+    let symbols =
+        Command::new("readelf").args(["--syms", "--wide"]).arg(env::current_exe().unwrap()).output().unwrap();
+    let symbols = String::from_utf8_lossy(&symbols.stdout);
+    let line = symbols.lines().find(|line| line.ends_with(" cuInit")).unwrap();
+    assert!(line.contains("PROTECTED"), "{line}");
+}

@@ -41,7 +41,7 @@ pub enum Number {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Reading {
+pub enum ReadMode {
     Plain,
     Norm,
     Srgb,
@@ -65,14 +65,14 @@ pub enum Compression {
 pub struct Format {
     pub compression: Compression,
     pub number: Number,
-    pub reading: Reading,
+    pub reading: ReadMode,
     pub channel_bytes: usize,
     pub channels: usize,
 }
 
 impl Format {
     pub fn is_filterable(self) -> bool {
-        self.number == Number::Float || self.reading != Reading::Plain
+        self.number == Number::Float || self.reading != ReadMode::Plain
     }
 }
 

@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::case::{
-    Address, Case, Compression, Format, Geometry, Number, Operation, Purpose, Reading, Series, Settings,
+    Address, Case, Compression, Format, Geometry, Number, Operation, Purpose, ReadMode, Series, Settings,
     Setup, Storage,
 };
 use crate::run::{BUFFER_TYPES, TYPES};
@@ -252,10 +252,10 @@ impl Draw {
         match (format.number, format.reading) {
             (Number::Float, _) if self.one_in(8) => self.pick(&[f64::INFINITY, f64::NEG_INFINITY, -0.0]),
             (Number::Float, _) => f16::from_f32(self.between(-3.0, 3.0)).into(),
-            (_, Reading::Plain) => integer,
-            (_, Reading::Norm) => integer / most as f64,
+            (_, ReadMode::Plain) => integer,
+            (_, ReadMode::Norm) => integer / most as f64,
             // Codes 0 and 255, and two where the sRGB curve and alpha's straight line both have a code close by.
-            (_, Reading::Srgb) => self.pick(&[0.0, 1.0, 13.0 / 255.0, 128.0 / 255.0]),
+            (_, ReadMode::Srgb) => self.pick(&[0.0, 1.0, 13.0 / 255.0, 128.0 / 255.0]),
         }
     }
 

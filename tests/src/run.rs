@@ -5,7 +5,7 @@ use cutex_test_kernels::probe::{self, Answer, Gathered, Probed, Query};
 use cutex_test_kernels::{for_buffer_texels, for_probed_types};
 
 use crate::case::{
-    Address, Case, Compression, Format, Geometry, Number, Operation, Reading, Settings, Storage,
+    Address, Case, Compression, Format, Geometry, Number, Operation, ReadMode, Settings, Storage,
 };
 use crate::run_compressed::COMPRESSED_TYPES;
 
@@ -89,7 +89,7 @@ macro_rules! described {
     (@ [$texel:ty] $channel:ty, $number:ident $reading:ident $filter:ty, $channels:literal) => {
         impl Described for $texel {
             const DESCRIPTION: Format =
-                Format { compression: Compression::None, number: Number::$number, reading: Reading::$reading, channel_bytes: size_of::<$channel>(), channels: $channels };
+                Format { compression: Compression::None, number: Number::$number, reading: ReadMode::$reading, channel_bytes: size_of::<$channel>(), channels: $channels };
             type Filter = $filter;
         }
     };

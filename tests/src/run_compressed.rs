@@ -4,7 +4,7 @@ use cutex::*;
 use cutex_test_kernels::for_compressed_types;
 use cutex_test_kernels::probe::{self, Gathered, Probed};
 
-use crate::case::{Compression, Format, Geometry, Number, Operation, Reading, Storage};
+use crate::case::{Compression, Format, Geometry, Number, Operation, ReadMode, Storage};
 use crate::run::{Bench, Described, Runner};
 
 macro_rules! described {
@@ -13,7 +13,7 @@ macro_rules! described {
             const DESCRIPTION: Format = Format {
                 compression: Compression::$compression,
                 number: Number::$number,
-                reading: Reading::$reading,
+                reading: ReadMode::$reading,
                 channel_bytes: $channel_bytes,
                 channels: $channels,
             };

@@ -4,7 +4,7 @@
 //! its recording, and appends the GPU's name in 64 bytes and a 16-byte result for each query. Only the recording is
 //! kept: the cases are regenerated from their seeds, and the digest shows that they have not changed.
 
-use crate::case::{Case, Number, Purpose, Reading, Series};
+use crate::case::{Case, Number, Purpose, ReadMode, Series};
 
 pub const QUERIES: usize = 48;
 
@@ -25,7 +25,7 @@ pub fn encode(cases: impl Iterator<Item = Case>) -> Vec<u8> {
     let mut bytes = vec![0; 8];
     for Case { setup, levels, queries } in cases {
         let (format, sampler) = (setup.format, setup.sampler);
-        let integer = format.number != Number::Float && format.reading == Reading::Plain;
+        let integer = format.number != Number::Float && format.reading == ReadMode::Plain;
         let mut header = vec![
             setup.geometry as u32,
             setup.storage as u32,

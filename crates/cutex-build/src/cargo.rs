@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use toml::{Table, toml};
 
-use crate::error::{Doing, Error};
+use crate::error::{Context, Error};
 use crate::files::write;
 use crate::invocation::Invocation;
 
@@ -56,7 +56,7 @@ pub fn command(invocation: &Invocation) -> Command {
 }
 
 /// Runs a Cargo query and returns the JSON that it prints, or `None` if it fails.
-pub fn answer(query: &mut Command) -> Option<Value> {
+pub fn query_json(query: &mut Command) -> Option<Value> {
     serde_json::from_slice(&query.output().ok()?.stdout).ok()
 }
 
@@ -107,7 +107,7 @@ impl Package<'_> {
     /// then fails too and prints the reason.
     pub fn metadata(&self, invocation: &Invocation, target_dir: &Path) -> Result<Value, Error> {
         let mut cargo = self.command(invocation, target_dir, "metadata")?;
-        Ok(answer(cargo.args(["--format-version=1", "--filter-platform", TARGET])).unwrap_or_default())
+        Ok(query_json(cargo.args(["--format-version=1", "--filter-platform", TARGET])).unwrap_or_default())
     }
 
     /// Builds the package in `target_dir`. `flags` apply to every crate for the GPU, and `own_flags` only to this one.
@@ -132,7 +132,7 @@ impl Package<'_> {
         cargo.arg("--").args(own_flags);
         cargo.env("CARGO_ENCODED_RUSTFLAGS", [&FLAGS, flags].concat().join("\x1f"));
 
-        let output = cargo.stderr(Stdio::inherit()).output().doing("run cargo")?;
+        let output = cargo.stderr(Stdio::inherit()).output().context("run cargo")?;
         let stdout = String::from_utf8_lossy(&output.stdout);
         Ok(output.status.success().then(|| stdout.lines().filter_map(artifact).collect()))
     }

@@ -7,11 +7,11 @@ use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use toml::{Table, Value, toml};
+use toml::toml;
 
 use crate::cargo::{Artifact, Package, text};
-use crate::error::{Doing, Error};
-use crate::files::{copy, parse, read, write};
+use crate::error::{Context, Error};
+use crate::files::{copy, read};
 use crate::invocation::Invocation;
 use crate::project::Project;
 use crate::tidy::{global_reference, tidy};
@@ -46,7 +46,7 @@ pub struct Compiled {
 impl Build<'_> {
     /// Compiles the crate. The compiler's diagnostics go to standard error.
     pub fn run(&self) -> Result<Compiled, Error> {
-        let _lock = self.lock().doing(format_args!("work in {}", self.build_dir.display()))?;
+        let _lock = self.lock().context(format_args!("work in {}", self.build_dir.display()))?;
         let sysroot = sysroot::build(self.invocation, self.rust_src, self.build_dir)?;
         let (mut package, target_dir) = (self.package()?, self.build_dir.join("target"));
         let assembly = package.folder.join("module.s");
@@ -56,7 +56,7 @@ impl Build<'_> {
         if let Some(libm) =
             libm::with_instructions(&package.metadata(self.invocation, &target_dir)?, self.build_dir)?
         {
-            patch_libm(&mut package, &libm)?;
+            libm::patch(&mut package, &libm)?;
         }
 
         // The unstable `abi_ptx` feature is enabled for this build alone, so that kernel crates need no `#![feature]`.
@@ -71,7 +71,7 @@ impl Build<'_> {
             ))
         })?;
 
-        let ptx = with_needed_version(tidy(&read(&assembly)?));
+        let ptx = crate::tidy::with_needed_version(tidy(&read(&assembly)?));
         if let Some(line) = global_reference(&ptx) {
             return Err(Error(format!("the module has a global texture or surface reference: {line}")));
         }
@@ -125,40 +125,6 @@ impl Build<'_> {
         inputs.dedup();
         Ok(inputs)
     }
-}
-
-/// The instructions that need a later PTX ISA version than sm_75 does, with that version, latest first.
-const VERSIONS: [(&str, f32); 2] = [("cvta.param", 7.7), ("mma.sync", 6.5)];
-
-/// Raises the module's `.version` to what its instructions need. LLVM ignores inline PTX when it picks the version.
-fn with_needed_version(ptx: String) -> String {
-    let version = ptx.lines().find_map(|line| line.strip_prefix(".version "));
-    match (version, VERSIONS.iter().find(|(instruction, _)| ptx.contains(instruction))) {
-        (Some(old), Some((_, needed))) if old.parse().is_ok_and(|old: f32| old < *needed) => {
-            ptx.replacen(&format!(".version {old}"), &format!(".version {needed}"), 1)
-        }
-        _ => ptx,
-    }
-}
-
-/// Patches `libm` 0.2 with the copy in `folder`. The lock file is edited to match, so Cargo need not query a registry.
-fn patch_libm(package: &mut Package<'_>, folder: &Path) -> Result<(), Error> {
-    let patches = ["patch", "crates-io"].into_iter().try_fold(&mut package.tables, |table, key| {
-        table.entry(key).or_insert(Table::new().into()).as_table_mut()
-    });
-    let path = text(folder);
-    patches.map(|patches| patches.insert("libm".into(), toml! { path = path }.into()));
-
-    let file = package.folder.join("Cargo.lock");
-    let mut lock = parse(&file)?;
-    let entries = lock.get_mut("package").and_then(Value::as_array_mut).into_iter().flatten();
-    for entry in entries.filter_map(Value::as_table_mut) {
-        let field = |key: &str| entry.get(key).and_then(Value::as_str).unwrap_or_default();
-        if field("name") == "libm" && field("version").starts_with("0.2.") {
-            entry.retain(|key, _| key != "source" && key != "checksum");
-        }
-    }
-    write(&file, lock.to_string())
 }
 
 /// Parses the prerequisites from Cargo's dep-info file, a Makefile rule in which a backslash escapes a space.

@@ -15,12 +15,12 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// Adds the failed operation to an error, as in "cannot read PATH: CAUSE".
-pub(crate) trait Doing<T> {
-    fn doing(self, what: impl fmt::Display) -> Result<T, Error>;
+pub(crate) trait Context<T> {
+    fn context(self, what: impl fmt::Display) -> Result<T, Error>;
 }
 
-impl<T, E: fmt::Display> Doing<T> for Result<T, E> {
-    fn doing(self, what: impl fmt::Display) -> Result<T, Error> {
+impl<T, E: fmt::Display> Context<T> for Result<T, E> {
+    fn context(self, what: impl fmt::Display) -> Result<T, Error> {
         self.map_err(|cause| Error(format!("cannot {what}: {cause}")))
     }
 }

@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-use crate::error::{Doing, Error};
+use crate::error::{Context, Error};
 
 pub fn read(path: &Path) -> Result<String, Error> {
-    fs::read_to_string(path).doing(format_args!("read {}", path.display()))
+    fs::read_to_string(path).context(format_args!("read {}", path.display()))
 }
 
 pub fn parse(path: &Path) -> Result<toml::Table, Error> {
-    read(path)?.parse().doing(format_args!("read {}", path.display()))
+    read(path)?.parse().context(format_args!("read {}", path.display()))
 }
 
 /// Writes a file unless it has these contents already, because Cargo rebuilds whenever a modification time changes.
@@ -19,10 +19,10 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
         return Ok(());
     }
     let folder = fs::create_dir_all(path.parent().unwrap_or(path));
-    folder.and_then(|()| fs::write(path, contents)).doing(format_args!("write {}", path.display()))
+    folder.and_then(|()| fs::write(path, contents)).context(format_args!("write {}", path.display()))
 }
 
 /// Copies a file's contents. Unlike `fs::copy`, this does not copy the permissions of a read-only file.
 pub fn copy(from: &Path, to: &Path) -> Result<(), Error> {
-    write(to, fs::read(from).doing(format_args!("read {}", from.display()))?)
+    write(to, fs::read(from).context(format_args!("read {}", from.display()))?)
 }

@@ -9,9 +9,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use toml::{Table, toml};
 
-use crate::error::{Doing, Error};
-use crate::files::{copy, read, write};
+use crate::cargo::{Package, text};
+use crate::error::{Context, Error};
+use crate::files::{copy, parse, read, write};
 
 /// Each function's name for `f64`, its name in `core`, and its parameters.
 const EXACT: [(&str, &str, &[&str]); 5] = [
@@ -26,8 +28,10 @@ const EXACT: [(&str, &str, &[&str]); 5] = [
 /// Returns `None` if it lists no `libm` 0.2.
 pub fn with_instructions(metadata: &Value, parent: &Path) -> Result<Option<PathBuf>, Error> {
     let is_wanted = |package: &&Value| {
-        package["name"] == "libm"
-            && package["version"].as_str().is_some_and(|version| version.starts_with("0.2."))
+        package["name"]
+            .as_str()
+            .zip(package["version"].as_str())
+            .is_some_and(|(name, version)| is_libm(name, version))
     };
     let package = metadata["packages"].as_array().into_iter().flatten().find(is_wanted);
     let Some(original) = package.and_then(|package| Path::new(package["manifest_path"].as_str()?).parent())
@@ -54,9 +58,33 @@ pub fn with_instructions(metadata: &Value, parent: &Path) -> Result<Option<PathB
     Ok(Some(folder))
 }
 
+/// Patches `libm` 0.2 with the copy in `folder`. The lock file is edited to match, so Cargo need not query a registry.
+pub fn patch(package: &mut Package<'_>, folder: &Path) -> Result<(), Error> {
+    let patches = ["patch", "crates-io"].into_iter().try_fold(&mut package.tables, |table, key| {
+        table.entry(key).or_insert(Table::new().into()).as_table_mut()
+    });
+    let path = text(folder);
+    patches.map(|patches| patches.insert("libm".into(), toml! { path = path }.into()));
+
+    let file = package.folder.join("Cargo.lock");
+    let mut lock = parse(&file)?;
+    let entries = lock.get_mut("package").and_then(toml::Value::as_array_mut).into_iter().flatten();
+    for entry in entries.filter_map(toml::Value::as_table_mut) {
+        let field = |key: &str| entry.get(key).and_then(toml::Value::as_str).unwrap_or_default();
+        if is_libm(field("name"), field("version")) {
+            entry.retain(|key, _| key != "source" && key != "checksum");
+        }
+    }
+    write(&file, lock.to_string())
+}
+
+fn is_libm(name: &str, version: &str) -> bool {
+    name == "libm" && version.starts_with("0.2.")
+}
+
 fn copy_folder(from: &Path, to: &Path, except: &Path) -> Result<(), Error> {
     let listing = fs::read_dir(from).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    for entry in listing.doing(format_args!("list {}", from.display()))? {
+    for entry in listing.context(format_args!("list {}", from.display()))? {
         let (path, name) = (entry.path(), entry.file_name());
         if path.is_dir() && name != "target" && name != ".git" {
             copy_folder(&path, &to.join(name), except)?;

@@ -68,7 +68,7 @@ impl Project {
         if let Some(manifest) = &invocation.manifest {
             locate.arg("--manifest-path").arg(manifest);
         }
-        let mut project = Self::at(Path::new(cargo::answer(&mut locate)?["root"].as_str()?));
+        let mut project = Self::at(Path::new(cargo::query_json(&mut locate)?["root"].as_str()?));
 
         let mut setting = cargo::command(invocation);
         setting.args([
@@ -78,7 +78,7 @@ impl Project {
             "resolver.lockfile-path",
             "--format=json-value",
         ]);
-        if let Some(path) = cargo::answer(&mut setting).as_ref().and_then(|value| value.as_str()) {
+        if let Some(path) = cargo::query_json(&mut setting).as_ref().and_then(|value| value.as_str()) {
             // A relative path is relative to the folder whose configuration sets it, so try each ancestor.
             let mut candidates = invocation.directory.ancestors().map(|folder| folder.join(path));
             project.lock = candidates.find(|lock| lock.is_file()).or(project.lock);

@@ -1,4 +1,4 @@
-//! Makes a module's PTX text identical on every machine, and finds the global references that cutex forbids.
+//! Edits and checks of a module's PTX text.
 
 /// The first line that declares or uses a global texture, sampler or surface reference.
 pub fn global_reference(ptx: &str) -> Option<&str> {
@@ -37,6 +37,20 @@ pub fn tidy(ptx: &str) -> String {
         tidied.push('\n');
     }
     tidied
+}
+
+/// The instructions that need a later PTX ISA version than sm_75 does, with that version, latest first.
+const VERSIONS: [(&str, f32); 2] = [("cvta.param", 7.7), ("mma.sync", 6.5)];
+
+/// Raises the module's `.version` to what its instructions need. LLVM ignores inline PTX when it picks the version.
+pub fn with_needed_version(ptx: String) -> String {
+    let version = ptx.lines().find_map(|line| line.strip_prefix(".version "));
+    match (version, VERSIONS.iter().find(|(instruction, _)| ptx.contains(instruction))) {
+        (Some(old), Some((_, needed))) if old.parse().is_ok_and(|old: f32| old < *needed) => {
+            ptx.replacen(&format!(".version {old}"), &format!(".version {needed}"), 1)
+        }
+        _ => ptx,
+    }
 }
 
 #[cfg(test)]

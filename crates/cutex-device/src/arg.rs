@@ -28,7 +28,7 @@ pub unsafe trait KernelArg: Copy {
 
     #[doc(hidden)]
     #[inline]
-    fn visit(&mut self, _check: &mut Check) {}
+    fn visit(&mut self, _check: &mut ArgValidator) {}
 }
 
 /// A type that buffers and shared memory can hold: a [`KernelArg`] that is [`bytemuck::Pod`].
@@ -36,19 +36,19 @@ pub trait Element: KernelArg + Pod + Send + Sync {}
 impl<T: KernelArg + Pod + Send + Sync> Element for T {}
 
 /// The state that a launch uses to validate the handles among its arguments.
-pub struct Check {
+pub struct ArgValidator {
     pub(crate) owner: u32,
     pub(crate) extent: [u32; 3],
     pub(crate) launch: u64,
     pub(crate) plan: &'static Plan,
     /// The shared memory per block so far: the plan's static bytes, plus the dynamic bytes of the arguments visited.
     pub(crate) shared_bytes: usize,
-    pub(crate) problem: Option<Problem>,
+    pub(crate) problem: Option<ArgError>,
 }
 
 /// Why a launch rejects an argument.
 #[derive(Clone, Copy, Debug)]
-pub enum Problem {
+pub enum ArgError {
     /// The argument's storage is on another device.
     OtherDevice,
     /// The argument is an `Out` of this size, which differs from the launch's extent.
@@ -61,8 +61,8 @@ pub enum Problem {
     InUse,
 }
 
-impl Check {
-    pub(crate) fn require(&mut self, holds: bool, problem: Problem) {
+impl ArgValidator {
+    pub(crate) fn require(&mut self, holds: bool, problem: ArgError) {
         if !holds {
             self.problem.get_or_insert(problem);
         }
@@ -76,7 +76,7 @@ impl Check {
         if self.owner & 1 == 0 {
             self.require(
                 output.launch == 0 && crate::cpu::claim_output(output.address, self.launch),
-                Problem::InUse,
+                ArgError::InUse,
             );
         }
         output.launch = self.launch;
@@ -89,7 +89,7 @@ impl Check {
     }
 
     pub(crate) fn owned_by(&mut self, owner: u32) {
-        self.require(owner == self.owner, Problem::OtherDevice);
+        self.require(owner == self.owner, ArgError::OtherDevice);
     }
 }
 
@@ -134,7 +134,7 @@ unsafe impl<T: KernelArg, const N: usize> KernelArg for [T; N] {
     const SIGNATURE: u64 = digest(&[label("array"), T::SIGNATURE, N as u64]);
 
     #[inline]
-    fn visit(&mut self, check: &mut Check) {
+    fn visit(&mut self, check: &mut ArgValidator) {
         self.iter_mut().for_each(|item| item.visit(check));
     }
 }
@@ -148,7 +148,7 @@ macro_rules! tuple {
                 digest(&[label("tuple"), $($ty::SIGNATURE, core::mem::offset_of!(Self, $field) as u64),*]);
 
             #[inline]
-            fn visit(&mut self, check: &mut Check) {
+            fn visit(&mut self, check: &mut ArgValidator) {
                 $(self.$field.visit(check);)*
             }
         }

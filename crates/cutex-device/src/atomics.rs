@@ -14,7 +14,7 @@ use crate::{Element, Index, Rank};
 )]
 pub trait Atomic: Element + Sealed {
     #[doc(hidden)]
-    const NUMBER: Number;
+    const NUMBER: DType;
     #[doc(hidden)]
     fn to_word(self) -> u64;
     #[doc(hidden)]
@@ -26,7 +26,7 @@ pub trait Atomic: Element + Sealed {
 pub trait AtomicInteger: Atomic {}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Number {
+pub enum DType {
     U32,
     I32,
     U64,
@@ -46,13 +46,13 @@ pub(crate) enum Operation {
     Or,
     Xor,
     /// Compare-and-swap: swaps only if the element has these bits.
-    SwapIf(u64),
+    CompareExchange(u64),
 }
 
 macro_rules! atomic {
     ($($ty:ty: $number:ident, $word:ty);*) => {$(
         impl Atomic for $ty {
-            const NUMBER: Number = Number::$number;
+            const NUMBER: DType = DType::$number;
 
             #[inline(always)]
             fn to_word(self) -> u64 {
@@ -138,7 +138,7 @@ macro_rules! atomic_methods {
         where
             T: $crate::Atomic,
         {
-            let before = self.apply(index, $crate::atomics::Operation::SwapIf(expected.to_word()), value);
+            let before = self.apply(index, $crate::atomics::Operation::CompareExchange(expected.to_word()), value);
             if before.to_word() == expected.to_word() { Ok(before) } else { Err(before) }
         }
     };

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use crate::arch::collective;
 use crate::arch::thread::{Slots, map_phase, phase};
-use crate::plan::{Cursor, Duty, Enter};
+use crate::plan::{Cursor, Enter, KernelKind};
 use crate::sealed::Sealed;
 use crate::{D1, D2, D3, Index, PerThread, Rank, Role, SharedArray, Tile};
 
@@ -157,7 +157,7 @@ impl<D: Rank> Sealed for Block<'_, D> {}
 impl<D: Rank> Role for Block<'_, D> {
     type Rank = D;
     type Extent = D::Of<usize>;
-    const DUTY: Duty = Duty::Block;
+    const KIND: KernelKind = KernelKind::Block;
 }
 
 #[doc(hidden)]

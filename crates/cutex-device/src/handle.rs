@@ -152,7 +152,7 @@ macro_rules! argument {
             const SIGNATURE: u64 = $crate::arg::digest(&[$crate::arg::label(stringify!($name)), $($part as u64),*]);
 
             #[inline]
-            fn visit(&mut self, check: &mut $crate::arg::Check) {
+            fn visit(&mut self, check: &mut $crate::arg::ArgValidator) {
                 check.owned_by(self.raw.owner);
             }
         }

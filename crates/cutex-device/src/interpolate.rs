@@ -5,7 +5,7 @@ use crate::{Coordinates, Filterable, Flat, Floats, Texture};
 
 /// Two fetch coordinates along one axis, and the weight of the second fetch.
 #[derive(Clone, Copy)]
-struct Pair {
+struct AxisTaps {
     places: [f32; 2],
     weight: f32,
 }
@@ -45,7 +45,7 @@ impl<K: Flat, T: Filterable, C: Coordinates> Texture<'_, K, T, C> {
     }
 
     #[inline(always)]
-    fn plane<const CUBIC: bool>(self, [x, y, z]: [Pair; 3], k: usize, layer: u32) -> T::Value {
+    fn plane<const CUBIC: bool>(self, [x, y, z]: [AxisTaps; 3], k: usize, layer: u32) -> T::Value {
         let upper = self.row::<CUBIC>(x, [y.places[0], z.places[k]], layer);
         if K::SHAPE.axes() < 2 {
             upper
@@ -55,7 +55,7 @@ impl<K: Flat, T: Filterable, C: Coordinates> Texture<'_, K, T, C> {
     }
 
     #[inline(always)]
-    fn row<const CUBIC: bool>(self, x: Pair, [y, z]: [f32; 2], layer: u32) -> T::Value {
+    fn row<const CUBIC: bool>(self, x: AxisTaps, [y, z]: [f32; 2], layer: u32) -> T::Value {
         let object = |raw: &crate::handle::RawHandle| if CUBIC { raw.linear } else { raw.point };
         let left = self.sample_through(object, [x.places[0], y, z], layer);
         left.lerp(self.sample_through(object, [x.places[1], y, z], layer), x.weight)
@@ -63,7 +63,7 @@ impl<K: Flat, T: Filterable, C: Coordinates> Texture<'_, K, T, C> {
 }
 
 #[inline(always)]
-fn pair<C: Coordinates, const CUBIC: bool>(coordinate: f32, size: u32) -> Pair {
+fn pair<C: Coordinates, const CUBIC: bool>(coordinate: f32, size: u32) -> AxisTaps {
     let from_centre = if C::NORMALIZED { fma(coordinate, size as f32, -0.5) } else { coordinate - 0.5 };
     let index = floor(from_centre);
     let t = from_centre - index;
@@ -76,7 +76,7 @@ fn pair<C: Coordinates, const CUBIC: bool>(coordinate: f32, size: u32) -> Pair {
         ([index + 0.5, index + 1.5], t)
     };
     let step = 1.0 / size as f32;
-    Pair { places: if C::NORMALIZED { [places[0] * step, places[1] * step] } else { places }, weight }
+    AxisTaps { places: if C::NORMALIZED { [places[0] * step, places[1] * step] } else { places }, weight }
 }
 
 /// The last tap's fraction of the combined weight of the last two taps, `t^3 / (1 + 3t + 3t^2 - 2t^3)`. This polynomial

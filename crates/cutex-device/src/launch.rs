@@ -2,7 +2,7 @@
 
 use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
-use crate::arg::{Check, Problem};
+use crate::arg::{ArgError, ArgValidator};
 use crate::cpu::thread::{Dispatch, Job};
 use crate::plan::{Cons, Instance, Nil, Parameters, Plan};
 use crate::{KernelArg, Rank};
@@ -107,7 +107,7 @@ pub struct Submission {
     pub kernel: &'static Kernel,
     pub extent: [usize; 3],
     /// The first argument that failed its check, and why.
-    pub refused: Option<(usize, Problem)>,
+    pub refused: Option<(usize, ArgError)>,
     pub parameters: *const u8,
     pub launch: u64,
     /// The shared memory per block, in bytes.
@@ -157,19 +157,19 @@ impl<L: Launcher> Launcher for &L {
 
 pub trait Arguments: Copy {
     /// Validates the arguments, which are numbered from `index`, and returns the first that has a problem.
-    fn check(&mut self, check: &mut Check, index: usize) -> Option<(usize, Problem)>;
+    fn check(&mut self, check: &mut ArgValidator, index: usize) -> Option<(usize, ArgError)>;
 }
 
 impl Arguments for Nil {
     #[inline]
-    fn check(&mut self, _: &mut Check, _: usize) -> Option<(usize, Problem)> {
+    fn check(&mut self, _: &mut ArgValidator, _: usize) -> Option<(usize, ArgError)> {
         None
     }
 }
 
 impl<A: KernelArg, Rest: Arguments> Arguments for Cons<A, Rest> {
     #[inline]
-    fn check(&mut self, check: &mut Check, index: usize) -> Option<(usize, Problem)> {
+    fn check(&mut self, check: &mut ArgValidator, index: usize) -> Option<(usize, ArgError)> {
         self.0.visit(check);
         match check.problem {
             Some(problem) => Some((index, problem)),
@@ -179,7 +179,7 @@ impl<A: KernelArg, Rest: Arguments> Arguments for Cons<A, Rest> {
 }
 
 /// A placeholder for a value of any type, in code that is type-checked but never run.
-pub fn conjure<T>() -> T {
+pub fn placeholder<T>() -> T {
     unreachable!()
 }
 
@@ -209,7 +209,7 @@ pub unsafe fn launch<D: Rank, L: Launcher, A: Arguments>(
     let narrow = narrowed(extent);
     let (owner, plan) = (device.owner(), &kernel.plan);
     let mut check =
-        Check { owner, extent: narrow, launch, plan, shared_bytes: plan.shared_bytes, problem: None };
+        ArgValidator { owner, extent: narrow, launch, plan, shared_bytes: plan.shared_bytes, problem: None };
     let refused = arguments.check(&mut check, 0);
     let parameters = Parameters { extent: narrow, arguments };
     // SAFETY: the caller guarantees the types, and the arguments were validated above.

@@ -167,9 +167,11 @@ mod sealed {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::arch::print::print;
-    pub use crate::arg::{Check, Problem, digest, label};
+    pub use crate::arg::{ArgError, ArgValidator, digest, label};
     pub use crate::handle::{FromRaw, RawHandle, RawLevels};
-    pub use crate::plan::{Cons, Cursor, Duty, Enter, Instance, Nil, Parameters, Plan, Words, per_axis};
+    pub use crate::plan::{
+        Cons, Cursor, Enter, Instance, KernelKind, Nil, Parameters, Plan, Words, per_axis,
+    };
     pub use crate::print::Text;
     pub use crate::shared::SharedMemory;
     pub use crate::view::{RawView, access_width};
@@ -181,7 +183,7 @@ pub mod __private {
         crate::cpu::running::run_job,
         crate::cpu::texture::{Descriptor, RawLevel},
         crate::cpu::thread::{Job, run_blocks},
-        crate::launch::{Kernel, Queue, Registered, Submission, conjure, launch},
+        crate::launch::{Kernel, Queue, Registered, Submission, launch, placeholder},
         inventory,
     };
 }

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use crate::arch::check;
 use crate::arch::memory::{load, store};
-use crate::arg::{Check, Problem, digest, label};
+use crate::arg::{ArgError, ArgValidator, digest, label};
 use crate::handle::wrapper;
 use crate::view::{Checked, RawView, Space};
 use crate::{D1, D2, D3, Element, Index, KernelArg, Leader, Rank, Thread};
@@ -33,9 +33,9 @@ unsafe impl<D: Rank, T: Element> KernelArg for Out<'_, D, T> {
     const SIGNATURE: u64 = digest(&[label("Out"), D::AXES as u64, T::SIGNATURE]);
 
     #[inline]
-    fn visit(&mut self, check: &mut Check) {
+    fn visit(&mut self, check: &mut ArgValidator) {
         check.take_output(&mut self.raw);
-        check.require(self.raw.size == check.extent, Problem::Extent(self.raw.size));
+        check.require(self.raw.size == check.extent, ArgError::Extent(self.raw.size));
     }
 }
 
@@ -80,9 +80,9 @@ unsafe impl<D: Rank, T: Element> KernelArg for BlockOut<'_, D, T> {
     const SIGNATURE: u64 = digest(&[label("BlockOut"), D::AXES as u64, T::SIGNATURE]);
 
     #[inline]
-    fn visit(&mut self, check: &mut Check) {
+    fn visit(&mut self, check: &mut ArgValidator) {
         check.take_output(&mut self.raw);
-        check.require(self.raw.size == check.grid(), Problem::Grid(self.raw.size));
+        check.require(self.raw.size == check.grid(), ArgError::Grid(self.raw.size));
     }
 }
 
@@ -127,7 +127,7 @@ unsafe impl<D: Rank, T: Element> KernelArg for Scatter<'_, D, T> {
     const SIGNATURE: u64 = digest(&[label("Scatter"), D::AXES as u64, T::SIGNATURE]);
 
     #[inline]
-    fn visit(&mut self, check: &mut Check) {
+    fn visit(&mut self, check: &mut ArgValidator) {
         check.take_output(&mut self.raw);
     }
 }

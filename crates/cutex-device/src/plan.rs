@@ -18,7 +18,7 @@ pub trait Role: Sealed {
     type Extent;
 
     #[doc(hidden)]
-    const DUTY: Duty;
+    const KIND: KernelKind;
 }
 
 /// Constructs a kernel's first parameter. The lifetime prevents it from escaping the call.
@@ -28,14 +28,14 @@ pub trait Role: Sealed {
 pub trait Enter<'a> {
     /// # Safety
     ///
-    /// The cursor's plan has the same [`Duty`] and rank as this type.
+    /// The cursor's plan has the same [`KernelKind`] and rank as this type.
     unsafe fn enter(cursor: &'a Cursor<'a>) -> Self;
 }
 
 /// The kind of a kernel's first parameter, which determines what one call of its body works on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
-pub enum Duty {
+pub enum KernelKind {
     Thread,
     Tile,
     Block,
@@ -44,7 +44,7 @@ pub enum Duty {
 /// The launch configuration of a kernel that is fixed at compile time.
 #[derive(Clone, Copy)]
 pub struct Plan {
-    pub(crate) duty: Duty,
+    pub(crate) kind: KernelKind,
     pub(crate) block: [u32; 3],
     pub(crate) tile: [u32; 3],
     quads: bool,
@@ -64,7 +64,7 @@ const ABI: u64 = 2;
 impl Plan {
     /// An all-zero `block` or `tile` selects the default.
     pub const fn new(
-        duty: Duty,
+        kind: KernelKind,
         axes: usize,
         [block, tile]: [[u32; 3]; 2],
         quads: bool,
@@ -77,21 +77,21 @@ impl Plan {
         assert!(volume(block) <= 1024, "a block has at most 1024 threads");
         assert!(volume(tile) <= 1024, "a tile has at most 1024 elements");
         assert!(
-            volume(tile) == 1 || !matches!(duty, Duty::Thread),
+            volume(tile) == 1 || !matches!(kind, KernelKind::Thread),
             "with `tile`, the first parameter is a `Tile` or a `Block`"
         );
         assert!(
-            shared_bytes == 0 || matches!(duty, Duty::Block),
+            shared_bytes == 0 || matches!(kind, KernelKind::Block),
             "with shared memory, the first parameter is a `Block`"
         );
         assert!(
             !quads || (block[0].is_multiple_of(2) && block[1].is_multiple_of(2)),
             "`quads` needs a block that is even along x and y"
         );
-        let shape = [ABI, duty as u64, axes as u64, quads as u64, shared_bytes as u64];
+        let shape = [ABI, kind as u64, axes as u64, quads as u64, shared_bytes as u64];
         let signature =
             digest(&[digest(&shape), digest(&widen(block)), digest(&widen(tile)), digest(arguments)]);
-        Self { duty, block, tile, quads, axes, shared_bytes, min_blocks, signature }
+        Self { kind, block, tile, quads, axes, shared_bytes, min_blocks, signature }
     }
 
     /// The number of threads in a block.
@@ -102,7 +102,7 @@ impl Plan {
 
     /// Whether the kernel's first parameter is a `Block`.
     pub const fn has_phases(&self) -> bool {
-        matches!(self.duty, Duty::Block)
+        matches!(self.kind, KernelKind::Block)
     }
 
     /// The elements that a block covers along each axis.

@@ -31,7 +31,7 @@ macro_rules! __values {
 }
 
 /// The maximum number of arguments that CUDA's `printf` accepts.
-pub const MOST_NUMBERS: usize = 32;
+pub const MAX_PRINTF_ARGS: usize = 32;
 
 /// A format string as a type, so that the GPU's `printf` format can be built from it at compile time.
 pub trait Text {
@@ -148,7 +148,7 @@ impl Format {
             }
         }
         assert!(forms.is_none(), "`debug_print!` has more values than `{{}}`");
-        assert!(numbers <= MOST_NUMBERS, "`debug_print!` takes at most 32 numbers");
+        assert!(numbers <= MAX_PRINTF_ARGS, "`debug_print!` takes at most 32 numbers");
         format.push(b"\n");
         format
     }

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use crate::arch::check;
 use crate::arch::memory::{load, load_run, store};
-use crate::arg::{Check, Problem, digest, label};
+use crate::arg::{ArgError, ArgValidator, digest, label};
 use crate::atomics::atomic_methods;
 use crate::plan::Cursor;
 use crate::sealed::Sealed;
@@ -81,8 +81,8 @@ unsafe impl<T: Element> KernelArg for DynamicShared<T> {
     const SIGNATURE: u64 = digest(&[label("DynamicShared"), T::SIGNATURE]);
 
     #[inline]
-    fn visit(&mut self, check: &mut Check) {
-        check.require(check.plan.has_phases(), Problem::NoBlock);
+    fn visit(&mut self, check: &mut ArgValidator) {
+        check.require(check.plan.has_phases(), ArgError::NoBlock);
         (self.launch, self.offset) = (check.launch, check.shared_bytes as u32);
         let bytes = (self.size as usize).saturating_mul(size_of::<T>());
         check.shared_bytes =

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use crate::arch::memory::{load, load_run, prefetch};
-use crate::arg::{Check, digest, label};
+use crate::arg::{ArgValidator, digest, label};
 use crate::handle::wrapper;
 use crate::rank::within;
 use crate::repeat::repeat;
@@ -34,7 +34,7 @@ unsafe impl<D: Rank, T: Element> KernelArg for Slice<'_, D, T> {
     const SIGNATURE: u64 = digest(&[label("Slice"), D::AXES as u64, T::SIGNATURE]);
 
     #[inline]
-    fn visit(&mut self, check: &mut Check) {
+    fn visit(&mut self, check: &mut ArgValidator) {
         if !self.is_empty() {
             check.owned_by(self.raw.owner);
         }

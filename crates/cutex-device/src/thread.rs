@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use crate::arch::thread::Scope;
-use crate::plan::{Cursor, Duty, Enter};
+use crate::plan::{Cursor, Enter, KernelKind};
 use crate::rank::within;
 use crate::sealed::Sealed;
 use crate::{D1, D2, D3, Index, Rank, Role, WARP_SIZE};
@@ -83,7 +83,7 @@ impl<D: Rank> Index<D> for Thread<'_, D> {
 impl<D: Rank> Role for Thread<'_, D> {
     type Rank = D;
     type Extent = D::Of<usize>;
-    const DUTY: Duty = Duty::Thread;
+    const KIND: KernelKind = KernelKind::Thread;
 }
 
 #[doc(hidden)]
@@ -199,7 +199,7 @@ impl<D: Rank> Sealed for Tile<'_, D> {}
 impl<D: Rank> Role for Tile<'_, D> {
     type Rank = D;
     type Extent = D::Of<usize>;
-    const DUTY: Duty = Duty::Tile;
+    const KIND: KernelKind = KernelKind::Tile;
 }
 
 #[doc(hidden)]

@@ -51,7 +51,7 @@ impl RawView {
     /// The address of an element, without a bounds check.
     #[inline(always)]
     pub(crate) fn address_of<D: Rank, T>(&self, [x, y, z]: [u32; 3]) -> u64 {
-        arch::assert_reachable(self.owner);
+        arch::assert_accessible(self.owner);
         let row = if D::AXES > 1 { u64::from(y) * u64::from(self.row) } else { 0 };
         let plane = if D::AXES > 2 { u64::from(z).wrapping_mul(self.plane) } else { 0 };
         self.address.wrapping_add(plane).wrapping_add(row).wrapping_add(u64::from(x) * size_of::<T>() as u64)

@@ -45,7 +45,7 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
                 #private::digest(&[#private::label(#label), ::core::mem::size_of::<Self>() as u64, #(#parts),*]);
 
             #[inline]
-            fn visit(&mut self, check: &mut #private::Check) {
+            fn visit(&mut self, check: &mut #private::ArgValidator) {
                 let _ = &check;
                 #(#visits)*
             }

@@ -234,7 +234,7 @@ impl Kernel<'_> {
             struct #instance<#(#declared),*>(::core::marker::PhantomData<(#(#types,)*)>);
             impl #parameters #private::Instance for #instance<#(#names),*> #bounds {
                 const PLAN: #private::Plan = #private::Plan::new(
-                    #as_role::DUTY,
+                    #as_role::KIND,
                     <#as_role::Rank as ::cutex_device::Rank>::AXES,
                     [#block, #tile],
                     #quads,
@@ -286,7 +286,7 @@ impl Kernel<'_> {
             None => quote!(#name),
         });
         let arguments = chain(copies, false);
-        let (body, conjured) = (&self.body, quote!(::cutex_device::__private::conjure()));
+        let (body, conjured) = (&self.body, quote!(::cutex_device::__private::placeholder()));
         let values = (self.signature.parameters.iter()).map(|parameter| {
             if parameter.shared { conjured.clone() } else { parameter.name.to_token_stream() }
         });

@@ -77,7 +77,7 @@ pub(crate) fn steps(position: i32) -> i32 {
 
 /// The first of the two texels that a linear filter blends, and the weight of the second, in units of 1/256.
 #[inline(always)]
-pub(crate) fn straddle(position: i32, size: u32, address: Address) -> (i32, u32) {
+pub(crate) fn linear_taps(position: i32, size: u32, address: Address) -> (i32, u32) {
     let steps = steps(position);
     let steps = if address == Address::Clamp { steps.min((size as i32 - 1) << 8).max(0) } else { steps };
     (steps >> 8, steps as u32 & 255)

@@ -2,7 +2,7 @@
 
 use crate::blend::blend;
 use crate::coordinate::{
-    face_position, fold, nearest, normalized_bits, normalized_position, steps, straddle, texel_position,
+    face_position, fold, linear_taps, nearest, normalized_bits, normalized_position, steps, texel_position,
 };
 use crate::footprint::Planes;
 use crate::{Address, Filter, Format, Level, SamplerState, Shape, cube};
@@ -131,7 +131,7 @@ impl Unit<'_> {
         let (mut first, mut fraction) = (place, [0; 3]);
         for axis in 0..self.shape.axes() {
             let address = if self.sampler.seamless { Address::Border } else { self.sampler.address[axis] };
-            (first[axis], fraction[axis]) = straddle(place[axis], level.size[axis], address);
+            (first[axis], fraction[axis]) = linear_taps(place[axis], level.size[axis], address);
         }
         if self.sampler.seamless {
             return self.seamless_planes(level, first, fraction, weight);

@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng};
 
 const COUNT: usize = 1_000_000;
 const PICTURE: usize = 256;
-const REACH: f32 = 1.0 / CELLS as f32;
+const SMOOTHING_RADIUS: f32 = 1.0 / CELLS as f32;
 
 fn cell(&[x, y, z, _]: &[f32; 4]) -> i32 {
     [z, y, x].into_iter().fold(0, |cell, place| cell * CELLS + (place * CELLS as f32) as i32)
@@ -35,8 +35,8 @@ fn main() -> Result<()> {
         particles: particle_buffer.texture()?,
         sorted: sorted_buffer.texture()?,
         starts: start_buffer.texture()?,
-        reach_squared: REACH * REACH,
-        normalization: 315.0 / (64.0 * std::f32::consts::PI * REACH.powi(9)),
+        reach_squared: SMOOTHING_RADIUS * SMOOTHING_RADIUS,
+        normalization: 315.0 / (64.0 * std::f32::consts::PI * SMOOTHING_RADIUS.powi(9)),
     };
     let mut out = Buffer1d::zeroed(&device, COUNT)?;
     density(&device, COUNT, fluid, out.out())?;
@@ -46,7 +46,7 @@ fn main() -> Result<()> {
     for slot in (0..COUNT).step_by(COUNT / 50 - 1) {
         let own = particles[sorted[slot] as usize];
         let gap = |other: &[f32; 4]| {
-            f64::from(REACH).powi(2)
+            f64::from(SMOOTHING_RADIUS).powi(2)
                 - (0..3).map(|axis| f64::from(other[axis] - own[axis]).powi(2)).sum::<f64>()
         };
         let expected =

@@ -15,7 +15,8 @@ use cutex_model::SamplerState;
 
 use super::cpu::{Cpu, CpuQueue, launch, memory};
 use super::{
-    Allocation, ArraySpec, Context, Description, Event, Fallible, Opened, Place, Queue, Resource, own_event,
+    AllocResult, Allocation, ArraySpec, Context, Description, Event, Location, Opened, Queue, Resource,
+    own_event,
 };
 use crate::sync::lock;
 use crate::{Error, Result};
@@ -73,11 +74,11 @@ impl Context for Deferred {
         Cpu.describe()
     }
 
-    fn allocate_pinned(&self, bytes: usize) -> Fallible<(Allocation, u64)> {
+    fn allocate_pinned(&self, bytes: usize) -> AllocResult<(Allocation, u64)> {
         Cpu.allocate_pinned(bytes)
     }
 
-    fn allocate_array(&self, spec: &ArraySpec) -> Fallible<(Allocation, Vec<Place>)> {
+    fn allocate_array(&self, spec: &ArraySpec) -> AllocResult<(Allocation, Vec<Location>)> {
         // SAFETY: the allocation is new.
         Ok(Cpu.allocate_array(spec)?.inspect(|(allocation, _)| unsafe { poison(*allocation) }))
     }
@@ -141,7 +142,7 @@ impl Queue for DeferredQueue {
         Ok(Box::new(Self { context: self.context.clone(), pending: Arc::default() }))
     }
 
-    fn allocate(&self, bytes: usize) -> Fallible<(Allocation, u64)> {
+    fn allocate(&self, bytes: usize) -> AllocResult<(Allocation, u64)> {
         let Some((allocation @ Allocation::Linear { base, bytes }, address)) = memory::allocate(bytes) else {
             return Ok(None);
         };
@@ -156,12 +157,12 @@ impl Queue for DeferredQueue {
         let _ = self.push(move || unsafe { context.free(Allocation::Linear { base, bytes }) });
     }
 
-    unsafe fn copy(&self, from: Place, to: Place, size: [usize; 3]) -> Result<()> {
+    unsafe fn copy(&self, from: Location, to: Location, size: [usize; 3]) -> Result<()> {
         // SAFETY: the caller's promise holds until the copy is done.
         self.push(move || _ = unsafe { CpuQueue::default().copy(from, to, size) })
     }
 
-    unsafe fn memset(&self, place: Place, size: [usize; 3], pattern: &[u8]) -> Result<()> {
+    unsafe fn memset(&self, place: Location, size: [usize; 3], pattern: &[u8]) -> Result<()> {
         let pattern = pattern.to_vec();
         // SAFETY: the caller's promise holds until the work is done.
         self.push(move || _ = unsafe { CpuQueue::default().memset(place, size, &pattern) })

@@ -30,14 +30,14 @@ pub struct Description {
 /// The location at which a rectangular region of texels starts.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-pub enum Place {
+pub enum Location {
     /// Linear memory. `pitch` is the row pitch and the plane pitch, in bytes.
     Linear { address: u64, pitch: [usize; 2], on_host: bool },
     /// A CUDA array. The x component of `origin` is in bytes.
     Array { handle: u64, shape: Shape, origin: [usize; 3] },
 }
 
-impl Place {
+impl Location {
     /// Returns the address and the pitches of a buffer, or of any storage on the CPU device. Panics for a CUDA array.
     #[inline]
     pub fn linear(self) -> (u64, [usize; 2]) {
@@ -63,7 +63,7 @@ impl Place {
 /// A buffer, an array, or one level of a mipmap.
 #[derive(Clone, Copy, Debug)]
 pub struct Level {
-    pub place: Place,
+    pub place: Location,
     pub size: [usize; 3],
 }
 
@@ -109,16 +109,16 @@ pub struct Resource<'a> {
 }
 
 /// An operation's result, or `None` if the device is out of memory.
-pub type Fallible<T> = Result<Option<T>>;
+pub type AllocResult<T> = Result<Option<T>>;
 
 pub trait Context: Any + Send + Sync {
     fn describe(&self) -> Description;
 
     /// Allocates zeroed pinned memory, which kernels and copies can access at its host address.
-    fn allocate_pinned(&self, bytes: usize) -> Fallible<(Allocation, u64)>;
+    fn allocate_pinned(&self, bytes: usize) -> AllocResult<(Allocation, u64)>;
 
     /// Allocates an array or a mipmap, and returns each level's location. The texels are initialized, but unspecified.
-    fn allocate_array(&self, spec: &ArraySpec) -> Fallible<(Allocation, Vec<Place>)>;
+    fn allocate_array(&self, spec: &ArraySpec) -> AllocResult<(Allocation, Vec<Location>)>;
 
     /// Frees an allocation. This may synchronize the whole context.
     ///
@@ -184,8 +184,12 @@ pub trait Queue: Any + Send + Sync {
         None
     }
 
+    fn is_capturing(&self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Allocates memory for this queue's later work, aligned for a texture. Its bytes are initialized, but unspecified.
-    fn allocate(&self, bytes: usize) -> Fallible<(Allocation, u64)>;
+    fn allocate(&self, bytes: usize) -> AllocResult<(Allocation, u64)>;
 
     /// Whether newly allocated buffers and arrays are already zeroed.
     fn allocates_zeros(&self) -> bool {
@@ -205,14 +209,14 @@ pub trait Queue: Any + Send + Sync {
     /// # Safety
     ///
     /// Both regions are allocated and do not overlap. Host memory is not accessed or freed until the copy completes.
-    unsafe fn copy(&self, from: Place, to: Place, size: [usize; 3]) -> Result<()>;
+    unsafe fn copy(&self, from: Location, to: Location, size: [usize; 3]) -> Result<()>;
 
     /// Queues a memset of a rectangular region of linear memory, with a pattern of 1, 2 or 4 bytes.
     ///
     /// # Safety
     ///
     /// The region is allocated. Its address, its pitches and its width in bytes are multiples of the pattern's length.
-    unsafe fn memset(&self, place: Place, size: [usize; 3], pattern: &[u8]) -> Result<()>;
+    unsafe fn memset(&self, place: Location, size: [usize; 3], pattern: &[u8]) -> Result<()>;
 
     /// Queues a launch. If the kernel panics after this call returns, it writes its panic number to the `u32` at
     /// `report`.

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use crate::Result;
-use crate::backend::{self, Allocation, ArraySpec, Event, Place, Queue};
+use crate::backend::{self, Allocation, ArraySpec, Event, Location, Queue};
 use crate::sync::lock;
 
 /// The cache is kept small enough that a linear search costs less than any driver call.
@@ -25,7 +25,7 @@ pub struct Block {
     pub layout: Layout,
     pub bytes: usize,
     pub allocation: Allocation,
-    pub places: Vec<Place>,
+    pub places: Vec<Location>,
 }
 
 struct Entry {

@@ -10,7 +10,7 @@ use self::cache::Cache;
 use self::panics::ReportWords;
 use self::retired::Retired;
 use crate::Result;
-use crate::backend::{self, Fallible};
+use crate::backend::{self, AllocResult};
 use crate::sync::Registry;
 
 pub struct Context {
@@ -35,7 +35,7 @@ impl Context {
     }
 
     /// Calls `make` to allocate. If memory runs out, frees everything that is kept for reuse and tries once more.
-    pub fn allocate<T>(&self, make: impl Fn() -> Fallible<T>) -> Fallible<T> {
+    pub fn allocate<T>(&self, make: impl Fn() -> AllocResult<T>) -> AllocResult<T> {
         self.retired.collect();
         for _ in 0..2 {
             if let Some(made) = make()? {

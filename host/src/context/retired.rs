@@ -9,7 +9,7 @@ use crate::sync::lock;
 
 /// Resources that queued work may still use. They are leaked if waiting for that work fails.
 #[derive(Default)]
-pub struct Remains {
+pub struct PendingRelease {
     /// Each texture or surface object, and whether it is a texture.
     pub objects: Vec<(u64, bool)>,
     /// Any other value to keep alive, such as the owner of borrowed memory.
@@ -20,7 +20,7 @@ struct Entry {
     /// The ID of the queue on which `event` was recorded.
     queue: u32,
     event: Box<dyn Event>,
-    remains: Remains,
+    remains: PendingRelease,
 }
 
 pub struct Retired {
@@ -38,7 +38,7 @@ impl Retired {
     /// # Safety
     ///
     /// The objects are live in this context, and only that work uses them.
-    pub unsafe fn push(&self, number: u32, queue: &dyn Queue, remains: Remains) {
+    pub unsafe fn push(&self, number: u32, queue: &dyn Queue, remains: PendingRelease) {
         if (remains.owner.is_some() || !remains.objects.is_empty())
             && let Ok(event) = queue.record(false)
         {
@@ -83,7 +83,7 @@ impl Retired {
     /// # Safety
     ///
     /// The objects are live in this context, and no pending or future work uses anything in `remains`.
-    pub unsafe fn release(&self, remains: Remains) {
+    pub unsafe fn release(&self, remains: PendingRelease) {
         for (object, is_texture) in remains.objects {
             // SAFETY: as the caller promises.
             unsafe { self.backend.destroy_object(object, is_texture) };

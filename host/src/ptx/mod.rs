@@ -50,7 +50,7 @@ pub struct Prepared {
     text: String,
     entries: Vec<Entry>,
     /// The names of the kernels that can report each panic number, in order of number.
-    pub culprits: Vec<String>,
+    pub panic_kernels: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -103,7 +103,7 @@ pub fn prepare(text: &str, expected: &[Expected<'_>], numbered: usize) -> Result
         edits.extend(constants::load_from_bank(&ptx, entry));
     }
 
-    let culprits = panics::report_traps(&ptx, expected, numbered, &mut edits);
+    let panic_kernels = panics::report_traps(&ptx, expected, numbered, &mut edits);
 
     edits.sort_by_key(|(range, _)| range.start);
     let moved = |at: usize| {
@@ -112,7 +112,7 @@ pub fn prepare(text: &str, expected: &[Expected<'_>], numbered: usize) -> Result
             .take_while(|(range, _)| range.start < at)
             .fold(at, |at, (range, new)| at + new.len() - range.len())
     };
-    let bound = ptx.reach_variables();
+    let bound = ptx.functions_using_globals();
     let entries = (ptx.functions.iter())
         .filter(|function| function.is_entry)
         .map(|entry| Entry {
@@ -127,7 +127,7 @@ pub fn prepare(text: &str, expected: &[Expected<'_>], numbered: usize) -> Result
         prepared += &replacement;
         done = range.end;
     }
-    Ok(Prepared { text: prepared + &text[done..], entries, culprits })
+    Ok(Prepared { text: prepared + &text[done..], entries, panic_kernels })
 }
 
 fn check_entry<'p>(ptx: &'p Ptx<'_>, kernel: &Expected<'_>) -> Result<&'p Function<'p>, String> {

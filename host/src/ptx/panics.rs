@@ -40,7 +40,7 @@ pub fn report_traps(
         ptx.functions.iter().filter(|function| !ptx.find_word(function, ".callprototype").is_empty());
     let indirect: Vec<_> = indirect.flat_map(|function| ptx.callers(function)).collect();
 
-    let mut culprits = Vec::new();
+    let mut panic_kernels = Vec::new();
     let (mut reporting, mut publishing) = (HashSet::new(), HashSet::new());
     for function in &ptx.functions {
         let traps = ptx.find_word(function, "trap");
@@ -61,11 +61,11 @@ pub fn report_traps(
         }
         let mut names: Vec<_> = reaching.iter().map(|kernel| kernel.name).collect();
         names.sort_unstable();
-        culprits.push(names.join("` or `"));
+        panic_kernels.push(names.join("` or `"));
 
         let (space, name) =
             if function.is_entry { ("param", "cutex_report") } else { ("shared", "cutex_shared_report") };
-        let number = numbered + culprits.len();
+        let number = numbered + panic_kernels.len();
         edits.extend(traps.into_iter().map(|trap| (trap, "bra $cutex_panic".to_owned())));
         edits.push(insert(
             function.body.end - 1,
@@ -86,5 +86,5 @@ pub fn report_traps(
             edits.insert(0, insert(entry.body.start + 1, PUBLISH));
         }
     }
-    culprits
+    panic_kernels
 }

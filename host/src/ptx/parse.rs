@@ -179,7 +179,7 @@ impl<'a> Ptx<'a> {
     }
 
     /// The names of the functions that use one of the module's global variables, directly or through a call.
-    pub fn reach_variables(&self) -> HashSet<&'a str> {
+    pub fn functions_using_globals(&self) -> HashSet<&'a str> {
         let word = |token: &Range<usize>| &self.text[token.clone()];
         let (mut outside, mut done) = (Vec::new(), 0);
         for body in self.functions.iter().map(|function| &function.tokens) {

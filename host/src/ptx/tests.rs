@@ -35,7 +35,7 @@ fn parameters_have_their_sizes() {
 fn a_trap_in_a_helper_is_charged_to_its_caller() {
     let prepared = prepare(TEXT, &expected("first", 77, 48), 6).unwrap();
     let text = prepared.with_entries(&["first"]);
-    assert_eq!(prepared.culprits, ["blur"]);
+    assert_eq!(prepared.panic_kernels, ["blur"]);
     assert!(!text.contains("trap") && text.contains("[%cutex_address], 7;"));
     assert!(text.contains("[48], .param .u64 cutex_report)\n.maxntid 256, 1, 1\n{"));
     assert!(text.contains("st.shared.u64 [cutex_shared_report]"));
@@ -44,10 +44,13 @@ fn a_trap_in_a_helper_is_charged_to_its_caller() {
 #[test]
 fn a_call_through_a_pointer_may_reach_any_trap() {
     let direct = "{ call.uni (r), helper, (a); }";
-    let culprits =
-        |body| prepare(&TEXT.replace(direct, body), &expected("first", 77, 48), 0).unwrap().culprits;
-    assert_eq!(culprits("{ prototype_0 : .callprototype ()_ (); call %rd1, (), prototype_0; }"), ["blur"]);
-    assert!(culprits("").is_empty());
+    let panic_kernels =
+        |body| prepare(&TEXT.replace(direct, body), &expected("first", 77, 48), 0).unwrap().panic_kernels;
+    assert_eq!(
+        panic_kernels("{ prototype_0 : .callprototype ()_ (); call %rd1, (), prototype_0; }"),
+        ["blur"]
+    );
+    assert!(panic_kernels("").is_empty());
 }
 
 #[test]

@@ -39,7 +39,7 @@ macro_rules! modes {
     )*};
 }
 modes! {
-    /// Beyond an edge, its texels go on.
+    /// Coordinates are clamped to the edge.
     Clamp: Texels Normalized;
     /// Beyond an edge lies the border colour, which is 0 unless [`Sampler::border`](crate::Sampler::border) sets it.
     Border: Texels Normalized;

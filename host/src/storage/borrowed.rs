@@ -4,9 +4,9 @@ use std::ops::Deref;
 use std::sync::Mutex;
 
 use super::memory::{Memory, Origin};
-use crate::backend::{Level, Place};
+use crate::backend::{Level, Location};
 use crate::error::ensure_shape;
-use crate::limits::{AXIS, XYZ, check_size};
+use crate::limits::{MAX_AXIS_LENGTH, XYZ, check_size};
 use crate::{Buffer, Device, Element, Rank, Result};
 
 fn needs_drop<T>(_: &T) -> bool {
@@ -71,7 +71,7 @@ impl<D: Rank, T: Element> Buffer<D, T> {
         origin: Origin,
     ) -> Result<Self> {
         let (size, [element, row, plane]) = (D::pad(size, 1), D::pad(pitch, 0));
-        check_size("a buffer", XYZ, size, [AXIS; 3])?;
+        check_size("a buffer", XYZ, size, [MAX_AXIS_LENGTH; 3])?;
         ensure_shape!(
             element == size_of::<T>(),
             "the pitch along x is {element} bytes, but an element has {}",
@@ -79,14 +79,14 @@ impl<D: Rank, T: Element> Buffer<D, T> {
         );
         let (least_row, least_plane) = (size[0] * element, row.saturating_mul(size[1]));
         ensure_shape!(
-            D::AXES < 2 || (least_row..=AXIS).contains(&row),
-            "the pitch of the rows is {row} bytes, and must be {least_row} to {AXIS}"
+            D::AXES < 2 || (least_row..=MAX_AXIS_LENGTH).contains(&row),
+            "the pitch of the rows is {row} bytes, and must be {least_row} to {MAX_AXIS_LENGTH}"
         );
         ensure_shape!(
             D::AXES < 3 || plane >= least_plane,
             "the pitch of the planes is {plane} bytes, but a plane has {least_plane}"
         );
-        let level = Level { place: Place::Linear { address, pitch: [row, plane], on_host: false }, size };
+        let level = Level { place: Location::Linear { address, pitch: [row, plane], on_host: false }, size };
         Self::over(Memory::new(device, origin, vec![level], true))
     }
 }

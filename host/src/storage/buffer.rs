@@ -10,7 +10,7 @@ use super::objects::assert_uncompressed;
 use super::raw_region::RawRegion;
 use super::region::copies;
 use crate::error::ensure_shape;
-use crate::limits::{AXIS, XYZ, check_alignment, check_size};
+use crate::limits::{MAX_AXIS_LENGTH, XYZ, check_alignment, check_size};
 use crate::{
     Atomic, Atomics, BlockOut, Coordinates, D1, D2, D3, Device, Element, FilterFor, LinearTexture, Out, Rank,
     Region, Result, Sampler, Scatter, Slice, Source, Storable, Texel, Texture,
@@ -56,7 +56,7 @@ fn view_as(memory: &Memory, axes: usize, [stored, element]: [usize; 2], width: u
         bytes.is_multiple_of(element),
         "a row has {bytes} bytes, which is no whole number of {element}-byte elements"
     );
-    check_size("a buffer", XYZ, [bytes / element, 1, 1], [AXIS; 3])?;
+    check_size("a buffer", XYZ, [bytes / element, 1, 1], [MAX_AXIS_LENGTH; 3])?;
     let mut view = memory.view();
     view.size[0] = (bytes / element) as u32;
     Ok(view)

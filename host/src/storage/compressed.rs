@@ -7,7 +7,7 @@ use cutex_model::{Compression, Format, Shape};
 use super::decode::decode_level;
 use super::memory::{Contents, Memory, allocate};
 use super::mipmap::{check_level, check_levels};
-use crate::backend::Place;
+use crate::backend::Location;
 use crate::error::ensure_shape;
 use crate::{
     Compressed, CoordinatesFor, Cube, D2, Device, FilterFor, Kind, Layered2d, LayeredCube, MipmapTexture,
@@ -194,7 +194,7 @@ impl Blocks {
             decode_level(self.compression, self.format, target.size, blocks, &mut texels);
             (&texels[..], target.size, self.format.bytes())
         };
-        let source = Place::Linear {
+        let source = Location::Linear {
             address: bytes.as_ptr() as u64,
             pitch: [x * element, x * element * y],
             on_host: true,

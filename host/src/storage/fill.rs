@@ -4,7 +4,7 @@
 //! from a staging buffer.
 
 use super::memory::{Contents, Memory};
-use crate::backend::Place;
+use crate::backend::Location;
 use crate::{Device, Result};
 
 /// The staging buffer is large enough for copies to run at full memory bandwidth, and for the longest row of an array.
@@ -23,24 +23,24 @@ fn short_pattern(element: &[u8]) -> Option<&[u8]> {
 /// The region is allocated on this device, is writable, and is aligned for the element type.
 pub unsafe fn fill(
     device: &Device,
-    place: Place,
+    place: Location,
     [width, height, depth]: [usize; 3],
     element: &[u8],
 ) -> Result<()> {
     let (queue, row) = (&device.0.queue, width * element.len());
-    if let (Place::Linear { .. }, Some(pattern)) = (place, short_pattern(element)) {
+    if let (Location::Linear { .. }, Some(pattern)) = (place, short_pattern(element)) {
         // SAFETY: as the caller promises. The pattern's length divides the element's alignment.
         return unsafe { queue.memset(place, [row, height, depth], pattern) };
     }
 
     // The region is filled in pieces of `columns` x `rows` x `planes` elements, which fit in the staging buffer.
-    let room = (STAGING_BYTES / element.len()).max(1);
-    let columns = width.min(room);
-    let rows = height.min(room / columns);
-    let planes = depth.min(room / (columns * rows));
+    let data = (STAGING_BYTES / element.len()).max(1);
+    let columns = width.min(data);
+    let rows = height.min(data / columns);
+    let planes = depth.min(data / (columns * rows));
     let staging = repeated(device, element, columns * rows * planes)?;
     let pitch = [columns, columns * rows].map(|count| count * element.len());
-    let source = Place::Linear { address: staging.address(), pitch, on_host: false };
+    let source = Location::Linear { address: staging.address(), pitch, on_host: false };
     for z in (0..depth).step_by(planes) {
         for y in (0..height).step_by(rows) {
             for x in (0..row).step_by(pitch[0]) {

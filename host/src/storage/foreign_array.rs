@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::memory::{ForeignArray, Memory, Origin};
 use super::mipmap::check_levels;
-use crate::backend::Place;
+use crate::backend::Location;
 use crate::backend::cuda::CudaQueue;
 use crate::error::ensure_shape;
 use crate::{Array, Device, Error, Kind, Mipmap, Result, Storable};
@@ -50,8 +50,8 @@ impl<K: Kind, T: Storable> Array<K, T> {
     /// The driver's `CUarray`, for another library. `None` on the CPU device.
     pub fn cuda_array(&self) -> Option<*mut c_void> {
         match self.memory.levels[0].place {
-            Place::Array { handle, .. } => Some(handle as _),
-            Place::Linear { .. } => None,
+            Location::Array { handle, .. } => Some(handle as _),
+            Location::Linear { .. } => None,
         }
     }
 }

@@ -110,12 +110,12 @@ impl<'a, T: Element> Source<'a, T> {
 /// Host memory to download into. It accepts the mutable forms of the types that a [`Source`] accepts.
 #[derive(Debug)]
 pub struct Target<'a, T: Element> {
-    pub(super) room: Room<'a, T>,
+    pub(super) data: TargetData<'a, T>,
     pub(super) layout: Layout,
 }
 
 #[derive(Debug)]
-pub(super) enum Room<'a, T: Element> {
+pub(super) enum TargetData<'a, T: Element> {
     Slice(&'a mut [T]),
     Pinned(&'a mut Pinned<T>),
     /// An `ndarray` view that is not in standard layout. It is filled from a contiguous temporary copy.
@@ -140,7 +140,7 @@ macro_rules! from_slices {
 
         impl<'a, T: Element $(, const $n: usize)?> From<&'a mut $ty> for Target<'a, T> {
             fn from(data: &'a mut $ty) -> Self {
-                Self { room: Room::Slice(&mut data[..]), layout: Layout::Dense }
+                Self { data: TargetData::Slice(&mut data[..]), layout: Layout::Dense }
             }
         }
     )*};

@@ -10,10 +10,10 @@ use cutex_model::{Compression, Format, Shape};
 
 use super::fill::fill;
 use super::objects::Objects;
-use crate::backend::{Allocation, ArraySpec, Fallible, Level, Place};
+use crate::backend::{AllocResult, Allocation, ArraySpec, Level, Location};
 use crate::context::cache::{Block, Layout};
-use crate::context::retired::Remains;
-use crate::limits::{AXIS, XYZ, check_size};
+use crate::context::retired::PendingRelease;
+use crate::limits::{MAX_AXIS_LENGTH, XYZ, check_size};
 use crate::sync::lock;
 use crate::{Device, Error, Result};
 
@@ -47,7 +47,7 @@ pub struct ForeignArray {
 pub struct Memory {
     pub device: Device,
     pub levels: Vec<Level>,
-    /// Whether this is a buffer, not an array. `Place` cannot tell, because arrays are linear memory too on the CPU.
+    /// Whether this is a buffer, not an array. `Location` cannot tell, because arrays are linear memory too on the CPU.
     pub is_buffer: bool,
     pub(super) objects: Mutex<Objects>,
     pub(super) foreign: Option<ForeignArray>,
@@ -60,7 +60,7 @@ pub fn allocate<T>(
     device: &Device,
     what: &'static str,
     bytes: u128,
-    make: impl FnOnce() -> Fallible<T>,
+    make: impl FnOnce() -> AllocResult<T>,
 ) -> Result<T> {
     let possible = bytes <= u128::from(device.total_memory()).min(isize::MAX as u128);
     let made = if possible { make()? } else { None };
@@ -82,7 +82,7 @@ fn block(device: &Device, what: &'static str, bytes: u128, layout: Layout) -> Re
     let make = || match &layout {
         Layout::Array(spec) => context.backend.allocate_array(spec),
         Layout::Linear(bytes) => Ok(queue.allocate(*bytes)?.map(|(allocation, address)| {
-            (allocation, vec![Place::Linear { address, pitch: [0; 2], on_host: false }])
+            (allocation, vec![Location::Linear { address, pitch: [0; 2], on_host: false }])
         })),
     };
     if let Some(block) = context.cache.take(device.0.owner, &layout) {
@@ -115,14 +115,23 @@ impl Memory {
         contents: Contents,
     ) -> Result<Self> {
         let what = "a buffer";
-        check_size(what, XYZ, size, [if axes == 1 { AXIS } else { AXIS / element }, AXIS, AXIS])?;
+        check_size(
+            what,
+            XYZ,
+            size,
+            [
+                if axes == 1 { MAX_AXIS_LENGTH } else { MAX_AXIS_LENGTH / element },
+                MAX_AXIS_LENGTH,
+                MAX_AXIS_LENGTH,
+            ],
+        )?;
         let alignment = if axes == 1 { 1 } else { device.limits().pitch_alignment };
         let row = size[0].saturating_mul(element).next_multiple_of(alignment);
         let bytes = product([row, size[1], size[2]]);
         // A size that overflows `usize` exceeds any device's memory, so the allocation fails.
         let (block, is_zero) =
             block(device, what, bytes, Layout::Linear(bytes.try_into().unwrap_or(usize::MAX)))?;
-        let place = Place::Linear {
+        let place = Location::Linear {
             address: block.places[0].linear().0,
             pitch: [row, row * size[1]],
             on_host: false,
@@ -230,7 +239,7 @@ impl Memory {
     /// # Safety
     ///
     /// The storage is not used again, and all work that uses it is ordered before its queue's next operation.
-    unsafe fn release(&mut self, mut remains: Remains) -> Result<()> {
+    unsafe fn release(&mut self, mut remains: PendingRelease) -> Result<()> {
         let (context, queue, number) = (&self.device.0.context, &*self.device.0.queue, self.device.0.owner);
         // SAFETY: as the caller promises. Each release either follows a wait for that work, or is queued after it.
         unsafe {
@@ -267,7 +276,7 @@ impl Drop for Memory {
         self.device.0.bytes.fetch_sub(self.bytes(), Relaxed);
         // SAFETY: every handle borrowed this storage, so none is left. `move_to` orders each new queue after the
         // previous one.
-        let _ = unsafe { self.release(Remains { objects, ..Remains::default() }) };
+        let _ = unsafe { self.release(PendingRelease { objects, ..PendingRelease::default() }) };
     }
 }
 

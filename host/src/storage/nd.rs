@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ndarray::{ArrayView, ArrayViewMut, Dimension};
 
-use super::host_data::{Data, Layout, Room};
+use super::host_data::{Data, Layout, TargetData};
 use crate::{Element, Source, Target};
 
 impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Source<'a, T> {
@@ -17,11 +17,11 @@ impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Source<'a, T> {
 impl<'a, T: Element, D: Dimension> From<ArrayViewMut<'a, T, D>> for Target<'a, T> {
     fn from(view: ArrayViewMut<'a, T, D>) -> Self {
         let layout = Layout::Shaped(view.shape().to_vec());
-        let room = if view.is_standard_layout() {
-            Room::Slice(view.into_slice().unwrap_or_default())
+        let data = if view.is_standard_layout() {
+            TargetData::Slice(view.into_slice().unwrap_or_default())
         } else {
-            Room::Scattered(view.into_dyn())
+            TargetData::Scattered(view.into_dyn())
         };
-        Self { room, layout }
+        Self { data, layout }
     }
 }

@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 use std::sync::Mutex;
 
-use super::host_data::{Data, Layout, Room};
+use super::host_data::{Data, Layout, TargetData};
 use super::memory::{Memory, Origin, allocate};
-use crate::backend::{Level, Place};
+use crate::backend::{Level, Location};
 use crate::error::ensure_shape;
 use crate::limits::{XYZ, check_size};
 use crate::sync::lock;
@@ -25,19 +25,32 @@ pub struct Pinned<T: Element> {
 #[derive(Debug)]
 pub(super) struct Fence {
     pub device: Device,
-    last: Mutex<Option<Event>>,
+    last: Mutex<LastCopy>,
+}
+
+#[derive(Debug, Default)]
+enum LastCopy {
+    #[default]
+    None,
+    Before(Event),
+    /// No event could be recorded after it, so only a wait for the whole queue shows that it is done.
+    Unrecorded,
 }
 
 impl Fence {
     /// Records the event again, after the work queued so far. If recording fails, synchronizes the device instead.
     pub fn advance(&self) -> Result<()> {
         let mut last = lock(&self.last);
-        *last = self.device.record_as(false).ok();
-        if last.is_none() { self.device.synchronize() } else { Ok(()) }
+        *last = self.device.record_as(false).map_or(LastCopy::Unrecorded, LastCopy::Before);
+        if matches!(*last, LastCopy::Unrecorded) { self.device.synchronize() } else { Ok(()) }
     }
 
     fn wait(&self) -> Result<()> {
-        lock(&self.last).as_ref().map_or(Ok(()), Event::synchronize)
+        match &*lock(&self.last) {
+            LastCopy::None => Ok(()),
+            LastCopy::Before(event) => event.synchronize(),
+            LastCopy::Unrecorded => self.device.synchronize(),
+        }
     }
 }
 
@@ -55,7 +68,7 @@ impl<T: Element> Pinned<T> {
         let (allocation, address) = allocate(&Device::cpu(), what, bytes, || {
             device.0.context.backend.allocate_pinned(bytes as usize)
         })?;
-        let level = Level { place: Place::Linear { address, pitch: [0; 2], on_host: true }, size };
+        let level = Level { place: Location::Linear { address, pitch: [0; 2], on_host: true }, size };
         let fence = Fence { device: device.clone(), last: Mutex::default() };
         Ok(Self {
             memory: Memory::new(device, Origin::Pinned(allocation), vec![level], true),
@@ -96,6 +109,6 @@ impl<'a, T: Element> From<&'a Pinned<T>> for Source<'a, T> {
 
 impl<'a, T: Element> From<&'a mut Pinned<T>> for Target<'a, T> {
     fn from(pinned: &'a mut Pinned<T>) -> Self {
-        Self { room: Room::Pinned(pinned), layout: Layout::Dense }
+        Self { data: TargetData::Pinned(pinned), layout: Layout::Dense }
     }
 }

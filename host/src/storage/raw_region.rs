@@ -4,7 +4,7 @@ use super::fill::fill;
 use super::host_data::Layout;
 use super::memory::Memory;
 use super::pinned::Fence;
-use crate::backend::Place;
+use crate::backend::Location;
 use crate::error::ensure_shape;
 use crate::limits::{XYZ, check_size};
 use crate::{Device, Error, Result};
@@ -13,7 +13,7 @@ use crate::{Device, Error, Result};
 #[derive(Clone, Copy, Debug)]
 pub struct RawRegion<'a> {
     device: &'a Device,
-    pub place: Place,
+    pub place: Location,
     pub size: [usize; 3],
     axes: usize,
     /// The size of one element, in bytes.
@@ -41,7 +41,8 @@ impl<'a> RawRegion<'a> {
     /// Views the memory of a 1D buffer as a contiguous 3D region.
     pub fn dense(memory: &'a Memory, size: [usize; 3], element: usize) -> Self {
         let row = size[0] * element;
-        let place = Place::Linear { address: memory.address(), pitch: [row, row * size[1]], on_host: false };
+        let place =
+            Location::Linear { address: memory.address(), pitch: [row, row * size[1]], on_host: false };
         Self { device: &memory.device, place, size, axes: 3, element, is_buffer: true }
     }
 
@@ -114,12 +115,12 @@ impl<'a> RawRegion<'a> {
     }
 
     /// Checks that the host memory is valid for a copy of this region, and returns its address and pitches.
-    fn place_on_host(&self, host: &HostSlice<'_>) -> Result<Place> {
+    fn place_on_host(&self, host: &HostSlice<'_>) -> Result<Location> {
         if let Some(fence) = host.fence {
             self.device.check_same(&fence.device, "the pinned memory")?;
         }
         let strides = host.layout.strides(host.length, &self.size[..self.axes])?;
-        Ok(Place::Linear {
+        Ok(Location::Linear {
             address: host.address,
             pitch: strides.map(|stride| stride * self.element),
             on_host: true,
@@ -130,18 +131,18 @@ impl<'a> RawRegion<'a> {
     ///
     /// Both sides are large enough for this region, and do not overlap. Host memory is not accessed or freed until the
     /// copy completes.
-    unsafe fn copy(&self, from: Place, to: Place) -> Result<()> {
+    unsafe fn copy(&self, from: Location, to: Location) -> Result<()> {
         // SAFETY: as the caller promises.
         unsafe { self.device.0.queue.copy(from, to, self.in_bytes(self.size)) }
     }
 
     /// Reshapes this region into a contiguous region of `size`, if it is part of a 1D buffer and has that many
     /// elements.
-    fn folded(&self, size: [usize; 3]) -> Option<Place> {
-        let Place::Linear { address, on_host, .. } = self.place else { return None };
+    fn folded(&self, size: [usize; 3]) -> Option<Location> {
+        let Location::Linear { address, on_host, .. } = self.place else { return None };
         let row = size[0] * self.element;
         (self.axes == 1 && self.is_buffer && self.size[0] == size.iter().product::<usize>())
-            .then_some(Place::Linear { address, pitch: [row, row * size[1]], on_host })
+            .then_some(Location::Linear { address, pitch: [row, row * size[1]], on_host })
     }
 
     fn in_bytes(&self, [x, y, z]: [usize; 3]) -> [usize; 3] {

@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::host_data::Room;
+use super::host_data::TargetData;
 use super::memory::{Memory, allocate};
 use super::raw_region::{HostSlice, RawRegion};
-use crate::backend::Place;
+use crate::backend::Location;
 use crate::{Device, Element, Rank, Result, Source, Target};
 
 /// A rectangular region of storage, to copy from.
@@ -25,7 +25,7 @@ impl<'a, D: Rank, T: Element> Region<'a, D, T> {
         Self { raw: RawRegion::whole(memory, level, D::AXES, size_of::<T>()), marker: PhantomData }
     }
 
-    pub(super) fn place(&self) -> Place {
+    pub(super) fn place(&self) -> Location {
         self.raw.place
     }
 
@@ -41,14 +41,14 @@ impl<'a, D: Rank, T: Element> Region<'a, D, T> {
 
     /// Copies the elements to the host. This waits for the device, unless the target is pinned.
     pub fn download<'t>(&self, target: impl Into<Target<'t, T>>) -> Result<()> {
-        let Target { room, layout } = target.into();
-        let (elements, fence) = match room {
-            Room::Slice(slice) => (&raw mut *slice, None),
-            Room::Pinned(pinned) => (pinned.elements(), Some(&pinned.fence)),
+        let Target { data, layout } = target.into();
+        let (elements, fence) = match data {
+            TargetData::Slice(slice) => (&raw mut *slice, None),
+            TargetData::Pinned(pinned) => (pinned.elements(), Some(&pinned.fence)),
             #[cfg(feature = "ndarray")]
-            Room::Scattered(mut view) => {
+            TargetData::Scattered(mut view) => {
                 let mut dense: Vec<T> = view.iter().copied().collect();
-                self.download(Target { room: Room::Slice(&mut dense), layout })?;
+                self.download(Target { data: TargetData::Slice(&mut dense), layout })?;
                 view.iter_mut().zip(dense).for_each(|(slot, value)| *slot = value);
                 return Ok(());
             }

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use cutex_device::__private::{FromRaw, RawHandle};
 
 use super::memory::{Contents, Memory};
-use crate::backend::Place;
-use crate::limits::{AXIS, XYZ, check_size};
+use crate::backend::Location;
+use crate::limits::{MAX_AXIS_LENGTH, XYZ, check_size};
 use crate::{Device, Error, Handle, Result, Table};
 
 /// A table in device memory of textures or surfaces of one type, which a thread indexes at run time. The table borrows
@@ -21,12 +21,12 @@ impl<H: Handle> HandleTable<H> {
     /// Uploads a table of these handles, which must all belong to `device`.
     pub fn new(device: &Device, handles: &[H]) -> Result<Self> {
         const { assert!(size_of::<H>() == size_of::<RawHandle>()) };
-        check_size("a table", XYZ, [handles.len(), 1, 1], [AXIS; 3])?;
+        check_size("a table", XYZ, [handles.len(), 1, 1], [MAX_AXIS_LENGTH; 3])?;
         if let Some(index) = handles.iter().position(|handle| handle.raw().owner != device.0.owner) {
             return Err(Error::OtherDevice { what: format!("handle {index} of the table") });
         }
         let memory = Memory::buffer(device, 1, size_of::<H>(), [handles.len(), 1, 1], Contents::Unspecified)?;
-        let from = Place::Linear { address: handles.as_ptr() as u64, pitch: [0; 2], on_host: true };
+        let from = Location::Linear { address: handles.as_ptr() as u64, pitch: [0; 2], on_host: true };
         // SAFETY: both sides have this many bytes, and the wait below completes the copy while `handles` is borrowed.
         let queued =
             unsafe { device.0.queue.copy(from, memory.levels[0].place, [size_of_val(handles), 1, 1]) };

@@ -51,10 +51,7 @@ fn cell(position: Fixed) -> i32 {
 impl Line {
     /// The taps of a position in cell `i` run from `i - before` to `i + before + 1`, and the image has an influence up to
     /// `reach` pixels beyond its edge. Unless the transform is `NearAffine`, no pixel is classified as inside or filled.
-    ///
-    /// On the CPU, the kernels of all pixel types share one copy of this.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[inline(always)]
     pub fn new<D: Layout>(
         tile: Tile<D>,
         mapping: &Mapping<D>,
@@ -104,6 +101,19 @@ impl Line {
             });
         }
         line
+    }
+
+    /// [`new`](Self::new), of which the kernels of all pixel types share one copy on the CPU, so that they compile faster.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    pub fn shared<D: Layout>(
+        tile: Tile<D>,
+        mapping: &Mapping<D>,
+        size: [u32; 3],
+        before: i32,
+        reach: i32,
+    ) -> Self {
+        Self::new(tile, mapping, size, before, reach)
     }
 
     #[inline(always)]

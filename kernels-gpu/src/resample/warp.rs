@@ -34,7 +34,14 @@ pub(super) fn resample<'a, D: Layout, C: Coefficients<D>, const TAPS: u32>(
 ) {
     let (before, size, fill) = (Spline::<C, TAPS>::BEFORE, spline.0.size(), C::Value::splat(mapping.fill));
     assert!(size[0] > 0);
-    let (line, mut done) = (Line::new(tile, mapping, size, before, Spline::<C, TAPS>::REACH as i32), 0);
+    let reach = Spline::<C, TAPS>::REACH as i32;
+    // A call would take a fifth of the time of the CPU's fastest kernels.
+    let line = if const { reads_at_once::<D, C>(TAPS) } {
+        Line::new(tile, mapping, size, before, reach)
+    } else {
+        Line::shared(tile, mapping, size, before, reach)
+    };
+    let mut done = 0;
     if const { reads_at_once::<D, C>(TAPS) } {
         let mut values = [fill; RUN as usize];
         if line.inside != 0 {
@@ -101,7 +108,7 @@ macro_rules! for_sizes {
         #[kernel(block = D::BLOCK, tile = D::TILE, quads = D::AXES == 2, min_blocks = D::BLOCKS_PER_SM, for (D, T) in [$((D2, $bits), (D3, $bits)),*])]
         pub fn nearest<D: Layout, T: Element>(tile: Tile<D>, mapping: Mapping<D>, fill: T, image: Slice<D, T>, out: Out<D, T>) {
             assert!(!image.is_empty());
-            let line = Line::new(tile, &mapping, D::pad(image.size(), 1), 0, 1);
+            let line = Line::shared(tile, &mapping, D::pad(image.size(), 1), 0, 1);
             let (mut values, mut done) = ([fill; RUN as usize], line.filled);
             if line.inside != 0 {
                 unroll!(index in RUN => {

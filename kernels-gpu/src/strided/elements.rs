@@ -56,14 +56,14 @@ impl Elements {
             match self.scalar {
                 Scalar::F64 => self.at::<f64>(offset).read(),
                 Scalar::F32 => self.at::<f32>(offset).read().into(),
-                _ => self.read_narrow(offset),
+                _ => self.read_any(offset),
             }
         }
     }
 
     /// Reads an element of any type. This is not inlined, because it would be copied into each of a kernel's loops.
     #[inline(never)]
-    unsafe fn read_narrow(self, offset: i64) -> f64 {
+    unsafe fn read_any(self, offset: i64) -> f64 {
         // SAFETY: the caller guarantees that the element exists, and it is read as its own type.
         unsafe {
             match self.scalar {

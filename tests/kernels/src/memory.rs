@@ -64,14 +64,14 @@ fn checked(value: u32) -> u32 {
 }
 
 #[kernel(block = 64)]
-pub fn superstitious(mut block: Block1d, out: Out1d<u32>) {
+pub fn panic_in_helper(mut block: Block1d, out: Out1d<u32>) {
     block.each(|tile| _ = checked(tile.position(0)));
     block.each(|tile| tile.first().into_iter().for_each(|at| out.set(at, 1)));
 }
 
 /// Runs long enough that the host continues before the kernel finishes.
 #[kernel]
-pub fn dawdle(at: Thread1d, image: Texture1d<f32>, rounds: u32, out: Out1d<f32>) {
+pub fn busy_wait(at: Thread1d, image: Texture1d<f32>, rounds: u32, out: Out1d<f32>) {
     out.set(at, (0..rounds).fold(0.0, |sum, _| sum + image.sample(at.center() + sum * 0.0)));
 }
 

@@ -1,7 +1,7 @@
 //! Votes, reductions and scans over a whole block.
 
 use super::{LARGEST_VALUE, Numeric, Shuffle, WARP_SIZE, lanes};
-use crate::arch::collective::{count, exchange, numbered};
+use crate::arch::collective::{count, exchange, zip_with_index};
 use crate::arch::thread::Slots;
 use crate::{Block, Element, PerThread, Rank};
 
@@ -111,7 +111,7 @@ impl<D: Rank> Block<'_, D> {
     ) -> (PerThread<T>, T) {
         let within = self.warp_inclusive_scan(values, &operator).0;
         let (before, total) = self.earlier_warps(&within, &operator);
-        let results = numbered(&self.cursor, &before, &within, |number, &before, &within| {
+        let results = zip_with_index(&self.cursor, &before, &within, |number, &before, &within| {
             if number < WARP_SIZE { within } else { operator(before, within) }
         });
         (PerThread(results), total)
@@ -129,7 +129,7 @@ impl<D: Rank> Block<'_, D> {
         let within = self.warp_inclusive_scan(values, &operator).0;
         let (before, total) = self.earlier_warps(&within, &operator);
         let below = self.shuffle_by(&within, Shuffle::Up, 1);
-        let results = numbered(&self.cursor, &before, &below, |number, &before, &below| {
+        let results = zip_with_index(&self.cursor, &before, &below, |number, &before, &below| {
             match (number < WARP_SIZE, number.is_multiple_of(WARP_SIZE)) {
                 (true, true) => identity,
                 (true, false) => below,

@@ -1,7 +1,7 @@
 //! Shuffles, votes, reductions and scans within each warp.
 
 use super::{Numeric, Shuffle, WARP_SIZE, lanes};
-use crate::arch::collective::{ballot, numbered, shuffle};
+use crate::arch::collective::{ballot, shuffle, zip_with_index};
 use crate::arch::thread::Slots;
 use crate::repeat::repeat;
 use crate::{Block, Element, PerThread, Rank};
@@ -71,7 +71,7 @@ impl<D: Rank> Block<'_, D> {
     pub fn match_any<const BITS: usize>(&mut self, values: &PerThread<u32>) -> PerThread<u32> {
         const { assert!(BITS <= 32, "a value has 32 bits") };
         let threads = self.threads();
-        let mut peers = numbered(&self.cursor, &values.0, &values.0, |number, &value, _| {
+        let mut peers = zip_with_index(&self.cursor, &values.0, &values.0, |number, &value, _| {
             (value, u32::MAX >> (WARP_SIZE - lanes(number, threads)))
         });
         repeat!(bit in BITS => {
@@ -128,7 +128,7 @@ impl<D: Rank> Block<'_, D> {
         let mut results = values.0.map(|&value| value);
         repeat!(step in STEPS => {
             let below = self.shuffle_by(&results, Shuffle::Up, 1 << step);
-            results = numbered(&self.cursor, &below, &results, #[inline(always)] |number, &below, &own| {
+            results = zip_with_index(&self.cursor, &below, &results, #[inline(always)] |number, &below, &own| {
                 if number % WARP_SIZE >= 1 << step { operator(below, own) } else { own }
             });
         });
@@ -146,7 +146,7 @@ impl<D: Rank> Block<'_, D> {
     pub fn warp_exclusive_sum<T: Numeric>(&mut self, values: &PerThread<T>) -> PerThread<T> {
         let inclusive = self.warp_inclusive_sum(values);
         let below = self.shuffle_by(&inclusive.0, Shuffle::Up, 1);
-        PerThread(numbered(&self.cursor, &below, &below, |number, &below, _| {
+        PerThread(zip_with_index(&self.cursor, &below, &below, |number, &below, _| {
             if number % WARP_SIZE == 0 { T::zeroed() } else { below }
         }))
     }
@@ -167,7 +167,7 @@ impl<D: Rank> Block<'_, D> {
         let (mut results, threads) = (values.map(|&value| value), self.threads());
         repeat!(step in STEPS => {
             let above = self.shuffle_by(&results, Shuffle::Down, 1 << step);
-            results = numbered(&self.cursor, &results, &above, #[inline(always)] |number, &own, &above| {
+            results = zip_with_index(&self.cursor, &results, &above, #[inline(always)] |number, &own, &above| {
                 let is_needed = number.is_multiple_of(2 << step);
                 let has_partner = threads.is_multiple_of(WARP_SIZE) || number + (1 << step) < threads;
                 if is_needed && has_partner { operator(own, above) } else { own }

@@ -4,7 +4,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::Atomic;
-use crate::atomics::{Number, Operation};
+use crate::atomics::{DType, Operation};
 use crate::view::Space;
 
 /// # Safety
@@ -24,30 +24,30 @@ pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Ope
 }
 
 #[inline(always)]
-fn combine(number: Number, space: Space, operation: Operation, before: u64, value: u64) -> u64 {
+fn combine(number: DType, space: Space, operation: Operation, before: u64, value: u64) -> u64 {
     let less = match number {
-        Number::I32 => (value as i32) < before as i32,
-        Number::I64 => (value as i64) < before as i64,
-        Number::F32 => f32::from_bits(value as u32).total_cmp(&f32::from_bits(before as u32)).is_lt(),
-        Number::F64 => f64::from_bits(value).total_cmp(&f64::from_bits(before)).is_lt(),
-        Number::U32 | Number::U64 => value < before,
+        DType::I32 => (value as i32) < before as i32,
+        DType::I64 => (value as i64) < before as i64,
+        DType::F32 => f32::from_bits(value as u32).total_cmp(&f32::from_bits(before as u32)).is_lt(),
+        DType::F64 => f64::from_bits(value).total_cmp(&f64::from_bits(before)).is_lt(),
+        DType::U32 | DType::U64 => value < before,
     };
     let is_nan = match number {
-        Number::F32 => f32::from_bits(value as u32).is_nan(),
-        Number::F64 => f64::from_bits(value).is_nan(),
+        DType::F32 => f32::from_bits(value as u32).is_nan(),
+        DType::F64 => f64::from_bits(value).is_nan(),
         _ => false,
     };
     let flush = |x: f32| if space == Space::Global && x.is_subnormal() { 0f32.copysign(x) } else { x };
     let float = |word: u64| flush(f32::from_bits(word as u32));
     match operation {
-        Operation::Add if number == Number::F32 => flush(float(before) + float(value)).to_bits().into(),
-        Operation::Add if number == Number::F64 => (f64::from_bits(before) + f64::from_bits(value)).to_bits(),
+        Operation::Add if number == DType::F32 => flush(float(before) + float(value)).to_bits().into(),
+        Operation::Add if number == DType::F64 => (f64::from_bits(before) + f64::from_bits(value)).to_bits(),
         Operation::Add => before.wrapping_add(value),
         Operation::Swap => value,
         Operation::Min if less && !is_nan => value,
         Operation::Max if !less && !is_nan => value,
-        Operation::SwapIf(expected) if before == expected => value,
-        Operation::Load | Operation::Min | Operation::Max | Operation::SwapIf(_) => before,
+        Operation::CompareExchange(expected) if before == expected => value,
+        Operation::Load | Operation::Min | Operation::Max | Operation::CompareExchange(_) => before,
         Operation::And => before & value,
         Operation::Or => before | value,
         Operation::Xor => before ^ value,

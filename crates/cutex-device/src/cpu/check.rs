@@ -2,7 +2,7 @@
 //!
 //! A write between phases is always an error. Race detection runs only on the checking device.
 
-use super::races::{Access, Kind};
+use super::races::{Access, AccessKind};
 use super::running::{self, is_between_phases, needs_checks};
 use crate::atomics::Operation;
 use crate::view::{Checked, Space};
@@ -11,7 +11,7 @@ use crate::view::{Checked, Space};
 #[track_caller]
 pub(crate) fn read(memory: Checked, address: u64, index: [u32; 3]) {
     if needs_checks() {
-        check(memory, address, index[0], index[1], index[2], Kind::Read);
+        check(memory, address, index[0], index[1], index[2], AccessKind::Read);
     }
 }
 
@@ -35,13 +35,13 @@ pub(crate) fn atomic(space: Space, address: u64, index: [u32; 3], operation: Ope
         return;
     }
     let kind = match operation {
-        Operation::Load => Kind::AtomicLoad,
-        Operation::Swap => Kind::AtomicSwap,
-        _ => Kind::AtomicUpdate,
+        Operation::Load => AccessKind::AtomicLoad,
+        Operation::Swap => AccessKind::AtomicSwap,
+        _ => AccessKind::AtomicUpdate,
     };
     if space == Space::Shared {
         check(Checked::Shared, address, index[0], 0, 0, kind);
-    } else if kind == Kind::AtomicLoad {
+    } else if kind == AccessKind::AtomicLoad {
         assert!(
             !is_between_phases(),
             "an atomic is loaded outside a phase, where the threads of a GPU may each get another value: load it in \
@@ -63,21 +63,21 @@ unsafe fn check_write<T>(memory: Checked, address: u64, x: u32, y: u32, z: u32, 
     // checking device, which runs on one host thread.
     let bytes = |start: *const T| unsafe { core::slice::from_raw_parts(start.cast::<u8>(), size_of::<T>()) };
     let is_same = !is_between_phases() && bytes(address as _) == bytes(&value);
-    check(memory, address, x, y, z, if is_same { Kind::Rewrite } else { Kind::Write });
+    check(memory, address, x, y, z, if is_same { AccessKind::Rewrite } else { AccessKind::Write });
 }
 
 #[cold]
 #[inline(never)]
 #[track_caller]
-fn check(memory: Checked, address: u64, x: u32, y: u32, z: u32, kind: Kind) {
+fn check(memory: Checked, address: u64, x: u32, y: u32, z: u32, kind: AccessKind) {
     match (memory, kind) {
         // On a GPU, a thread that has run ahead into the next phase could already be writing this element.
-        (Checked::Shared, Kind::Read | Kind::AtomicLoad) => assert!(
+        (Checked::Shared, AccessKind::Read | AccessKind::AtomicLoad) => assert!(
             !is_between_phases(),
             "shared memory is read outside a phase: move this into `block.each`, or call `block.read`"
         ),
         (Checked::Shared, _) => refuse_between_phases("shared memory is written"),
-        (_, Kind::Read) => {}
+        (_, AccessKind::Read) => {}
         (Checked::Scatter(_), _) => refuse_between_phases("a `Scatter` is written"),
         (Checked::Surface(_), _) => refuse_between_phases("a surface is written"),
     }

@@ -12,7 +12,7 @@ const WARP: usize = WARP_SIZE as usize;
 
 /// Computes a new value for each thread, from its index in the block and its values in `a` and `b`.
 #[inline(always)]
-pub fn numbered<A, B, T>(
+pub fn zip_with_index<A, B, T>(
     _: &Cursor<'_>,
     a: &Slots<A>,
     b: &Slots<B>,

@@ -18,7 +18,7 @@ use std::vec::Vec;
 
 /// Panics if a handle belongs to a GPU. Host code can hold such a handle, but cannot dereference its addresses.
 #[inline(always)]
-pub fn assert_reachable(owner: u32) {
+pub fn assert_accessible(owner: u32) {
     assert!(owner & 1 == 0, "this handle's storage is on a GPU: pass it to a kernel, or download the data");
 }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::view::Checked;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum AccessKind {
     Read,
     Write,
     /// A write that stores the bits that the element already holds.
@@ -28,18 +28,18 @@ pub struct Access {
     /// Whether the access is made between phases. On a GPU every thread makes such an access,
     /// concurrently with the next phase.
     pub is_whole_block: bool,
-    pub kind: Kind,
+    pub kind: AccessKind,
 }
 
 #[derive(Clone, Copy)]
-struct Past {
+struct RecordedAccess {
     access: Access,
     phase: u32,
 }
 
 /// For one class of accesses: the latest access, and an earlier one that was concurrent with it. If any earlier access
 /// of the class is concurrent with a new one, then one of these two is.
-type History = [Option<Past>; 2];
+type History = [Option<RecordedAccess>; 2];
 
 #[derive(Default)]
 struct Element {
@@ -59,7 +59,7 @@ pub struct Races {
     global: FxHashMap<u64, Element>,
 }
 
-impl Kind {
+impl AccessKind {
     fn verb(self) -> &'static str {
         match self {
             Self::Read | Self::AtomicLoad => "reads",
@@ -92,10 +92,10 @@ impl Races {
         access: Access,
     ) -> Result<(), String> {
         let (span, phase, kind) = (self.span, self.phase, access.kind);
-        let is_other_block = |past: &Past| {
+        let is_other_block = |past: &RecordedAccess| {
             (0..3).any(|axis| past.access.thread[axis] / span[axis] != access.thread[axis] / span[axis])
         };
-        let is_concurrent = |past: &Past| {
+        let is_concurrent = |past: &RecordedAccess| {
             let is_same_thread = past.access.thread == access.thread && !past.access.is_whole_block;
             if is_same_thread { false } else { past.phase == phase || is_other_block(past) }
         };
@@ -109,13 +109,13 @@ impl Races {
         let (index, verb, axes) = (&index[..rank], kind.verb(), self.axes);
 
         let rivals: &[&History] = match kind {
-            Kind::Read => &[writes, updates],
+            AccessKind::Read => &[writes, updates],
             // Two writes of the same value give the same result in either order. For a `Scatter`, they are still
             // undefined behaviour.
-            Kind::Rewrite if !matches!(memory, Checked::Scatter(_)) => &[reads, updates, loads],
-            Kind::Write | Kind::Rewrite => &[writes, reads, updates, loads],
-            Kind::AtomicLoad => &[writes],
-            Kind::AtomicSwap | Kind::AtomicUpdate => &[writes, reads],
+            AccessKind::Rewrite if !matches!(memory, Checked::Scatter(_)) => &[reads, updates, loads],
+            AccessKind::Write | AccessKind::Rewrite => &[writes, reads, updates, loads],
+            AccessKind::AtomicLoad => &[writes],
+            AccessKind::AtomicSwap | AccessKind::AtomicUpdate => &[writes, reads],
         };
         if let Some(past) =
             rivals.iter().flat_map(|history| history.iter().flatten()).find(|past| is_concurrent(past))
@@ -128,7 +128,8 @@ impl Races {
             };
             return Err(format!("a race on {name}: it {verb} the element {index:?}, which {rival}"));
         }
-        let needs_value = matches!(kind, Kind::Read | Kind::AtomicLoad | Kind::AtomicUpdate);
+        let needs_value =
+            matches!(kind, AccessKind::Read | AccessKind::AtomicLoad | AccessKind::AtomicUpdate);
         match (memory, writes[0].or(updates[0])) {
             (Checked::Shared, None) if needs_value => {
                 return Err(format!(
@@ -146,16 +147,16 @@ impl Races {
         }
 
         let [latest, earlier] = match kind {
-            Kind::Read => &mut element.reads,
-            Kind::Write | Kind::Rewrite => &mut element.writes,
-            Kind::AtomicLoad => &mut element.loads,
-            Kind::AtomicSwap | Kind::AtomicUpdate => &mut element.updates,
+            AccessKind::Read => &mut element.reads,
+            AccessKind::Write | AccessKind::Rewrite => &mut element.writes,
+            AccessKind::AtomicLoad => &mut element.loads,
+            AccessKind::AtomicSwap | AccessKind::AtomicUpdate => &mut element.updates,
         };
         // Keep an access from another block, because it is concurrent with every future access.
         if !earlier.as_ref().is_some_and(is_other_block) && latest.as_ref().is_some_and(is_concurrent) {
             *earlier = *latest;
         }
-        *latest = Some(Past { access, phase });
+        *latest = Some(RecordedAccess { access, phase });
         Ok(())
     }
 }

@@ -52,7 +52,7 @@ impl Descriptor {
     /// `object` is one of the objects of `raw`, which is a live handle.
     #[inline(always)]
     pub(crate) unsafe fn of(raw: &RawHandle, object: u64) -> &Self {
-        super::assert_reachable(raw.owner);
+        super::assert_accessible(raw.owner);
         // SAFETY: on the CPU device, an object is the address of a descriptor that its storage keeps alive.
         unsafe { &*(object as *const Self) }
     }

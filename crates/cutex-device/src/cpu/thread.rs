@@ -6,7 +6,7 @@ use std::vec;
 use std::vec::Vec;
 
 use super::running;
-use crate::plan::{Cursor, Duty, Instance, Parameters};
+use crate::plan::{Cursor, Instance, KernelKind, Parameters};
 
 /// A range of a launch's blocks, which one host thread runs.
 pub struct Job<'a> {
@@ -181,7 +181,8 @@ pub unsafe fn run_blocks<I: Instance, A: Copy>(job: &Job<'_>, body: impl Fn(&Cur
     // SAFETY: as the caller promises.
     let Parameters { extent, arguments } = unsafe { job.parameters.cast::<Parameters<A>>().read_unaligned() };
     let plan = I::PLAN;
-    let shared = if const { matches!(I::PLAN.duty, Duty::Block) } { shared_memory_of(job.launch) } else { 0 };
+    let shared =
+        if const { matches!(I::PLAN.kind, KernelKind::Block) } { shared_memory_of(job.launch) } else { 0 };
     let scope = Scope { launch: job.launch, shared, running: job.running };
     let [columns, rows, _] = job.grid.map(u64::from);
     for index in job.blocks.clone() {
@@ -189,11 +190,11 @@ pub unsafe fn run_blocks<I: Instance, A: Copy>(job: &Job<'_>, body: impl Fn(&Cur
         let first = Cursor { plan, extent, block, number: 0, local: [0; 3], scope };
         // The `const` conditions remove the unused branches, and their copies of the body, before the
         // optimizer sees them.
-        if const { matches!(I::PLAN.duty, Duty::Block) } {
+        if const { matches!(I::PLAN.kind, KernelKind::Block) } {
             job.running.set(first.origin());
             running::begin_block();
             body(&first, &arguments);
-        } else if const { matches!(I::PLAN.duty, Duty::Tile) } {
+        } else if const { matches!(I::PLAN.kind, KernelKind::Tile) } {
             each_thread(
                 &first,
                 plan.threads(),

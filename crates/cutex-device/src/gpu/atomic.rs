@@ -3,7 +3,7 @@
 use core::arch::asm;
 
 use crate::Atomic;
-use crate::atomics::{Number, Operation};
+use crate::atomics::{DType, Operation};
 use crate::view::Space;
 
 /// # Safety
@@ -48,16 +48,16 @@ pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Ope
                 Operation::And => atom!(concat!("and.b", $bits), $class $word, "{}", word),
                 Operation::Or => atom!(concat!("or.b", $bits), $class $word, "{}", word),
                 Operation::Xor => atom!(concat!("xor.b", $bits), $class $word, "{}", word),
-                Operation::SwapIf(expected) => atom!(concat!("cas.b", $bits), $class $word, "{}, {}", expected, word),
+                Operation::CompareExchange(expected) => atom!(concat!("cas.b", $bits), $class $word, "{}, {}", expected, word),
             }
         };
     }
     // SAFETY: as the caller promises.
     T::from_word(unsafe {
         match (T::NUMBER, operation) {
-            (Number::F32, Operation::Add) => atom!("add.f32", reg32 u32, "{}", word),
-            (Number::F64, Operation::Add) => atom!("add.f64", reg64 u64, "{}", word),
-            (Number::U64 | Number::I64 | Number::F64, _) => integer!("64", reg64 u64),
+            (DType::F32, Operation::Add) => atom!("add.f32", reg32 u32, "{}", word),
+            (DType::F64, Operation::Add) => atom!("add.f64", reg64 u64, "{}", word),
+            (DType::U64 | DType::I64 | DType::F64, _) => integer!("64", reg64 u64),
             _ => integer!("32", reg32 u32),
         }
     })
@@ -68,9 +68,9 @@ pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Ope
 #[inline(always)]
 fn as_integer<T: Atomic>(operation: Operation, word: u64) -> (Operation, bool) {
     let (is_nan, is_negative) = match T::NUMBER {
-        Number::F32 => (f32::from_bits(word as u32).is_nan(), (word as i32) < 0),
-        Number::F64 => (f64::from_bits(word).is_nan(), (word as i64) < 0),
-        number => return (operation, matches!(number, Number::I32 | Number::I64)),
+        DType::F32 => (f32::from_bits(word as u32).is_nan(), (word as i32) < 0),
+        DType::F64 => (f64::from_bits(word).is_nan(), (word as i64) < 0),
+        number => return (operation, matches!(number, DType::I32 | DType::I64)),
     };
     // A comparison with a positive float matches the signed integer comparison of the bits. A comparison with a
     // negative float matches the reversed unsigned comparison.

@@ -15,7 +15,7 @@ use crate::view::{Space, access_width as width};
 use crate::{Element, Half2, WARP_SIZE};
 
 // One value for each of up to 32 warps. The array is allocated only in kernels that use it.
-global_asm!(".shared .align 16 .b8 cutex_warp_values[512];");
+global_asm!(".shared .align 16 .b8 cutex_warp_values[{}];", const LARGEST_VALUE * WARP_SIZE as usize);
 
 /// The member mask: one bit for each lane that exists in the thread's warp.
 #[inline(always)]
@@ -25,7 +25,7 @@ fn members(cursor: &Cursor<'_>) -> u32 {
 
 /// Computes a new value for this thread, from its index in the block and its values in `a` and `b`.
 #[inline(always)]
-pub fn numbered<A, B, T>(
+pub fn zip_with_index<A, B, T>(
     cursor: &Cursor<'_>,
     a: &Slots<A>,
     b: &Slots<B>,
@@ -165,13 +165,13 @@ fn counting_barrier(cursor: &Cursor<'_>, vote: bool) -> u32 {
 /// A barrier that panics if any thread of the block has panicked or returned. Without that thread's value, a loop on a
 /// collective's result might never end.
 #[inline(always)]
-fn barrier_of_all(cursor: &Cursor<'_>) {
+fn checked_barrier(cursor: &Cursor<'_>) {
     assert!(counting_barrier(cursor, true) == cursor.plan.threads());
 }
 
 #[inline(always)]
 pub fn count(cursor: &Cursor<'_>, votes: &Slots<bool>) -> u32 {
-    barrier_of_all(cursor);
+    checked_barrier(cursor);
     counting_barrier(cursor, votes.0)
 }
 
@@ -198,7 +198,7 @@ pub fn exchange<T: Element>(
         // SAFETY: the array has an aligned slot for each warp.
         unsafe { store(Space::Shared, address_of_warp::<T>(cursor.number / WARP_SIZE), values.0) };
     }
-    barrier_of_all(cursor);
+    checked_barrier(cursor);
     Exchange(PhantomData)
 }
 
@@ -231,5 +231,5 @@ pub fn begin_uniform_read() {}
 
 #[inline(always)]
 pub fn end_uniform_read(cursor: &Cursor<'_>) {
-    barrier_of_all(cursor);
+    checked_barrier(cursor);
 }

@@ -16,7 +16,7 @@ pub mod thread;
 
 /// Does nothing, because the launch has already validated every handle.
 #[inline(always)]
-pub fn assert_reachable(_owner: u32) {}
+pub fn assert_accessible(_owner: u32) {}
 
 #[inline(always)]
 pub fn out_of_range(_axes: usize, _index: [u32; 3], _size: [u32; 3]) -> ! {

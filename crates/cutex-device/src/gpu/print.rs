@@ -1,13 +1,13 @@
 //! Printing, through the driver's `vprintf`.
 
-use crate::print::{Format, MOST_NUMBERS, Printable, Text, Values, Visit};
+use crate::print::{Format, MAX_PRINTF_ARGS, Printable, Text, Values, Visit};
 
 unsafe extern "C" {
     fn vprintf(format: *const u8, arguments: *const u64) -> i32;
 }
 
 struct Arguments {
-    words: [u64; MOST_NUMBERS],
+    words: [u64; MAX_PRINTF_ARGS],
     count: usize,
 }
 

@@ -4,7 +4,7 @@ use core::arch::{asm, global_asm};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use crate::plan::{Cursor, Duty, Instance, Parameters};
+use crate::plan::{Cursor, Instance, KernelKind, Parameters};
 
 // All shared memory is in this one array, whose size the launch sets. If it were declared within `asm!`, the optimizer
 // could duplicate the declaration, and threads would get different buffers.
@@ -121,7 +121,7 @@ pub unsafe fn run_thread<I: Instance, A>(parameters: *const u8, body: impl Fn(&C
     let cursor = Cursor { plan, extent, block, number, local: plan.local(number), scope: Scope(PhantomData) };
     let [x, y, z] = cursor.position([0; 3]);
     let inside = (x < extent[0]) & (plan.axes < 2 || y < extent[1]) & (plan.axes < 3 || z < extent[2]);
-    if plan.duty != Duty::Thread || inside {
+    if plan.kind != KernelKind::Thread || inside {
         body(&cursor, &parameters.arguments);
     }
 }

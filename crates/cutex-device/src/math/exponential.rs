@@ -1,6 +1,6 @@
 //! Exponentials, logarithms, and what is built on them.
 
-use super::pair::{LN_2, LOG2_E, Pair};
+use super::pair::{DoubleFloat, LN_2, LOG2_E};
 use super::{ROUNDER, fma, polynomial, to_i32, trunc, two_to};
 
 /// Coefficients of `(exp(r) - 1 - r) / r^2`, for `|r| <= ln(2) / 2`.
@@ -18,12 +18,12 @@ const LOGARITHM: [f32; 9] = [
     -7.619_102e-2,
 ];
 /// Coefficients of `(atanh(s) - s - s^3 / 3) / s^5` as a polynomial in `s^2`, for `|s|` up to 0.1716.
-const AREA_TANGENT: [f32; 3] = [2.000_007_6e-1, 1.427_354_2e-1, 1.170_995e-1];
-/// Coefficients of `(tanh(x) - x) / x^3` as a polynomial in `x^2`, for `|x|` up to [`FLAT`].
+const ATANH: [f32; 3] = [2.000_007_6e-1, 1.427_354_2e-1, 1.170_995e-1];
+/// Coefficients of `(tanh(x) - x) / x^3` as a polynomial in `x^2`, for `|x|` up to [`TANH_THRESHOLD`].
 const HYPERBOLIC_TANGENT: [f32; 6] =
     [-3.333_331_6e-1, 1.333_272e-1, -5.389_453_5e-2, 2.145_779_3e-2, -7.665_812_5e-3, 1.741_756_7e-3];
-const FLAT: f32 = 0.75;
-const THIRD: Pair = Pair { high: 1.0 / 3.0, low: -9.934_108e-9 };
+const TANH_THRESHOLD: f32 = 0.75;
+const THIRD: DoubleFloat = DoubleFloat { high: 1.0 / 3.0, low: -9.934_108e-9 };
 
 /// If `|x|` exceeds this, `2^x` underflows to zero or overflows to infinity.
 const LARGEST_POWER: f32 = 160.0;
@@ -62,7 +62,7 @@ pub fn exp2(x: f32) -> f32 {
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
     let square = x * x;
-    let size = if x.abs() < FLAT {
+    let size = if x.abs() < TANH_THRESHOLD {
         fma(x * square, polynomial(square, HYPERBOLIC_TANGENT), x)
     } else {
         1.0 - 2.0 / (exp(2.0 * x.abs()) + 1.0)
@@ -114,17 +114,17 @@ pub fn log2(x: f32) -> f32 {
 /// The base-2 logarithm of a positive number, to about 34 bits. `pow` needs the extra bits, because it multiplies this
 /// error by the exponent.
 #[inline(always)]
-fn precise_log2(x: f32) -> Pair {
+fn precise_log2(x: f32) -> DoubleFloat {
     // ln(factor) = 2 atanh(s), where s = (factor - 1) / (factor + 1).
     let (factor, power) = split(x);
-    let (above, below) = (factor - 1.0, Pair::sum(1.0, factor));
+    let (above, below) = (factor - 1.0, DoubleFloat::sum(1.0, factor));
     let reciprocal = 1.0 / below.high;
     let high = above * reciprocal;
-    let s = Pair { high, low: fma(-high, below.low, fma(-high, below.high, above)) * reciprocal };
+    let s = DoubleFloat { high, low: fma(-high, below.low, fma(-high, below.high, above)) * reciprocal };
     let square = s.times(s);
-    let series = THIRD.plus(square.scaled(polynomial(square.high, AREA_TANGENT)));
+    let series = THIRD.plus(square.scaled(polynomial(square.high, ATANH)));
     let fraction = s.plus(square.times(s).times(series)).times(LOG2_E.scaled(2.0));
-    Pair { high: power, low: 0.0 }.plus(fraction)
+    DoubleFloat { high: power, low: 0.0 }.plus(fraction)
 }
 
 #[inline(always)]
@@ -132,7 +132,7 @@ pub fn pow(x: f32, y: f32) -> f32 {
     let product = precise_log2(x.abs()).scaled(y);
     let size = if x != 0.0 && x.is_finite() && product.high.abs() <= LARGEST_POWER {
         let rounded = product.high + ROUNDER;
-        let r = Pair { high: product.high - (rounded - ROUNDER), low: product.low }.times(LN_2);
+        let r = DoubleFloat { high: product.high - (rounded - ROUNDER), low: product.low }.times(LN_2);
         scaled_exp(r.rounded(), rounded)
     } else if (x.abs() > 1.0) == (y > 0.0) {
         f32::INFINITY

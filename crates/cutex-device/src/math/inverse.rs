@@ -1,9 +1,9 @@
 //! The inverse trigonometric functions.
 
-use super::pair::{PI, Pair};
+use super::pair::{DoubleFloat, PI};
 use super::{fma, polynomial, sqrt};
 
-const RIGHT_ANGLE: Pair = Pair { high: PI.high / 2.0, low: PI.low / 2.0 };
+const RIGHT_ANGLE: DoubleFloat = DoubleFloat { high: PI.high / 2.0, low: PI.low / 2.0 };
 
 /// Coefficients of `(atan(t) - t) / t^3` as a polynomial in `t^2`, for `|t|` up to 1.
 const ARCTANGENT: [f32; 9] = [
@@ -17,22 +17,22 @@ const ARCTANGENT: [f32; 9] = [
     1.086_755_6e-2,
     -1.782_469_3e-3,
 ];
-/// Coefficients of `(asin(s) - s) / s^3` as a polynomial in `s^2`, for `|s|` up to [`STEEP`].
+/// Coefficients of `(asin(s) - s) / s^3` as a polynomial in `s^2`, for `|s|` up to [`ASIN_THRESHOLD`].
 const ARCSINE: [f32; 6] =
     [1.666_657_3e-1, 7.504_824_5e-2, 4.382_134e-2, 3.668_788e-2, -1.118_479_3e-3, 5.602_067_7e-2];
 /// At or above this threshold, `acos(x)` is computed as `2 asin(sqrt((1 - x) / 2))`.
-const STEEP: f32 = 0.6;
+const ASIN_THRESHOLD: f32 = 0.6;
 
 /// Evaluates an odd function near zero. The linear term is returned separately, so that the caller rounds only once.
 #[inline(always)]
-fn odd<const N: usize>(x: f32, square: f32, coefficients: [f32; N]) -> Pair {
-    Pair { high: x, low: x * square * polynomial(square, coefficients) }
+fn odd<const N: usize>(x: f32, square: f32, coefficients: [f32; N]) -> DoubleFloat {
+    DoubleFloat { high: x, low: x * square * polynomial(square, coefficients) }
 }
 
-/// The arcsine of a magnitude below [`STEEP`], or the arccosine of a larger one.
+/// The arcsine of a magnitude below [`ASIN_THRESHOLD`], or the arccosine of a larger one.
 #[inline(always)]
-fn smaller_angle(size: f32) -> Pair {
-    if size < STEEP {
+fn smaller_angle(size: f32) -> DoubleFloat {
+    if size < ASIN_THRESHOLD {
         return odd(size, size * size, ARCSINE);
     }
     let square = fma(size, -0.5, 0.5);
@@ -42,14 +42,15 @@ fn smaller_angle(size: f32) -> Pair {
 #[inline(always)]
 pub fn asin(x: f32) -> f32 {
     let angle = smaller_angle(x.abs());
-    if x.abs() < STEEP { angle } else { RIGHT_ANGLE.plus(angle.negated()) }.rounded().copysign(x)
+    if x.abs() < ASIN_THRESHOLD { angle } else { RIGHT_ANGLE.plus(angle.negated()) }.rounded().copysign(x)
 }
 
 #[inline(always)]
 pub fn acos(x: f32) -> f32 {
     let angle = smaller_angle(x.abs());
-    let (start, is_added) = if x.abs() < STEEP { (RIGHT_ANGLE, x < 0.0) } else { (PI, false) };
-    if x >= STEEP { angle } else { start.plus(if is_added { angle } else { angle.negated() }) }.rounded()
+    let (start, is_added) = if x.abs() < ASIN_THRESHOLD { (RIGHT_ANGLE, x < 0.0) } else { (PI, false) };
+    if x >= ASIN_THRESHOLD { angle } else { start.plus(if is_added { angle } else { angle.negated() }) }
+        .rounded()
 }
 
 #[inline(always)]

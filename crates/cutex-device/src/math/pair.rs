@@ -4,16 +4,16 @@ use super::fma;
 
 /// The unevaluated sum `high + low`, where `low` is far smaller than `high`.
 #[derive(Clone, Copy)]
-pub struct Pair {
+pub struct DoubleFloat {
     pub high: f32,
     pub low: f32,
 }
 
-pub const PI: Pair = Pair { high: core::f32::consts::PI, low: -8.742_278e-8 };
-pub const LN_2: Pair = Pair { high: core::f32::consts::LN_2, low: -1.904_654_2e-9 };
-pub const LOG2_E: Pair = Pair { high: core::f32::consts::LOG2_E, low: 1.925_963e-8 };
+pub const PI: DoubleFloat = DoubleFloat { high: core::f32::consts::PI, low: -8.742_278e-8 };
+pub const LN_2: DoubleFloat = DoubleFloat { high: core::f32::consts::LN_2, low: -1.904_654_2e-9 };
+pub const LOG2_E: DoubleFloat = DoubleFloat { high: core::f32::consts::LOG2_E, low: 1.925_963e-8 };
 
-impl Pair {
+impl DoubleFloat {
     /// The exact sum (Fast2Sum). `larger` must be zero, or its exponent must be at least that of `smaller`.
     #[inline(always)]
     pub fn sum(larger: f32, smaller: f32) -> Self {

@@ -6,13 +6,13 @@
 
 use core::f32::consts::{FRAC_1_PI, FRAC_2_PI};
 
-use super::pair::{PI, Pair};
+use super::pair::{DoubleFloat, PI};
 use super::{ROUNDER, fma, polynomial, two_to};
 
 /// The third part of pi: its difference from the two floats in [`PI`].
 const PI_REST: f32 = -3.430_249e-15;
 /// Up to this magnitude, the rounding error of `x / pi` leaves the reduced argument within the polynomials' ranges.
-const MODERATE: f32 = 65_536.0;
+const FAST_REDUCTION_LIMIT: f32 = 65_536.0;
 
 /// Coefficients of `(sin(r) - r) / r^3` as a polynomial in `r^2`, for `|r|` up to 1.59.
 const SINE: [f32; 5] = [-1.666_666_7e-1, 8.333_350_5e-3, -1.984_308_6e-4, 2.762_623_1e-6, -2.548_057_4e-8];
@@ -30,7 +30,7 @@ const TANGENT: [f32; 7] = [
 /// Returns `false` for NaN.
 #[inline(always)]
 fn is_moderate(x: f32) -> bool {
-    x.abs() <= MODERATE
+    x.abs() <= FAST_REDUCTION_LIMIT
 }
 
 /// `x - multiple * pi`.
@@ -75,15 +75,17 @@ pub fn tan(x: f32) -> f32 {
         let multiple = (rounded - ROUNDER) * 0.5;
         // This first difference is exact.
         let first = fma(multiple, -PI.high, x);
-        let second = Pair { high: -PI.low, low: -PI_REST }.scaled(multiple);
+        let second = DoubleFloat { high: -PI.low, low: -PI_REST }.scaled(multiple);
         let (larger, smaller) =
             if first.abs() < second.high.abs() { (second.high, first) } else { (first, second.high) };
-        let Pair { high, low } = Pair::sum(larger, smaller);
-        (Pair::sum(high, low + second.low), rounded.to_bits())
+        let DoubleFloat { high, low } = DoubleFloat::sum(larger, smaller);
+        (DoubleFloat::sum(high, low + second.low), rounded.to_bits())
     };
     let square = r.high * r.high;
-    let tangent =
-        Pair::sum(r.high, fma(r.high * square, polynomial(square, TANGENT), fma(r.low, square, r.low)));
+    let tangent = DoubleFloat::sum(
+        r.high,
+        fma(r.high * square, polynomial(square, TANGENT), fma(r.low, square, r.low)),
+    );
     if quarter_turns & 1 == 0 {
         return if x == 0.0 { x } else { tangent.high };
     }
@@ -114,13 +116,13 @@ fn turns(x: f32) -> u64 {
 
 /// Splits an angle into a remainder in radians and the nearest multiple of `2^-bits` turns.
 #[inline(always)]
-fn split(turns: u64, bits: u32) -> (Pair, u32) {
+fn split(turns: u64, bits: u32) -> (DoubleFloat, u32) {
     let multiple = turns.wrapping_add(1 << (63 - bits)) >> (64 - bits);
     let rest = turns.wrapping_sub(multiple << (64 - bits)) as i64;
     let high = rest as f32;
     let low = rest.wrapping_sub(high as i64) as f32;
-    let Pair { high, low } = Pair { high, low }.times(PI.scaled(two_to(-63)));
-    (Pair::sum(high, low), multiple as u32)
+    let DoubleFloat { high, low } = DoubleFloat { high, low }.times(PI.scaled(two_to(-63)));
+    (DoubleFloat::sum(high, low), multiple as u32)
 }
 
 /// The sine of `x` plus a phase in units of 2^-64 turns.
@@ -131,6 +133,6 @@ fn huge_sine(x: f32, phase: u64) -> f32 {
 }
 
 #[inline(always)]
-fn huge_quarter_turns(x: f32) -> (Pair, u32) {
-    if x.is_finite() { split(turns(x), 2) } else { (Pair { high: f32::NAN, low: 0.0 }, 0) }
+fn huge_quarter_turns(x: f32) -> (DoubleFloat, u32) {
+    if x.is_finite() { split(turns(x), 2) } else { (DoubleFloat { high: f32::NAN, low: 0.0 }, 0) }
 }

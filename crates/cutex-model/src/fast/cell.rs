@@ -3,7 +3,7 @@
 use wide::bytemuck::cast;
 use wide::{f32x4, i16x8, i32x4};
 
-use crate::coordinate::{POSITION_BITS, fold, nearest, normalized_bits, straddle};
+use crate::coordinate::{POSITION_BITS, fold, linear_taps, nearest, normalized_bits};
 use crate::footprint::{quad_weights, share};
 use crate::{Address, Channel, Filter, Format, Level, SamplerState, Shape, Unit};
 
@@ -248,7 +248,7 @@ fn at_edge(
         let (first, fraction) = match unit.sampler.filter {
             _ if axis >= unit.shape.axes() => (place[axis], 0),
             Filter::Point => (nearest(place[axis]), 0),
-            Filter::Linear => straddle(place[axis], size, address),
+            Filter::Linear => linear_taps(place[axis], size, address),
         };
         // At a corner of a seamless cubemap, even a texel with zero weight affects the result.
         let is_used = fraction != 0 || (unit.sampler.seamless && axis < 2);

@@ -12,8 +12,8 @@ use cutex_device::__private::{Descriptor, RawLevel, Submission};
 use cutex_model::SamplerState;
 
 use super::{
-    Allocation, ArraySpec, Context, Description, Event, Fallible, Level, Opened, Place, Queue, Resource,
-    own_event,
+    AllocResult, Allocation, ArraySpec, Context, Description, Event, Level, Location, Opened, Queue,
+    Resource, own_event,
 };
 use crate::{DeviceChoice, Limits, Result};
 
@@ -44,11 +44,11 @@ impl Context for Cpu {
         }
     }
 
-    fn allocate_pinned(&self, bytes: usize) -> Fallible<(Allocation, u64)> {
+    fn allocate_pinned(&self, bytes: usize) -> AllocResult<(Allocation, u64)> {
         Ok(memory::allocate(bytes))
     }
 
-    fn allocate_array(&self, spec: &ArraySpec) -> Fallible<(Allocation, Vec<Place>)> {
+    fn allocate_array(&self, spec: &ArraySpec) -> AllocResult<(Allocation, Vec<Location>)> {
         let texel = spec.format.bytes();
         // Pad rows of a multiple of 1024 bytes, because they would otherwise map to the same few cache sets.
         let row = |width: usize| width * texel + if (width * texel).is_multiple_of(1024) { 64 } else { 0 };
@@ -57,7 +57,7 @@ impl Context for Cpu {
             let places = spec.sizes.iter().map(|size| {
                 let address = next;
                 next += bytes(size) as u64;
-                Place::Linear { address, pitch: [row(size[0]), row(size[0]) * size[1]], on_host: false }
+                Location::Linear { address, pitch: [row(size[0]), row(size[0]) * size[1]], on_host: false }
             });
             (allocation, places.collect())
         }))
@@ -103,7 +103,7 @@ impl Queue for CpuQueue {
         self.is_interrupted.store(is_interrupted, Relaxed);
     }
 
-    fn allocate(&self, bytes: usize) -> Fallible<(Allocation, u64)> {
+    fn allocate(&self, bytes: usize) -> AllocResult<(Allocation, u64)> {
         Ok(memory::allocate(bytes))
     }
 
@@ -111,7 +111,7 @@ impl Queue for CpuQueue {
         true
     }
 
-    unsafe fn copy(&self, from: Place, to: Place, [bytes, rows, planes]: [usize; 3]) -> Result<()> {
+    unsafe fn copy(&self, from: Location, to: Location, [bytes, rows, planes]: [usize; 3]) -> Result<()> {
         for z in 0..planes {
             for y in 0..rows {
                 let [from, to] = [from, to].map(|place| place.offset([0, y, z]).linear().0);
@@ -122,7 +122,12 @@ impl Queue for CpuQueue {
         Ok(())
     }
 
-    unsafe fn memset(&self, place: Place, [bytes, rows, planes]: [usize; 3], pattern: &[u8]) -> Result<()> {
+    unsafe fn memset(
+        &self,
+        place: Location,
+        [bytes, rows, planes]: [usize; 3],
+        pattern: &[u8],
+    ) -> Result<()> {
         let word: [u8; 4] = std::array::from_fn(|index| pattern[index % pattern.len()]);
         for z in 0..planes {
             for y in 0..rows {

@@ -8,7 +8,7 @@ use cutex_model::{Channel, Compression, Format, Shape};
 use super::call::{call, fallible};
 use super::memory::free;
 use super::open::driver_version;
-use crate::backend::{Allocation, ArraySpec, Fallible, Level, Place};
+use crate::backend::{AllocResult, Allocation, ArraySpec, Level, Location};
 use crate::error::ensure_shape;
 use crate::{Error, Result};
 
@@ -63,7 +63,7 @@ fn compressed_format(compression: Compression, channel: Channel) -> u32 {
     plain + u32::from(channel == Channel::Srgb8)
 }
 
-pub fn allocate(spec: &ArraySpec) -> Fallible<(Allocation, Vec<Place>)> {
+pub fn allocate(spec: &ArraySpec) -> AllocResult<(Allocation, Vec<Location>)> {
     if spec.compression.is_some() && driver_version()? < OLDEST_COMPRESSING_DRIVER {
         return Err(Error::Unsupported {
             reason: "compressed textures need a driver for CUDA 11.5 or later".into(),
@@ -96,7 +96,7 @@ pub fn allocate(spec: &ArraySpec) -> Fallible<(Allocation, Vec<Place>)> {
         flags: flags.iter().filter(|(wanted, _)| *wanted).map(|(_, flag)| flag).sum(),
     };
     let descriptor = (&raw const descriptor).cast();
-    let place = |handle| Place::Array { handle, shape, origin: [0; 3] };
+    let place = |handle| Location::Array { handle, shape, origin: [0; 3] };
     // SAFETY: the pointers are to live values, and the levels asked for exist.
     fallible(unsafe {
         if spec.mipmapped {
@@ -155,7 +155,7 @@ pub unsafe fn describe(handle: u64, shape: Shape, format: Format) -> Result<(Lev
     );
     let size =
         if shape == Shape::Layered1d { [width, depth, 1] } else { [width, height.max(1), depth.max(1)] };
-    let level = Level { place: Place::Array { handle, shape, origin: [0; 3] }, size };
+    let level = Level { place: Location::Array { handle, shape, origin: [0; 3] }, size };
     Ok((level, flags & sys::CUDA_ARRAY3D_SURFACE_LDST != 0))
 }
 

@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use cust::sys::{self, CUcontext, CUresult};
 
 use super::forward;
-use crate::backend::Fallible;
+use crate::backend::AllocResult;
 use crate::{Error, Result};
 
 /// Calls a driver function, and includes its name in any error.
@@ -36,7 +36,7 @@ fn failure(call: &'static str, code: u32) -> Error {
 }
 
 /// Maps `CUDA_ERROR_OUT_OF_MEMORY` to `Ok(None)`.
-pub fn fallible<T>(result: Result<T>) -> Fallible<T> {
+pub fn fallible<T>(result: Result<T>) -> AllocResult<T> {
     match result {
         Err(Error::Driver { code, .. }) if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32 => Ok(None),
         other => other.map(Some),

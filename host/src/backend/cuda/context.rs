@@ -9,7 +9,7 @@ use super::call::{Current, call, through_cust};
 use super::module::Modules;
 use super::pool::Pool;
 use super::{array, memory, object};
-use crate::backend::{Allocation, ArraySpec, Context, Description, Fallible, Place, Resource};
+use crate::backend::{AllocResult, Allocation, ArraySpec, Context, Description, Location, Resource};
 use crate::{Error, Module, Result};
 
 /// The memory pool and the array cache each keep up to `1 / REUSE_DIVISOR` of the GPU's memory for reuse. On a 12 GB
@@ -43,12 +43,12 @@ impl Context for CudaContext {
         self.description.clone()
     }
 
-    fn allocate_pinned(&self, bytes: usize) -> Fallible<(Allocation, u64)> {
+    fn allocate_pinned(&self, bytes: usize) -> AllocResult<(Allocation, u64)> {
         let _current = self.enter()?;
         memory::allocate_pinned(bytes)
     }
 
-    fn allocate_array(&self, spec: &ArraySpec) -> Fallible<(Allocation, Vec<Place>)> {
+    fn allocate_array(&self, spec: &ArraySpec) -> AllocResult<(Allocation, Vec<Location>)> {
         let _current = self.enter()?;
         array::allocate(spec)
     }

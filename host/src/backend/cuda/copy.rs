@@ -7,8 +7,8 @@ use cutex_model::Shape;
 
 use super::call::call;
 use crate::Result;
-use crate::backend::Place;
-use crate::limits::AXIS;
+use crate::backend::Location;
+use crate::limits::MAX_AXIS_LENGTH;
 
 /// The source or the destination of a `cuMemcpy3D`.
 struct Side {
@@ -23,7 +23,7 @@ struct Side {
 ///
 /// The context is current. Both regions are allocated and do not overlap. Host memory is not accessed or freed until
 /// the copy completes.
-pub unsafe fn copy(stream: CUstream, from: Place, to: Place, size: [usize; 3]) -> Result<()> {
+pub unsafe fn copy(stream: CUstream, from: Location, to: Location, size: [usize; 3]) -> Result<()> {
     let [bytes, rows, planes] = size;
     if let (Some((from, from_host)), Some((to, to_host))) = (contiguous(from, size), contiguous(to, size)) {
         let bytes = bytes * rows * planes;
@@ -39,7 +39,7 @@ pub unsafe fn copy(stream: CUstream, from: Place, to: Place, size: [usize; 3]) -
 
     // The driver addresses the layers of a layered 1D array along z, whereas cutex stores them as rows.
     let upright =
-        [from, to].iter().any(|place| matches!(place, Place::Array { shape: Shape::Layered1d, .. }));
+        [from, to].iter().any(|place| matches!(place, Location::Array { shape: Shape::Layered1d, .. }));
     let (Some(source), Some(target)) = (side(from, size, upright), side(to, size, upright)) else {
         // The driver cannot express these strides, so copy one plane or one row at a time.
         let (count, step, part) =
@@ -84,7 +84,7 @@ pub unsafe fn copy(stream: CUstream, from: Place, to: Place, size: [usize; 3]) -
 /// # Safety
 ///
 /// The context is current. The region is allocated linear memory, aligned to the pattern's length of 1, 2 or 4 bytes.
-pub unsafe fn memset(stream: CUstream, place: Place, size: [usize; 3], pattern: &[u8]) -> Result<()> {
+pub unsafe fn memset(stream: CUstream, place: Location, size: [usize; 3], pattern: &[u8]) -> Result<()> {
     let ([bytes, rows, planes], (address, [row, plane])) = (size, place.linear());
     if contiguous(place, size).is_some() {
         let count = bytes * rows * planes / pattern.len();
@@ -122,17 +122,17 @@ pub unsafe fn memset(stream: CUstream, place: Place, size: [usize; 3], pattern: 
 }
 
 /// If the region is contiguous linear memory, returns its address and whether it is on the host.
-fn contiguous(place: Place, [bytes, rows, planes]: [usize; 3]) -> Option<(u64, bool)> {
-    let Place::Linear { address, pitch, on_host } = place else { return None };
+fn contiguous(place: Location, [bytes, rows, planes]: [usize; 3]) -> Option<(u64, bool)> {
+    let Location::Linear { address, pitch, on_host } = place else { return None };
     ((rows == 1 || pitch[0] == bytes) && (planes == 1 || pitch[1] == bytes * rows))
         .then_some((address, on_host))
 }
 
 /// Describes one side of a `cuMemcpy3D`, or returns `None` if the driver cannot express the layout. A single row can
 /// always be expressed. `upright` means that the rows are passed to the driver as planes.
-fn side(place: Place, [bytes, rows, planes]: [usize; 3], upright: bool) -> Option<Side> {
+fn side(place: Location, [bytes, rows, planes]: [usize; 3], upright: bool) -> Option<Side> {
     match place {
-        Place::Array { handle, shape, origin: [x, y, z] } => {
+        Location::Array { handle, shape, origin: [x, y, z] } => {
             let origin = if shape == Shape::Layered1d { [x, 0, y] } else { [x, y, z] };
             let side = Side {
                 memory: CUmemorytype::CU_MEMORYTYPE_ARRAY,
@@ -143,7 +143,7 @@ fn side(place: Place, [bytes, rows, planes]: [usize; 3], upright: bool) -> Optio
             };
             (rows == 1 || upright == (shape == Shape::Layered1d)).then_some(side)
         }
-        Place::Linear { address, pitch: [row, plane], on_host } => {
+        Location::Linear { address, pitch: [row, plane], on_host } => {
             let memory =
                 if on_host { CUmemorytype::CU_MEMORYTYPE_HOST } else { CUmemorytype::CU_MEMORYTYPE_DEVICE };
             let pitch = if rows == 1 { bytes } else { row };
@@ -154,7 +154,8 @@ fn side(place: Place, [bytes, rows, planes]: [usize; 3], upright: bool) -> Optio
             } else {
                 plane / pitch
             };
-            let fits = pitch <= AXIS && (planes == 1 || (plane.is_multiple_of(pitch) && plane_rows >= rows));
+            let fits = pitch <= MAX_AXIS_LENGTH
+                && (planes == 1 || (plane.is_multiple_of(pitch) && plane_rows >= rows));
             fits.then_some(Side { memory, address, origin: [0; 3], pitch, rows: plane_rows })
         }
     }

@@ -58,6 +58,11 @@ fn for_cust(code: c_uint) -> c_uint {
 
 macro_rules! forward {
     ($($name:ident($($argument:ident: $ty:ty),*);)*) => {$(
+        // In a shared library, a `libcuda` that the process has loaded globally would otherwise take this function's
+        // place, and hand cust codes that its enum lacks.
+        #[cfg(target_os = "linux")]
+        std::arch::global_asm!(concat!(".protected ", stringify!($name)));
+
         #[unsafe(no_mangle)]
         #[allow(non_snake_case)]
         unsafe extern "C" fn $name($($argument: $ty),*) -> c_uint {
@@ -100,6 +105,7 @@ forward! {
     cuCtxGetDevice(device: P);
     cuCtxSynchronize();
     cuStreamCreateWithPriority(stream: P, flags: c_uint, priority: c_int);
+    cuStreamIsCapturing(stream: P, status: P);
     cuStreamSynchronize(stream: P);
     cuStreamWaitEvent(stream: P, event: P, flags: c_uint);
     cuStreamDestroy_v2(stream: P);

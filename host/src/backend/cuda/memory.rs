@@ -5,17 +5,17 @@ use std::ptr::null_mut;
 use cust::memory::{DevicePointer, cuda_free, cuda_malloc};
 
 use super::call::{call, fallible, through_cust};
-use crate::backend::{Allocation, Fallible};
+use crate::backend::{AllocResult, Allocation};
 
 /// Allocates with `cuMemAlloc`, for a device without memory pools.
-pub fn allocate(bytes: usize) -> Fallible<(Allocation, u64)> {
+pub fn allocate(bytes: usize) -> AllocResult<(Allocation, u64)> {
     // SAFETY: on the device every bit pattern is a valid value, so the memory may be read before it is written.
     let pointer = fallible(through_cust("cuMemAlloc", unsafe { cuda_malloc::<u8>(bytes) }))?;
     Ok(pointer.map(|pointer| (Allocation::Linear { base: pointer.as_raw(), bytes }, pointer.as_raw())))
 }
 
 /// Allocates zeroed pinned memory. With unified addressing, kernels can access it at its host address.
-pub fn allocate_pinned(bytes: usize) -> Fallible<(Allocation, u64)> {
+pub fn allocate_pinned(bytes: usize) -> AllocResult<(Allocation, u64)> {
     let mut base = null_mut();
     // SAFETY: on success, the driver has allocated `bytes` writable bytes at `base`.
     unsafe {

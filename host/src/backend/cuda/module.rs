@@ -25,7 +25,7 @@ pub struct Modules {
     /// The `CUfunction` of each kernel, indexed by `Kernel::slot`, or 0 if the kernel is not loaded.
     functions: RwLock<Vec<usize>>,
     /// The names of the kernels that can report each panic number, indexed by that number minus 1.
-    culprits: Mutex<Vec<String>>,
+    panic_kernels: Mutex<Vec<String>>,
 }
 
 struct LoadedModule {
@@ -53,15 +53,15 @@ impl Modules {
     /// Checks a module's PTX against the host's kernel descriptors, and assigns its panic numbers.
     fn prepare(&self, module: &'static Module) -> Result<LoadedModule> {
         let expected: Vec<_> = module.kernels().map(ptx::Expected::from).collect();
-        let numbered = lock(&self.culprits).len();
+        let numbered = lock(&self.panic_kernels).len();
         let prepared = ptx::prepare(module.ptx(), &expected, numbered)
             .map_err(|reason| Error::Module { module: module.name().to_owned(), reason })?;
-        lock(&self.culprits).extend_from_slice(&prepared.culprits);
+        lock(&self.panic_kernels).extend_from_slice(&prepared.panic_kernels);
         Ok(LoadedModule { module, parts: Vec::new(), prepared })
     }
 
     pub fn culprit(&self, number: u32) -> String {
-        lock(&self.culprits).get(number as usize - 1).cloned().unwrap_or_default()
+        lock(&self.panic_kernels).get(number as usize - 1).cloned().unwrap_or_default()
     }
 
     /// # Safety

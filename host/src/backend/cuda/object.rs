@@ -5,17 +5,25 @@ use cutex_model::{Address, Channel, Filter, SamplerState, Shape};
 
 use super::array::array_format;
 use super::call::call;
-use crate::Result;
-use crate::backend::{Level, Place, Resource};
+use super::open::driver_version;
+use crate::backend::{Level, Location, Resource};
+use crate::{Error, Result};
 
 /// `CU_TRSF_SEAMLESS_CUBEMAP`, which is newer than cust's bindings.
 const SEAMLESS: u32 = 0x40;
+/// That flag came with CUDA 11.6.
+const OLDEST_SEAMLESS_DRIVER: i32 = 11_060;
 
 /// # Safety
 ///
 /// The context is current. The resource is live, its texels have the size of `resource.format`, and it outlives the
 /// object.
 pub unsafe fn create(resource: &Resource<'_>, sampler: Option<&SamplerState>) -> Result<u64> {
+    if sampler.is_some_and(|sampler| sampler.seamless) && driver_version()? < OLDEST_SEAMLESS_DRIVER {
+        return Err(Error::Unsupported {
+            reason: "seamless cubemaps need a driver for CUDA 11.6 or later".into(),
+        });
+    }
     let (format, channels) = (array_format(resource.format.channel), resource.format.channels as u32);
     let Level { place, size } = resource.levels[0];
     // SAFETY: all zeros is a valid descriptor, and the driver requires the reserved fields to be zero.
@@ -26,16 +34,16 @@ pub unsafe fn create(resource: &Resource<'_>, sampler: Option<&SamplerState>) ->
             res.mipmap.hMipmappedArray = mipmap as _;
             CUresourcetype::CU_RESOURCE_TYPE_MIPMAPPED_ARRAY
         }
-        (_, Place::Array { handle, .. }) => {
+        (_, Location::Array { handle, .. }) => {
             res.array.hArray = handle as _;
             CUresourcetype::CU_RESOURCE_TYPE_ARRAY
         }
-        (_, Place::Linear { address, .. }) if resource.shape == Shape::D1 => {
+        (_, Location::Linear { address, .. }) if resource.shape == Shape::D1 => {
             (res.linear.devPtr, res.linear.format, res.linear.numChannels) = (address, format, channels);
             res.linear.sizeInBytes = size[0] * resource.format.bytes();
             CUresourcetype::CU_RESOURCE_TYPE_LINEAR
         }
-        (_, Place::Linear { address, pitch, .. }) => {
+        (_, Location::Linear { address, pitch, .. }) => {
             (res.pitch2D.devPtr, res.pitch2D.format, res.pitch2D.numChannels) = (address, format, channels);
             (res.pitch2D.width, res.pitch2D.height, res.pitch2D.pitchInBytes) = (size[0], size[1], pitch[0]);
             CUresourcetype::CU_RESOURCE_TYPE_PITCH2D

@@ -100,11 +100,11 @@ unsafe fn shared(raw: CUcontext) -> Result<Arc<CudaContext>> {
     static CONTEXTS: Registry<CudaContext> = Registry::new();
     // SAFETY: as the caller promises.
     let _current = unsafe { Current::enter(raw) }?;
-    CONTEXTS.get_or_make(raw as usize, || examine(raw))
+    CONTEXTS.get_or_make(raw as usize, || create_context_state(raw))
 }
 
 /// Queries the context's device, and creates the shared state. The context must be current.
-fn examine(raw: CUcontext) -> Result<CudaContext> {
+fn create_context_state(raw: CUcontext) -> Result<CudaContext> {
     let device = through_cust("cuCtxGetDevice", CurrentContext::get_device())?;
     let name = through_cust("cuDeviceGetName", device.name())?;
     let major = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32;

@@ -10,7 +10,7 @@ use cust::sys::{self, CUmemoryPool, CUstream};
 use super::call::{call, fallible, through_cust};
 use super::limits::attribute;
 use crate::Result;
-use crate::backend::{Allocation, Fallible};
+use crate::backend::{AllocResult, Allocation};
 use crate::sync::lock;
 
 /// CUDA 11.3, which added the usage attributes of memory pools. Pools themselves need 11.2.
@@ -53,7 +53,7 @@ impl Pool {
     /// # Safety
     ///
     /// The stream is live.
-    pub unsafe fn allocate(&self, bytes: usize, stream: CUstream) -> Fallible<(Allocation, u64)> {
+    pub unsafe fn allocate(&self, bytes: usize, stream: CUstream) -> AllocResult<(Allocation, u64)> {
         // Reject an oversized request here. The driver would take all free GPU memory before failing, which starves
         // other users of the GPU.
         if bytes as u64 > self.reuse_limit {

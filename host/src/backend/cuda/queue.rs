@@ -14,7 +14,7 @@ use super::context::CudaContext;
 use super::event::CudaEvent;
 use super::{copy, memory};
 use crate::Result;
-use crate::backend::{Allocation, Event, Fallible, Place, Queue, own_event};
+use crate::backend::{AllocResult, Allocation, Event, Location, Queue, own_event};
 
 /// The dynamic shared memory that any kernel can use without opting in. It leaves room for the static shared memory
 /// that cutex may add.
@@ -95,7 +95,19 @@ impl Queue for CudaQueue {
         Some(self.stream as usize)
     }
 
-    fn allocate(&self, bytes: usize) -> Fallible<(Allocation, u64)> {
+    fn is_capturing(&self) -> Result<bool> {
+        // The legacy default stream cannot be captured.
+        if self.stream.is_null() {
+            return Ok(false);
+        }
+        let _current = self.context.enter()?;
+        let mut status = 0u32;
+        // SAFETY: the stream is live, and the status is a 32-bit enum whose zero means that there is no capture.
+        unsafe { call!(cuStreamIsCapturing(self.stream, (&raw mut status).cast())) }?;
+        Ok(status != 0)
+    }
+
+    fn allocate(&self, bytes: usize) -> AllocResult<(Allocation, u64)> {
         let _current = self.context.enter()?;
         match &self.context.pool {
             // SAFETY: the stream is live.
@@ -112,13 +124,13 @@ impl Queue for CudaQueue {
         }
     }
 
-    unsafe fn copy(&self, from: Place, to: Place, size: [usize; 3]) -> Result<()> {
+    unsafe fn copy(&self, from: Location, to: Location, size: [usize; 3]) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: as the caller promises.
         unsafe { copy::copy(self.stream, from, to, size) }
     }
 
-    unsafe fn memset(&self, place: Place, size: [usize; 3], pattern: &[u8]) -> Result<()> {
+    unsafe fn memset(&self, place: Location, size: [usize; 3], pattern: &[u8]) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: as the caller promises.
         unsafe { copy::memset(self.stream, place, size, pattern) }
