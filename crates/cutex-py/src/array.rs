@@ -14,7 +14,7 @@ use pyo3::types::{IntoPyDict, PyDict};
 
 use crate::dlpack;
 use crate::error::{Result, choose, ensure};
-use crate::queue::{Queue, UnlessForked};
+use crate::queue::{LeakOnFork, Queue};
 
 pub const DTYPES: [DType; 12] = {
     use DType::*;
@@ -24,7 +24,7 @@ pub const DTYPES: [DType; 12] = {
 /// The unit of allocation. It is this large because a buffer has at most 2^31 elements.
 pub type Page = [u64; 64];
 /// cutex's own memory, with the queue that it is freed on.
-pub type Allocation = UnlessForked<(cutex::Buffer1d<Page>, Queue)>;
+pub type Allocation = LeakOnFork<(cutex::Buffer1d<Page>, Queue)>;
 pub type Owner = Arc<dyn Any + Send + Sync>;
 
 /// Invariant: every element that the shape and the strides address is aligned, and stays allocated while `owner` lives.

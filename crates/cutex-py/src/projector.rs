@@ -12,7 +12,7 @@ use pyo3::sync::MutexExt;
 use crate::array::Array;
 use crate::borrow::Layout;
 use crate::error::{Result, choose, ensure};
-use crate::queue::{Queue, UnlessForked};
+use crate::queue::{LeakOnFork, Queue};
 
 const BEAMS: [(&str, Beam); 3] = [("parallel", Beam::Parallel), ("fan", Beam::Fan), ("cone", Beam::Cone)];
 
@@ -85,7 +85,7 @@ impl Trajectory {
 
 #[pyclass(frozen)]
 pub struct Projector {
-    projector: UnlessForked<Mutex<tomo::Projector>>,
+    projector: LeakOnFork<Mutex<tomo::Projector>>,
     /// Declared after `projector`, which must be dropped first.
     queue: Queue,
 }
@@ -138,7 +138,7 @@ impl Projector {
             (trajectory.0.geometry(detector)?, Grid::new(grid.0, grid.1)?, self::weights(weights)?);
         let projector =
             queue.run(py, &[], || Ok(tomo::Projector::new(queue.device(), &geometry, &grid, weights)?))?;
-        Ok(Self { projector: UnlessForked::new(Mutex::new(projector)), queue: queue.clone() })
+        Ok(Self { projector: LeakOnFork::new(Mutex::new(projector)), queue: queue.clone() })
     }
 
     /// `name` is `forward`, `adjoint`, `back`, or `fbp` or `fourier` followed by a padding and a filter. The arrays may
@@ -153,17 +153,22 @@ impl Projector {
     ) -> Result<()> {
         input.check_real("the input")?;
         output.check_real("the output")?;
+        output.check_output()?;
         let mut words = name.splitn(3, ' ').skip(1);
         let (padding, filter) =
             (padding(words.next().unwrap_or("none"))?, filter(words.next().unwrap_or("ramp"))?);
-        let operation: Operation = match name {
+        let operation: Operation = match name.split(' ').next().unwrap_or_default() {
             "forward" => &tomo::Projector::forward,
-            "adjoint" => &tomo::Projector::adjoint,
+            "adjoint" => &tomo::Projector::transpose,
             "back" => &tomo::Projector::back,
-            _ if name.starts_with("fourier") => {
-                &|projector, scan, volume| projector.fourier(scan, filter, volume)
+            "fourier" => &|projector, scan, volume| projector.fourier(scan, filter, volume),
+            "fbp" => &|projector, scan, volume| projector.fbp(scan, filter, volume),
+            _ => {
+                return Err(pyo3::exceptions::PyValueError::new_err(format!(
+                    "a projector has no operation {name}"
+                ))
+                .into());
             }
-            _ => &|projector, scan, volume| projector.fbp(scan, filter, volume),
         };
         let whole = |array: &Array, is_flat: bool, is_scan: bool| {
             let axis = array.shape.len().saturating_sub(if is_scan { 1 } else { 2 });

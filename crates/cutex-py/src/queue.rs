@@ -30,15 +30,15 @@ fn check_not_forked() -> Result<()> {
 
 /// A value that holds GPU resources. The child of a `fork` cannot free them, so it leaks the value instead of dropping
 /// it.
-pub struct UnlessForked<T>(ManuallyDrop<T>);
+pub struct LeakOnFork<T>(ManuallyDrop<T>);
 
-impl<T> UnlessForked<T> {
+impl<T> LeakOnFork<T> {
     pub fn new(value: T) -> Self {
         Self(ManuallyDrop::new(value))
     }
 }
 
-impl<T> std::ops::Deref for UnlessForked<T> {
+impl<T> std::ops::Deref for LeakOnFork<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -46,7 +46,7 @@ impl<T> std::ops::Deref for UnlessForked<T> {
     }
 }
 
-impl<T> Drop for UnlessForked<T> {
+impl<T> Drop for LeakOnFork<T> {
     fn drop(&mut self) {
         if !is_forked() {
             // SAFETY: the value is not used after this drop.
@@ -58,7 +58,7 @@ impl<T> Drop for UnlessForked<T> {
 /// Every object that is created on the queue's device holds a clone of the queue, which keeps the stream alive.
 #[pyclass(frozen)]
 #[derive(Clone)]
-pub struct Queue(Arc<UnlessForked<Inner>>);
+pub struct Queue(Arc<LeakOnFork<Inner>>);
 
 /// The owners of arrays that queued work may still use. Recording an event for each call would take a fifth of a small
 /// call's time, so calls share one event until `MAX_KEPT_OWNERS` or `MAX_KEPT_BYTES` is reached.
@@ -75,7 +75,7 @@ struct Inner {
     device: Device,
     kept: Mutex<Kept>,
     /// The owners of a borrowed stream and of its context. They are declared last, so that they outlive the device.
-    _owners: Option<(Py<PyAny>, Queue)>,
+    owners: Option<(Py<PyAny>, Queue)>,
 }
 
 impl Inner {
@@ -129,6 +129,10 @@ impl Queue {
         if !device.is_gpu() {
             return threads::run(py, Some(device), |_| work());
         }
+        ensure!(
+            self.0.owners.is_none() || !device.is_capturing()?,
+            PyRuntimeError: "cutex cannot be captured in a CUDA graph: call it outside the capture"
+        );
         py.detach(|| {
             // Kernels that were queued before a panic still use the arrays.
             let result = catch_unwind(AssertUnwindSafe(work));
@@ -179,7 +183,7 @@ impl Queue {
         if device.is_gpu() {
             GPU_PROCESS.store(std::process::id(), Relaxed);
         }
-        Ok(Self(Arc::new(UnlessForked::new(Inner { device, kept: Mutex::default(), _owners: None }))))
+        Ok(Self(Arc::new(LeakOnFork::new(Inner { device, kept: Mutex::default(), owners: None }))))
     }
 
     /// Creates a queue on another library's stream of the same GPU. `owner` keeps the stream alive. If `owner` is
@@ -187,10 +191,10 @@ impl Queue {
     fn adopt(&self, stream: usize, owner: Bound<'_, PyAny>) -> Result<Self> {
         // SAFETY: the Python layer passes the object that owns the stream, or uses the stream only while it is current.
         let (device, is_borrowed) = (unsafe { self.on_stream(stream) }?, owner.is_none());
-        let queue = Self(Arc::new(UnlessForked::new(Inner {
+        let queue = Self(Arc::new(LeakOnFork::new(Inner {
             device,
             kept: Mutex::default(),
-            _owners: Some((owner.unbind(), self.clone())),
+            owners: Some((owner.unbind(), self.clone())),
         })));
         if is_borrowed {
             // Dropping a device uses its stream, which may be gone by then.

@@ -1,6 +1,5 @@
 //! The whole job that turns a scan into a volume.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
 
 use cutex_io::{Input, Metadata, Output};
@@ -115,7 +114,7 @@ pub fn reconstruct(
         scan = darks.map(Source::get).into_iter().fold(scan, Scan::darks);
         scan = options.levels[0].into_iter().fold(scan, Scan::flat_level);
         scan = options.levels[1].into_iter().fold(scan, Scan::dark_level);
-        let recorder = Recorder { notes: RefCell::default(), is_cancelled };
+        let recorder = Recorder::new(is_cancelled);
         let resources = options
             .memory
             .into_iter()
@@ -139,13 +138,13 @@ pub fn reconstruct(
                 .fold(output, Output::first_plane);
             let writer = output.create(job.shape(), DType::F32, metadata)?;
             job.run(&writer)?;
-            recorder.notes.borrow_mut().extend(writer.finish()?.notes.iter().map(ToString::to_string));
+            writer.finish()?.notes.iter().for_each(|note| recorder.push(note.to_string()));
         } else if runs {
             let values = HostArray::<f32>::zeroed(job.shape())?;
             job.run(&values)?;
             volume = Some(Array::from_vec(values.into_vec(), job.shape().to_vec(), DType::F32));
         }
-        let (shape, notes) = (job.shape().to_vec(), recorder.notes.take());
+        let (shape, notes) = (job.shape().to_vec(), recorder.take_notes());
         Ok(Outcome { volume, shape, first_slice: job.slices().start, center: job.center(), notes })
     })
 }

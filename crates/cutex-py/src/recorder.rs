@@ -1,13 +1,27 @@
 //! Collects a job's notes, and passes Ctrl-C on to it.
 
-use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use cutex_ops::jobs::{Note, Observer};
 
 pub struct Recorder<'a> {
-    pub notes: RefCell<Vec<String>>,
-    pub is_cancelled: &'a AtomicBool,
+    notes: Mutex<Vec<String>>,
+    is_cancelled: &'a AtomicBool,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(is_cancelled: &'a AtomicBool) -> Self {
+        Self { notes: Mutex::default(), is_cancelled }
+    }
+
+    pub fn push(&self, note: String) {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(note);
+    }
+
+    pub fn take_notes(&self) -> Vec<String> {
+        std::mem::take(&mut self.notes.lock().unwrap_or_else(PoisonError::into_inner))
+    }
 }
 
 impl Observer for Recorder<'_> {
@@ -17,7 +31,7 @@ impl Observer for Recorder<'_> {
             Note::RepeatedView => ": with a range of angles, give endpoint=True",
             _ => "",
         };
-        self.notes.borrow_mut().push(format!("{note}{remedy}"));
+        self.push(format!("{note}{remedy}"));
     }
 
     fn is_cancelled(&self) -> bool {

@@ -10,7 +10,13 @@ from numpy.testing import assert_array_equal
 from cutex.tomo import Geometry, Projector, reconstruct
 
 distributed = pytest.importorskip("distributed")
-CONE = {"beam": "cone", "source_distance": 200, "detector_distance": 50, "angles": "0:360", "exact": True}
+CONE = {
+    "beam": "cone",
+    "source_distance": 200,
+    "detector_distance": 50,
+    "angles": "0:360",
+    "weights": "exact",
+}
 
 
 @pytest.fixture
@@ -25,6 +31,7 @@ def scan(rng):
     [
         ({"angles": "0:360", "center": "auto", "slices": slice(3, None)}, (10, 10, 1)),
         ({"angles": "0:360", "method": "sirt", "iterations": 2}, (10, 10, 4)),
+        ({"angles": "0:360", "method": "sirt", "iterations": 1, "roll": 2}, (24,)),
         (CONE, (10, 10, 4)),
         ({**CONE, "method": "cgls", "iterations": 1}, (24,)),
     ],

@@ -135,7 +135,7 @@ def test_planar_geometries_agree_with_astra(kind, as_vectors):
 
 
 def test_pickles_are_plain_data_and_stay_readable(rng):
-    A = Projector(GEOMETRIES["tilted cone"], (5, 6, 7), 2, "hardware")
+    A = Projector(GEOMETRIES["tilted cone"], (5, 6, 7), 2, weights="hardware")
     volume = rng.random(A.shape)
     assert_array_equal(pickle.loads(pickle.dumps(A.T)).T(volume), A(volume))
     assert b"numpy" not in pickle.dumps(A) and b"cutex.tomo._" not in pickle.dumps(A.T)
@@ -188,13 +188,15 @@ def scan(rng):
             "detector_distance": 0,
             "size": 30,
             "voxel": 1.5,
-            "exact": True,
+            "weights": "exact",
         },
     ],
 )
 def test_the_keywords_are_the_commands_flags(library, scan, options):
     flags = [
-        f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
+        f"--{value}"
+        if key == "weights"
+        else f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
         for key, value in options.items()
     ]
     subprocess.run(
@@ -255,3 +257,15 @@ def test_pytorchs_other_transforms():
     A(tangent, out=saved)
     with pytest.raises(RuntimeError, match="inplace"):
         loss.backward()
+
+
+def test_a_batch_of_outputs_must_not_overlap():
+    A = Projector(Geometry.parallel(range(0, 180, 20), 12), (8, 8))
+    out = np.lib.stride_tricks.as_strided(np.zeros((9, 12), "f4"), (2, 9, 12), (0, 48, 4))
+    with pytest.raises(ValueError, match="overlap"):
+        A(np.ones((2, 8, 8)), out=out)
+
+
+def test_endpoint_needs_a_range_of_angles():
+    with pytest.raises(ValueError, match="endpoint"):
+        reconstruct(np.ones((9, 12)), Geometry.parallel(range(0, 180, 20), 12), endpoint=True)

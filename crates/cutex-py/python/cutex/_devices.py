@@ -10,8 +10,8 @@ from ._notes import warn
 MAX_STREAMS = 64
 
 _gpus: dict[int, _native.Queue] = {}
-_streams: dict[tuple[int, int], _native.Queue] = {}
-_owned: list[tuple[int, int]] = []
+_streams: dict[tuple[int, int, bool], _native.Queue] = {}
+_owned: list[tuple[int, int, bool]] = []
 # Ctrl-C interrupts all work on a CPU queue, so each thread has its own queue.
 _thread = threading.local()
 
@@ -30,13 +30,15 @@ def gpu_queue(gpu: int) -> _native.Queue:
 
 def stream_queue(gpu: int, handle: int, stream: object) -> _native.Queue:
     """Returns a queue on another library's stream. `stream` is the object that owns it, or `None`."""
-    queue = _streams.get((gpu, handle))
+    # The driver reuses handles, so a stream with an owner must not get the queue of an earlier one without.
+    key = gpu, handle, stream is None
+    queue = _streams.get(key)
     if queue is None:
         if stream is not None:
-            _owned.append((gpu, handle))
+            _owned.append(key)
         if len(_owned) > MAX_STREAMS:
             _streams.pop(_owned.pop(0), None)
-        queue = _streams.setdefault((gpu, handle), gpu_queue(gpu).adopt(handle, stream))
+        queue = _streams.setdefault(key, gpu_queue(gpu).adopt(handle, stream))
     return queue
 
 

@@ -11,8 +11,8 @@ def sample(
     coordinates: Any,
     filter: str = "linear",
     address: str = "clamp",
-    normalized: bool = False,
     *,
+    normalized: bool = False,
     out: Any = None,
     device: str | None = None,
 ) -> Any:

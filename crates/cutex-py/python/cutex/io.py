@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._call import plain, to_host
 from ._notes import warn
+from ._paths import is_path
 
 __all__ = ["Metadata", "read", "write"]
 
@@ -35,7 +36,7 @@ class Metadata:
     """
 
     def __init__(
-        self, spacing: Sequence[float] | None = None, unit: str | None = None, channels: bool | None = None
+        self, spacing: Sequence[float] | None = None, unit: str | None = None, *, channels: bool | None = None
     ) -> None:
         self._recorded, self._rank, self._channels = _native.Metadata(), 0, channels
         if spacing is not None:
@@ -76,7 +77,7 @@ def read(path: _Path | Sequence[_Path], *, dataset: str | None = None) -> tuple[
 
     `dataset` names the array in an HDF5 or npz file.
     """
-    source = _native.Source.open([path] if isinstance(path, (str, os.PathLike)) else path, dataset, False)
+    source = _native.Source.open([path] if is_path(path) else path, dataset, False)
     warn(source.notes)
     metadata = Metadata(channels=len(source.shape) > source.rank if source.declares_channels else None)
     metadata._recorded, metadata._rank = source.metadata, source.rank

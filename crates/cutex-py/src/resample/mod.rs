@@ -13,10 +13,10 @@ use pyo3::sync::MutexExt;
 
 use self::general::Coordinates;
 use self::settings::Settings;
-use self::tuned::{Route, Transform};
+use self::tuned::{Transform, TunedPlan};
 use crate::array::Array;
 use crate::error::{Result, ensure};
-use crate::queue::{Queue, UnlessForked};
+use crate::queue::{LeakOnFork, Queue};
 
 /// A matrix with one row per input axis: the coefficients of the output indices, and then an offset.
 type Rows = Vec<Vec<f64>>;
@@ -67,8 +67,8 @@ pub fn affine(
     };
     let carried: Vec<_> = (0..input.shape.len()).map(is_carried).collect();
     queue.run(py, &[input, output], || {
-        let route =
-            Route::new(input, carried.last() == Some(&true), &settings).filter(|route| route.fits(output));
+        let route = TunedPlan::new(input, carried.last() == Some(&true), &settings)
+            .filter(|route| route.fits(output));
         match route.and_then(|route| Some((route, route.affine(&rows)?))) {
             Some((route, transform)) => route.warp(queue, input, &transform, output),
             None => general::affine(queue, input, &rows, &carried, &settings, output),
@@ -91,7 +91,7 @@ pub fn antialiased(
         return Ok(());
     }
     let keeps_last = is_identity(&rows, input.shape.len().saturating_sub(1), &input.shape, &output.shape);
-    let route = Route::new(input, keeps_last, &settings).filter(|route| route.fits(output));
+    let route = TunedPlan::new(input, keeps_last, &settings).filter(|route| route.fits(output));
     let Some((route, transform)) = route.and_then(|route| Some((route.antialiased(), route.affine(&rows)?)))
     else {
         let message = "antialiasing takes an image or a volume with up to 4 channels of uint8, uint16, int16, float16 or float32, \
@@ -121,7 +121,7 @@ pub fn map(
         return Ok(());
     }
     queue.run(py, &[input, coordinates, output], || {
-        match Route::new(input, false, &settings).filter(|route| route.fits(output)) {
+        match TunedPlan::new(input, false, &settings).filter(|route| route.fits(output)) {
             Some(route) => route.warp(queue, input, &Transform::map(queue, coordinates)?, output),
             None => {
                 let carried = vec![false; input.shape.len()];
@@ -134,8 +134,8 @@ pub fn map(
 /// A source in the form that is fastest to resample.
 #[pyclass(frozen)]
 pub struct Prepared {
-    source: UnlessForked<Mutex<Box<dyn tuned::Source>>>,
-    route: Route,
+    source: LeakOnFork<Mutex<Box<dyn tuned::Source>>>,
+    route: TunedPlan,
     shape: Vec<usize>,
     /// Declared after `source`, which must be dropped first.
     queue: Queue,
@@ -169,7 +169,7 @@ impl Prepared {
         has_channels: bool,
         settings: Settings,
     ) -> Result<Self> {
-        let route = Route::new(input, has_channels, &settings);
+        let route = TunedPlan::new(input, has_channels, &settings);
         let Some(route) = route
             .filter(|route| !input.is_complex && route.rank + usize::from(has_channels) == input.shape.len())
         else {
@@ -177,7 +177,7 @@ impl Prepared {
                            can be prepared, for order 0, 1 or 3 and any mode but 'wrap'";
             return Err(pyo3::exceptions::PyValueError::new_err(message).into());
         };
-        let source = UnlessForked::new(Mutex::new(queue.run(py, &[input], || route.prepare(queue, input))?));
+        let source = LeakOnFork::new(Mutex::new(queue.run(py, &[input], || route.prepare(queue, input))?));
         Ok(Self { source, route, shape: input.shape.clone(), queue: queue.clone() })
     }
 

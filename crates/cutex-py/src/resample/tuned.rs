@@ -1,6 +1,6 @@
 //! The calls that the tuned kernels of `cutex_ops::resample` support.
 
-use cutex::{Buffer, D2, D3, Element, Rank, f16};
+use cutex::{D2, D3, f16};
 use cutex_kernels::resample::edge::MAX_COORDINATE;
 use cutex_ops::data::DType;
 use cutex_ops::resample::{self, Affine2d, Affine3d, Options, Order, Pixel, Prepared, Space};
@@ -61,9 +61,13 @@ macro_rules! transformed {
                 match transform {
                     &Transform::Affine($matrix) => warp((&$affine).into()),
                     Transform::Map(points, DType::F32) => {
-                        warp((&read::<Self, [f32; $axes]>(queue, points)?).into())
+                        // SAFETY: the buffer is only read, and is dropped while the array is still borrowed.
+                        warp((&unsafe { points.buffer::<Self, [f32; $axes]>(queue) }?).into())
                     }
-                    Transform::Map(points, _) => warp((&read::<Self, [f64; $axes]>(queue, points)?).into()),
+                    Transform::Map(points, _) => {
+                        // SAFETY: as above.
+                        warp((&unsafe { points.buffer::<Self, [f64; $axes]>(queue) }?).into())
+                    }
                 }
             }
         }
@@ -72,12 +76,6 @@ macro_rules! transformed {
 transformed!(D2, 2, [[a, b, _, c], [d, e, _, f], _] => Affine2d::new([[a, b, c], [d, e, f]]));
 transformed!(D3, 3, matrix => Affine3d::new(matrix));
 
-/// Borrows an array as a buffer. Callers must only read the buffer, and must drop it before they return.
-fn read<D: Rank, T: Element>(queue: &Queue, array: &Pitched) -> Result<Buffer<D, T>> {
-    // SAFETY: every caller only reads the buffer, and drops it while the array is still borrowed.
-    unsafe { array.buffer(queue) }
-}
-
 pub trait Source: Send {
     fn update(&mut self, queue: &Queue, input: &Pitched) -> Result<()>;
     fn warp(&self, queue: &Queue, transform: &Transform, output: &Pitched) -> Result<()>;
@@ -85,7 +83,8 @@ pub trait Source: Send {
 
 impl<D: Transformed, P: Pixel<D>> Source for Prepared<D, P> {
     fn update(&mut self, queue: &Queue, input: &Pitched) -> Result<()> {
-        Ok(Self::update(self, &read(queue, input)?)?)
+        // SAFETY: the buffer is only read, and is dropped while the array is still borrowed.
+        Ok(Self::update(self, &unsafe { input.buffer(queue) }?)?)
     }
 
     fn warp(&self, queue: &Queue, transform: &Transform, output: &Pitched) -> Result<()> {
@@ -105,19 +104,23 @@ struct Functions {
 fn functions<D: Transformed, P: Pixel<D>>() -> Functions {
     Functions {
         warp: |queue, input, transform, options, output| {
-            // SAFETY: the output comes from `Layout::write`, and outlives the buffer.
-            let (input, mut output) = (read::<D, P>(queue, input)?, unsafe { output.buffer(queue) }?);
+            // SAFETY: both arrays outlive their buffers. The input is only read, and the output comes from `Layout::write`.
+            let (input, mut output) = unsafe { (input.buffer::<D, P>(queue)?, output.buffer(queue)?) };
             D::with(queue, transform, &mut |transform| {
                 Ok(resample::warp(&input, transform, options, &mut output).map(drop)?)
             })
         },
-        prepare: |queue, input, options| Ok(Box::new(Prepared::<D, P>::new(&read(queue, input)?, options)?)),
+        prepare: |queue, input, options| {
+            // SAFETY: the buffer is only read, and is dropped while the array is still borrowed.
+            let input = unsafe { input.buffer(queue) }?;
+            Ok(Box::new(Prepared::<D, P>::new(&input, options)?))
+        },
     }
 }
 
 /// The tuned kernels and the options that are selected for an input.
 #[derive(Clone, Copy)]
-pub struct Route {
+pub struct TunedPlan {
     /// The number of spatial axes. A channel axis may follow them.
     pub rank: usize,
     all_axes: usize,
@@ -126,7 +129,7 @@ pub struct Route {
     functions: Functions,
 }
 
-impl Route {
+impl TunedPlan {
     /// Returns `None` if the tuned kernels do not support the input. `may_have_channels` says that the transform leaves
     /// the last axis unchanged.
     pub fn new(input: &Array, may_have_channels: bool, settings: &Settings) -> Option<Self> {

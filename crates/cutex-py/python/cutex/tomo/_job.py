@@ -1,23 +1,15 @@
 """A reconstruction as plain data, which can be sent to another process."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
 from .. import _devices, _native
 from .._call import plain, to_host
 from .._notes import warn
+from .._paths import is_path, is_paths
 from ._geometry import trajectory
 
 DIRECT_METHODS = ("fbp", "fdk", "fourier")
-
-
-def is_path(value: Any) -> bool:
-    return isinstance(value, (str, os.PathLike))
-
-
-def is_paths(value: Any) -> bool:
-    return isinstance(value, list) and len(value) > 0 and all(map(is_path, value))
 
 
 @dataclass(frozen=True)

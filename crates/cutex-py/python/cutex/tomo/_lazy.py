@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._call import to_host
-from ._job import DIRECT_METHODS, Arrays, Options, is_path, is_paths, run
+from .._paths import is_path, is_paths
+from ._job import DIRECT_METHODS, Arrays, Options, run
 
 SLAB_BYTES = 256 << 20
 
@@ -55,7 +56,9 @@ def lazy_volume(
         views, options = {**views, "center": plan.center}, dataclasses.replace(options, finds_center=False)
     shape = plan.shape
     count = shape[0] if len(shape) == 3 else 1
-    is_stack = views["beam"] == "fan" or (views["beam"] == "parallel" and "degrees" in views)
+    is_stack = views["beam"] == "fan" or (
+        views["beam"] == "parallel" and "degrees" in views and "roll" not in views
+    )
     # If the slices are coupled, an iterative method would solve the whole volume for each slab, so it gets a
     # single slab.
     is_divisible = is_stack or options.method in DIRECT_METHODS

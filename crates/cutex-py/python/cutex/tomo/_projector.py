@@ -40,8 +40,8 @@ class Projector:
         geometry: Geometry,
         shape: Any = None,
         voxel: float | None = None,
-        weights: str = "exact",
         *,
+        weights: str = "exact",
         device: str | None = None,
     ) -> None:
         if not isinstance(geometry, Geometry):
@@ -61,14 +61,16 @@ class Projector:
         cls,
         geometry: Mapping[str, Any],
         volume: Mapping[str, Any],
-        weights: str = "exact",
         *,
+        weights: str = "exact",
         device: str | None = None,
     ) -> "Projector":
         """Creates a projector from ASTRA's projection and volume geometries. The voxels must be cubes."""
         (vectors, detector, beam), (shape, voxel, center) = _astra.views(geometry), _astra.grid(volume)
         vectors[:, 1 if beam == "parallel" else 0 : 2] -= center
-        return cls(Geometry.from_vectors(vectors, detector, beam), shape, voxel, weights, device=device)
+        return cls(
+            Geometry.from_vectors(vectors, detector, beam), shape, voxel, weights=weights, device=device
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         own = {
@@ -84,7 +86,7 @@ class Projector:
         geometry = Geometry.__new__(Geometry)
         geometry.__setstate__(state["geometry"])
         Projector.__init__(
-            self, geometry, state["shape"], state["voxel"], state["weights"], device=state["device"]
+            self, geometry, state["shape"], state["voxel"], weights=state["weights"], device=state["device"]
         )
 
     @property

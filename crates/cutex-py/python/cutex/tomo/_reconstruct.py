@@ -14,8 +14,9 @@ import numpy as np
 from .. import _native
 from .._call import Call
 from .._notes import warn
+from .._paths import is_path, is_paths
 from ._geometry import Geometry, circular_views, vector_views
-from ._job import DIRECT_METHODS, Arrays, Options, is_path, is_paths, run
+from ._job import DIRECT_METHODS, Arrays, Options, run
 from ._lazy import lazy_volume
 
 MAX_TRIALS = 10_000
@@ -58,7 +59,7 @@ def _trial_centers(center: Any) -> list[float] | None:
             0 < stop - start <= MAX_TRIALS * step,
             f"center is '{center}', and must rise in 1 to {MAX_TRIALS} steps",
         )
-        return [start + step * index for index in range(math.ceil((stop - start) / step - 1e-9))]
+        return [start + step * index for index in range(max(math.ceil((stop - start) / step - 1e-9), 1))]
     return [float(column) for column in center] if np.ndim(center) == 1 else None
 
 
@@ -119,8 +120,7 @@ def reconstruct(
     offset: Sequence[float] | None = None,
     voxel: float | None = None,
     slices: Any = None,
-    exact: bool = False,
-    half: bool = False,
+    weights: str = "hardware",
     memory: float | str | None = None,
     output: str | os.PathLike[str] | None = None,
     lazy: bool = False,
@@ -147,6 +147,8 @@ def reconstruct(
         `fbp` or `fourier` with a `filter`, or `sirt` or `cgls` with `iterations`.
     slices
         The slices to reconstruct: a `slice`, a pair or `"A:B"`.
+    weights
+        `"hardware"`, as in the command, `"exact"` or `"half"`.
     output
         A file or a folder to write. The result is then `None`.
     lazy, chunks
@@ -168,8 +170,8 @@ def reconstruct(
     _require(is_direct or filter is None, "filter is for the methods fbp and fourier")
     _require(method == "sirt" or not non_negative, "non_negative is for the method sirt")
     _require(
-        not half or not (exact or matched or method == "fourier"),
-        "half goes with none of exact, matched and the method fourier, which work in f32",
+        weights.lower() != "half" or not (matched or method == "fourier"),
+        "half weights go with neither matched nor the method fourier, which work in float32",
     )
     _require(
         output is None or not is_lazy, "a lazy reconstruction has no output: store the Dask array instead"
@@ -191,6 +193,7 @@ def reconstruct(
         phase is None or any(given is not None for given in (pixel, geometry, vectors)),
         "paganin needs pixel, in metres",
     )
+    _require(angles is not None or not endpoint, "endpoint is for a range of angles, such as '0:360'")
     levels = _level(flat), _level(dark)
     flat, dark = (
         frames if level is None else None for frames, level in zip((flat, dark), levels, strict=True)
@@ -230,7 +233,6 @@ def reconstruct(
         _require(
             angles is not None or bool(own_degrees), "the views need angles, such as '0:180', or vectors"
         )
-        _require(angles is not None or not endpoint, "endpoint is for a range of angles, such as '0:360'")
         degrees = own_degrees if angles is None else _degrees(angles, shape[0], bool(endpoint))
         source, detector = distances or (1, 0)
         own_views = circular_views(
@@ -247,7 +249,7 @@ def reconstruct(
         voxel=voxel,
         slices=_slices(slices),
         finds_center=finds_center,
-        weights="exact" if exact else "half" if half else "hardware",
+        weights=weights,
         pad=pad,
         rings=bool(rings),
         zingers=bool(zingers),
