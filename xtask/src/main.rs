@@ -8,6 +8,7 @@ mod cuda_builder;
 mod gpu_tests;
 mod lint;
 mod outside;
+mod python_tests;
 mod record;
 mod shell;
 mod test;
@@ -37,8 +38,12 @@ enum Verb {
         #[arg(long, value_enum, default_value_t)]
         compiler: Compiler,
     },
-    /// Run the tests, on the CPU and on a GPU if there is one
-    Test,
+    /// Run the tests, on the CPU and on a GPU if there is one. The Python tests run if their packages are installed
+    Test {
+        /// Fail if the Python tests cannot run
+        #[arg(long)]
+        require_python: bool,
+    },
     /// Run rustfmt, clippy and rustdoc on all code, with warnings denied, and check the listings of the public API
     Lint,
     /// Renew the listings of the public API and of the command's flags
@@ -67,7 +72,7 @@ enum Verb {
 fn main() -> anyhow::Result<()> {
     match Verb::parse() {
         Verb::BuildPtx { check, compiler } => build_ptx::run(check, compiler),
-        Verb::Test => test::run(),
+        Verb::Test { require_python } => test::run().and_then(|()| python_tests::run(require_python)),
         Verb::Lint => lint::run(),
         Verb::Api => api::renew(),
         Verb::GpuTests { compiler } => gpu_tests::run(compiler),

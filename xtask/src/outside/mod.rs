@@ -96,6 +96,12 @@ impl Outside {
     /// Installs the committed `cutex` from a git URL, without and then with the `cuda` feature.
     fn install(&self, repository: &Path) -> Result<PathBuf> {
         let program = self.folder.join("bin/cutex");
+        // Cargo takes what it once built from git for unchanged, so an earlier run's crates must go.
+        let fingerprints =
+            fs::read_dir(self.target.join("debug/.fingerprint")).into_iter().flatten().flatten();
+        for stale in fingerprints.filter(|entry| entry.file_name().to_string_lossy().starts_with("cutex")) {
+            fs::remove_dir_all(stale.path())?;
+        }
         for features in ["", "cuda"] {
             let mut install = self.cargo("install --locked --debug --force cutex-cli --root . --features")?;
             // As a debug build of a program that depends on cutex has it. It is also the quickest to compile.
