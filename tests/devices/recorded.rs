@@ -27,7 +27,7 @@ struct Compared {
 
 /// Runs the witness's cases, and pairs each answer with the recorded one.
 fn compare(device: &Device, series: Series, recording: &[u8]) -> Result<Vec<Compared>> {
-    let (header, answers) = recording.split_at(72);
+    let (header, answers) = recording.split_at(witness::HEADER_BYTES);
     assert_eq!(
         header[..8],
         witness::encode(witness::cases(series))[..8],

@@ -34,6 +34,12 @@ const ODD_FLOATS: [f32; 16] = [
 
 struct Draw(Pcg64);
 
+impl Setup {
+    pub fn draw(series: Series, seed: u64, purpose: Purpose) -> Self {
+        Draw(Pcg64::seed_from_u64(seed)).setup(series, seed, purpose)
+    }
+}
+
 impl Case {
     pub fn draw(series: Series, seed: u64, queries: usize, purpose: Purpose) -> Self {
         let mut draw = Draw(Pcg64::seed_from_u64(seed));

@@ -4,9 +4,12 @@
 //! its recording, and appends the GPU's name in 64 bytes and a 16-byte result for each query. Only the recording is
 //! kept: the cases are regenerated from their seeds, and the digest shows that they have not changed.
 
-use crate::case::{Case, Number, Purpose, ReadMode, Series};
+use crate::case::{Case, Number, Purpose, ReadMode, Series, Setup};
 
 pub const QUERIES: usize = 48;
+/// The bytes of a recording before its first result.
+pub const HEADER_BYTES: usize = 72;
+const FIRST_SEED: u64 = 1_000_000;
 
 /// Each series, the name of its recording in `data`, and the number of its cases.
 pub const RECORDINGS: [(Series, &str, u64); 3] = [
@@ -16,8 +19,16 @@ pub const RECORDINGS: [(Series, &str, u64); 3] = [
 ];
 
 pub fn cases(series: Series) -> impl Iterator<Item = Case> {
-    (0..RECORDINGS[series as usize].2)
-        .map(move |seed| Case::draw(series, 1_000_000 + seed, QUERIES, Purpose::Witness))
+    (0..RECORDINGS[series as usize].2).map(move |index| case(series, index))
+}
+
+pub fn case(series: Series, index: u64) -> Case {
+    Case::draw(series, FIRST_SEED + index, QUERIES, Purpose::Witness)
+}
+
+/// A case without its data, which takes far longer to draw.
+pub fn setup(series: Series, index: u64) -> Setup {
+    Setup::draw(series, FIRST_SEED + index, Purpose::Witness)
 }
 
 /// The bytes of a file of cases, of which the first 8 are the digest of the rest.

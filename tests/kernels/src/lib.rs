@@ -14,3 +14,4 @@ pub mod memory;
 pub mod numbers;
 pub mod porting;
 pub mod probe;
+pub mod small;

@@ -7,7 +7,7 @@ use crate::backend::Allocation;
 
 const ALIGNMENT: usize = Limits::CPU.address_alignment;
 /// Huge pages reduce the page faults of a large image, and the TLB misses of a walk down its columns.
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(miri)))]
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Returns a zeroed allocation and its first aligned address. Aligning here, not in the `Layout`, lets the allocator
@@ -16,7 +16,7 @@ pub fn allocate(bytes: usize) -> Option<(Allocation, u64)> {
     let layout = Layout::from_size_align(bytes.checked_add(ALIGNMENT)?, 1).ok()?;
     // SAFETY: the size is not zero.
     let base = unsafe { alloc::alloc_zeroed(layout) } as u64;
-    #[cfg(target_os = "linux")]
+    #[cfg(all(target_os = "linux", not(miri)))]
     if base != 0 && bytes >= 2 * HUGE_PAGE {
         let start = base.next_multiple_of(HUGE_PAGE as u64);
         // SAFETY: `madvise` is only a hint here, and the range lies within the allocation.
