@@ -12,7 +12,7 @@ from harness import Array, Work, announce, check, heading, race, row, verdict
 from rotation import AS_IS, EACH_TIME, PREPARED, Case
 
 import cutex
-from cutex import _devices
+from cutex._libraries import library_of
 
 
 def peer_call(case: Case, name: str, order: int) -> tuple[Work, list[Array]]:
@@ -144,7 +144,7 @@ def growth() -> None:
         case = Case(side, 3, "uint8")
         for order, source in [(1, AS_IS), (3, EACH_TIME)]:
             job = case.ours(order, False, source)
-            [time], held = race([job], rounds=3, calls=1), _devices.stream_queue(0, 0, None).bytes_held
+            [time], held = race([job], rounds=3, calls=1), library_of(case.input).queue(0).bytes_held
             # Check a box far along z, where a 32-bit index would have overflowed.
             corner = np.array([side // 2, side // 2, side * 7 // 8])
             places = case.matrix[::-1] @ np.vstack(

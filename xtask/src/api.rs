@@ -5,8 +5,9 @@ use std::fs;
 
 use anyhow::{Context, Result, bail};
 
-use crate::shell::{Run, cargo_with_ptx, metadata, root, unstable_cargo, unstable_target};
+use crate::shell::{Run, metadata, root, unstable_cargo, unstable_target};
 use crate::test::{FEATURES, PACKAGES};
+use crate::tools::cargo_with_ptx;
 
 /// The crates that have a listing. The last three are internal: they list only the items that the others re-export.
 const LIBRARIES: [&str; 9] = [

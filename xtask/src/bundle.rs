@@ -7,7 +7,8 @@ use std::process::Stdio;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::shell::{Run, cargo_with_ptx, root};
+use crate::shell::{Run, root};
+use crate::tools::cargo_with_ptx;
 use crate::{Compiler, cuda_builder};
 
 /// The name of the library that is the Python package's native module.

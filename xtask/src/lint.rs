@@ -5,8 +5,9 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::shell::{Run, cargo, cargo_with_ptx, root, unstable_cargo};
+use crate::shell::{Run, cargo, root, unstable_cargo};
 use crate::test::FEATURES;
+use crate::tools::cargo_with_ptx;
 
 pub fn run() -> Result<()> {
     cargo("fmt --all --check").run()?;

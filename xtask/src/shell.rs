@@ -26,16 +26,6 @@ pub fn cargo(words: &str) -> Command {
     command
 }
 
-/// [`cargo`], for a build that compiles kernel crates to PTX.
-pub fn cargo_with_ptx(words: &str) -> Result<Command> {
-    let mut command = cargo(words);
-    command.env("CUTEX_BUILD_DIR", ptx_build_dir());
-    if let Some(folder) = crate::tools::provided_rust_src()? {
-        command.env("CUTEX_RUST_SRC", folder);
-    }
-    Ok(command)
-}
-
 /// The target folder of [`unstable_cargo`]. Build scripts rerun when `RUSTC_BOOTSTRAP` changes, so sharing the usual
 /// folder would rebuild everything.
 pub fn unstable_target() -> PathBuf {

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::shell::{Run, cargo_with_ptx};
+use crate::shell::Run;
+use crate::tools::cargo_with_ptx;
 
 /// Only on Linux does the `cuda` feature build without a CUDA toolkit.
 pub const FEATURES: &str = if cfg!(target_os = "linux") { "--all-features" } else { "" };

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use cutex_rust_src::find as find_rust_src;
 
-use crate::shell::{Run, target};
+use crate::shell::{Run, cargo, ptx_build_dir, target};
 
 /// Returns the path of a file in a conda-forge package, installing the package first if necessary.
 fn from_conda(package: &str, file: &str) -> Result<PathBuf> {
@@ -65,4 +65,14 @@ pub fn ptxas() -> Result<PathBuf> {
         },
         |path| Ok(path.into()),
     )
+}
+
+/// [`cargo`], for a build that compiles kernel crates to PTX.
+pub fn cargo_with_ptx(words: &str) -> Result<Command> {
+    let mut command = cargo(words);
+    command.env("CUTEX_BUILD_DIR", ptx_build_dir());
+    if let Some(folder) = provided_rust_src()? {
+        command.env("CUTEX_RUST_SRC", folder);
+    }
+    Ok(command)
 }

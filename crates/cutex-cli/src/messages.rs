@@ -26,7 +26,7 @@ pub fn error(error: &anyhow::Error) {
     let hint = match (of_files, of_job) {
         (Some(cutex_io::ErrorKind::Dataset), _) => "; name the dataset with --dataset",
         (_, Some(cutex_ops::ErrorKind::Angles)) => {
-            "; give the true ones with --angles (or, for a scan that truly is so narrow, as --vectors)"
+            "; --angles overrules those of a file, and a scan that truly is so narrow needs --vectors"
         }
         (_, Some(cutex_ops::ErrorKind::CenterNotFound)) => "; give its column with --center",
         _ => "",

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use half::f16;
 
 use crate::plan::Plan;
+use crate::signature::{digest, label};
 use crate::view::RawView;
 
 /// A type that can be an argument of a kernel: numbers, `bool`, handles, arrays and tuples of these, and
@@ -73,9 +74,9 @@ impl ArgValidator {
     pub(crate) fn take_output(&mut self, output: &mut RawView) {
         self.owned_by(output.owner);
         #[cfg(not(target_arch = "nvptx64"))]
-        if self.owner & 1 == 0 {
+        if !crate::view::is_gpu(self.owner) {
             self.require(
-                output.launch == 0 && crate::cpu::claim_output(output.address, self.launch),
+                output.launch == 0 && crate::claims::claim_output(output.address, self.launch),
                 ArgError::InUse,
             );
         }
@@ -91,31 +92,6 @@ impl ArgValidator {
     pub(crate) fn owned_by(&mut self, owner: u32) {
         self.require(owner == self.owner, ArgError::OtherDevice);
     }
-}
-
-/// Hashes a sequence of numbers. The result depends on their order.
-pub const fn digest(mut parts: &[u64]) -> u64 {
-    let mut state = 0;
-    while let [first, rest @ ..] = parts {
-        state = absorb(state, *first);
-        parts = rest;
-    }
-    state
-}
-
-/// Hashes a name.
-pub const fn label(name: &str) -> u64 {
-    let (mut bytes, mut state) = (name.as_bytes(), 1);
-    while let [first, rest @ ..] = bytes {
-        state = absorb(state, *first as u64);
-        bytes = rest;
-    }
-    state
-}
-
-const fn absorb(state: u64, part: u64) -> u64 {
-    let product = (state ^ part).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    product ^ product >> 29
 }
 
 macro_rules! plain {

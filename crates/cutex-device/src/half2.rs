@@ -4,7 +4,7 @@ use core::fmt;
 use core::ops::{Add, Mul, Sub};
 
 use crate::arch::half2;
-use crate::arg::label;
+use crate::signature::label;
 use crate::{KernelArg, f16};
 
 /// Two `f16` values in one register. Each operation works on both, and is one instruction on the GPU.

@@ -93,7 +93,7 @@ pub trait Handle: KernelArg + Sealed {
     #[inline]
     fn cuda_object(self) -> Option<u64> {
         let raw = self.raw();
-        (raw.owner & 1 == 1).then_some(raw.object)
+        crate::view::is_gpu(raw.owner).then_some(raw.object)
     }
 
     /// Converts the handle to a raw kernel argument. Pass it for a parameter of this handle's type when you launch a
@@ -149,7 +149,7 @@ macro_rules! argument {
 
         // SAFETY: `visit` checks that the handle belongs to the launch's device.
         unsafe impl<$($parameter: $bound),*> $crate::KernelArg for $name<'_, $($parameter),*> {
-            const SIGNATURE: u64 = $crate::arg::digest(&[$crate::arg::label(stringify!($name)), $($part as u64),*]);
+            const SIGNATURE: u64 = $crate::signature::digest(&[$crate::signature::label(stringify!($name)), $($part as u64),*]);
 
             #[inline]
             fn visit(&mut self, check: &mut $crate::arg::ArgValidator) {

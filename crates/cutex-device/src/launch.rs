@@ -224,7 +224,7 @@ pub unsafe fn launch<D: Rank, L: Launcher, A: Arguments>(
         })
     };
     if device.owner() & 1 == 0 {
-        crate::cpu::release_outputs(launch);
+        crate::claims::release_outputs(launch);
     }
     outcome
 }

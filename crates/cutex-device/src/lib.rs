@@ -44,6 +44,8 @@ extern crate std;
 mod arg;
 mod atomics;
 mod block;
+#[cfg(not(target_arch = "nvptx64"))]
+mod claims;
 mod collective;
 mod compressed;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -68,6 +70,7 @@ mod print;
 mod rank;
 mod repeat;
 mod shared;
+mod signature;
 mod slice;
 mod surface;
 mod table;
@@ -167,13 +170,14 @@ mod sealed {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::arch::print::print;
-    pub use crate::arg::{ArgError, ArgValidator, digest, label};
+    pub use crate::arg::{ArgError, ArgValidator};
     pub use crate::handle::{FromRaw, RawHandle, RawLevels};
     pub use crate::plan::{
         Cons, Cursor, Enter, Instance, KernelKind, Nil, Parameters, Plan, Words, per_axis,
     };
     pub use crate::print::Text;
     pub use crate::shared::SharedMemory;
+    pub use crate::signature::{digest, label};
     pub use crate::view::{RawView, access_width};
     #[cfg(target_arch = "nvptx64")]
     pub use crate::{__entry as entry, gpu::thread::run_thread};

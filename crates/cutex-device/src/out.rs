@@ -4,8 +4,9 @@ use core::marker::PhantomData;
 
 use crate::arch::check;
 use crate::arch::memory::{load, store};
-use crate::arg::{ArgError, ArgValidator, digest, label};
+use crate::arg::{ArgError, ArgValidator};
 use crate::handle::wrapper;
+use crate::signature::{digest, label};
 use crate::view::{Checked, RawView, Space};
 use crate::{D1, D2, D3, Element, Index, KernelArg, Leader, Rank, Thread};
 

@@ -2,8 +2,8 @@
 
 use crate::Rank;
 use crate::arch::thread::Scope;
-use crate::arg::digest;
 use crate::sealed::Sealed;
+use crate::signature::digest;
 
 /// The first parameter of a kernel: a [`Thread`](crate::Thread), a [`Tile`](crate::Tile) or a
 /// [`Block`](crate::Block).

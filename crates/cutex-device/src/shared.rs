@@ -5,10 +5,11 @@ use core::marker::PhantomData;
 
 use crate::arch::check;
 use crate::arch::memory::{load, load_run, store};
-use crate::arg::{ArgError, ArgValidator, digest, label};
+use crate::arg::{ArgError, ArgValidator};
 use crate::atomics::atomic_methods;
 use crate::plan::Cursor;
 use crate::sealed::Sealed;
+use crate::signature::{digest, label};
 use crate::view::{Checked, Space};
 use crate::{D1, Element, Index, KernelArg, arch};
 

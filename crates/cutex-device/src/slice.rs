@@ -3,10 +3,11 @@
 use core::marker::PhantomData;
 
 use crate::arch::memory::{load, load_run, prefetch};
-use crate::arg::{ArgValidator, digest, label};
+use crate::arg::ArgValidator;
 use crate::handle::wrapper;
 use crate::rank::within;
 use crate::repeat::repeat;
+use crate::signature::{digest, label};
 use crate::view::{RawView, Space};
 use crate::{D1, D2, D3, Element, Index, KernelArg, Rank};
 

@@ -2,8 +2,8 @@
 
 use glam::*;
 
-use crate::arg::{digest, label};
 use crate::sealed::Sealed;
+use crate::signature::{digest, label};
 use crate::{Coordinates, D2, D3, Index, KernelArg, Kind, Rank, Texel, Texture};
 
 macro_rules! arguments {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use cutex_data::{ArraySource, BoxError, Chunking, DType, Native, Part, Shape, zeros};
 
 use crate::error::{Note, Result, reading};
-use crate::formats::raw::{HOST_IS_BIG_ENDIAN, in_memory};
 use crate::metadata::{Alpha, Metadata};
 
 /// The part of a format that reads values.
@@ -58,30 +57,6 @@ impl Input {
             is_in_container: false,
             store: Arc::new(store),
         }
-    }
-
-    /// Wraps an array in memory so that it can be used like one in a file. The values are in this machine's byte order,
-    /// and `name` identifies the array in messages. Unless the shape has channels, they [can be
-    /// inferred](Self::infer_channels).
-    #[doc(hidden)]
-    pub fn from_bytes(
-        name: &str,
-        shape: Shape,
-        dtype: DType,
-        values: Vec<u8>,
-        metadata: Metadata,
-    ) -> Result<Self> {
-        reading(name.as_ref(), || {
-            shape.check_part(&shape.whole(), dtype, values.len())?;
-            let is_bare = shape.channels() == 1 && metadata == Metadata::default();
-            let channels = if is_bare { Channels::Undeclared } else { Channels::Declared };
-            Ok(Self {
-                metadata,
-                channels,
-                path: name.into(),
-                ..in_memory(shape, dtype, values, HOST_IS_BIG_ENDIAN)?
-            })
-        })
     }
 
     pub(crate) fn note(&mut self, text: impl Into<String>) {

@@ -24,6 +24,7 @@ mod bytes;
 mod error;
 mod formats;
 mod input;
+mod input_axes;
 mod metadata;
 mod open;
 mod output;

@@ -3,20 +3,17 @@
 //! Python has no borrow checker. As with any array library, a program must not write an array on one thread or stream
 //! while it uses the array on another.
 
-use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
 use cutex_kernels::strided::interpolate::MAX_AXES;
 use cutex_ops::data::{DType, Shape, zeros};
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict};
 
-use crate::dlpack;
 use crate::error::{Result, choose, ensure};
-use crate::queue::{LeakOnFork, Queue};
+use crate::queue::{LeakOnFork, Owner, Queue};
 
-pub const DTYPES: [DType; 12] = {
+const DTYPES: [DType; 12] = {
     use DType::*;
     [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64]
 };
@@ -25,7 +22,6 @@ pub const DTYPES: [DType; 12] = {
 pub type Page = [u64; 64];
 /// cutex's own memory, with the queue that it is freed on.
 pub type Allocation = LeakOnFork<(cutex::Buffer1d<Page>, Queue)>;
-pub type Owner = Arc<dyn Any + Send + Sync>;
 
 /// Invariant: every element that the shape and the strides address is aligned, and stays allocated while `owner` lives.
 #[pyclass(frozen)]
@@ -48,6 +44,11 @@ pub struct Array {
     pub queue: Option<Queue>,
 }
 
+/// Every scalar type, with whether it is the type of a complex number's parts.
+pub fn all_types() -> impl Iterator<Item = (DType, bool)> {
+    DTYPES.map(|dtype| (dtype, false)).into_iter().chain([(DType::F32, true), (DType::F64, true)])
+}
+
 /// Parses a NumPy type name into the scalar type and whether the type is complex.
 pub fn parse_dtype(name: &str) -> Result<(DType, bool)> {
     let found = DTYPES.into_iter().find(|dtype| dtype.name() == name);
@@ -55,28 +56,6 @@ pub fn parse_dtype(name: &str) -> Result<(DType, bool)> {
     let parsed = found.map(|dtype| (dtype, false)).or_else(|| Some((complex()?, true)));
     ensure!(parsed.is_some(), PyTypeError: "the data type {name} is not supported");
     Ok(parsed.unwrap_or((DType::U8, false)))
-}
-
-/// The letter of a type in NumPy's array interface.
-fn type_letter(dtype: DType, is_complex: bool) -> char {
-    match dtype {
-        _ if is_complex => 'c',
-        DType::Bool => 'b',
-        _ if dtype.is_float() => 'f',
-        _ if dtype.is_signed() => 'i',
-        _ => 'u',
-    }
-}
-
-fn type_string(dtype: DType, is_complex: bool) -> String {
-    let order = if dtype.size() == 1 {
-        '|'
-    } else if cfg!(target_endian = "big") {
-        '>'
-    } else {
-        '<'
-    };
-    format!("{order}{}{}", type_letter(dtype, is_complex), dtype.size() << usize::from(is_complex))
 }
 
 impl Array {
@@ -242,98 +221,5 @@ impl Array {
     pub fn check_real(&self, what: &str) -> Result<()> {
         ensure!(!self.is_complex, PyTypeError: "{what} must be real, not complex");
         Ok(())
-    }
-}
-
-#[pymethods]
-impl Array {
-    #[staticmethod]
-    fn from_numpy(array: Bound<'_, PyAny>) -> Result<Self> {
-        let interface = array.getattr("__array_interface__")?;
-        let (address, is_read_only): (u64, bool) = interface.get_item("data")?.extract()?;
-        let given: String = interface.get_item("typestr")?.extract()?;
-        let types =
-            DTYPES.map(|dtype| (dtype, false)).into_iter().chain([(DType::F32, true), (DType::F64, true)]);
-        let Some(dtype) =
-            types.into_iter().find(|&(dtype, is_complex)| type_string(dtype, is_complex) == given)
-        else {
-            let message = format!("the data type {} is not supported", array.getattr("dtype")?);
-            return Err(pyo3::exceptions::PyTypeError::new_err(message).into());
-        };
-        let (shape, strides) =
-            (interface.get_item("shape")?.extract()?, interface.get_item("strides")?.extract()?);
-        // SAFETY: NumPy's interface describes memory that the array keeps allocated.
-        let dense = unsafe { Self::new(address, shape, dtype, Arc::new(array.unbind())) };
-        Self { is_writable: !is_read_only, ..dense }.with_strides(strides)
-    }
-
-    #[staticmethod]
-    fn from_capsule(capsule: &Bound<'_, PyAny>) -> Result<Self> {
-        dlpack::import(capsule)
-    }
-
-    /// Wraps a dense array that a library has just allocated on the stream that will write it. No owner is kept.
-    #[staticmethod]
-    fn from_fresh(address: u64, shape: Vec<usize>, dtype: &str, gpu: usize) -> Result<Self> {
-        // SAFETY: the Python layer holds the array during the call, and its library frees it in stream order.
-        let array = unsafe { Self::new(address, shape, parse_dtype(dtype)?, Arc::new(())) };
-        Ok(Self { gpu: Some(gpu), ..array })
-    }
-
-    #[getter(dtype)]
-    fn dtype_name(&self) -> &'static str {
-        match (self.is_complex, self.dtype) {
-            (true, DType::F32) => "complex64",
-            (true, _) => "complex128",
-            _ => self.dtype.name(),
-        }
-    }
-
-    /// The same array, marked so that a DLPack export waits for the work on `queue`.
-    fn written_on(&self, queue: &Queue) -> Self {
-        Self { queue: Some(queue.clone()), ..self.clone() }
-    }
-
-    /// The real or the imaginary parts of a complex array.
-    fn part(&self, is_imaginary: bool) -> Result<Self> {
-        ensure!(self.is_complex, "only a complex array has parts");
-        let address = self.address + if is_imaginary { self.dtype.size() as u64 } else { 0 };
-        Self { address, is_complex: false, ..self.clone() }.with_strides(None)
-    }
-
-    #[getter]
-    fn __array_interface__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
-        ensure!(self.gpu.is_none(), PyAttributeError: "the array is on a GPU");
-        let interface = [("version", 3)].into_py_dict(py)?;
-        interface.set_item("data", (self.address, !self.is_writable))?;
-        interface.set_item("typestr", type_string(self.dtype, self.is_complex))?;
-        interface.set_item("shape", pyo3::types::PyTuple::new(py, &self.shape)?)?;
-        interface.set_item("strides", pyo3::types::PyTuple::new(py, &self.strides)?)?;
-        Ok(interface)
-    }
-
-    fn __dlpack_device__(&self) -> (i32, i32) {
-        dlpack::device(self)
-    }
-
-    /// Exports the array, and makes the consumer's stream wait for the work that writes it.
-    #[pyo3(signature = (*, stream = None, max_version = None, dl_device = None, copy = None))]
-    fn __dlpack__(
-        &self,
-        py: Python<'_>,
-        stream: Option<isize>,
-        max_version: Option<(u32, u32)>,
-        dl_device: Option<(i32, i32)>,
-        copy: Option<bool>,
-    ) -> Result<Py<PyAny>> {
-        // Every consumer takes the unversioned form.
-        let _ = max_version;
-        let is_as_it_is = copy != Some(true) && dl_device.is_none_or(|device| device == dlpack::device(self));
-        ensure!(is_as_it_is, PyBufferError: "the array is exported only as it is, on its own device");
-        if let (Some(queue), Ok(stream)) = (&self.queue, usize::try_from(stream.unwrap_or(1))) {
-            // SAFETY: the consumer keeps its stream alive during this call.
-            unsafe { queue.on_stream(stream) }?.wait_event(&queue.device().record()?)?;
-        }
-        dlpack::export(py, self)
     }
 }

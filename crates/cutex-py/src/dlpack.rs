@@ -7,7 +7,7 @@ use cutex_ops::data::DType;
 use pyo3::ffi;
 use pyo3::prelude::*;
 
-use crate::array::{Array, DTYPES};
+use crate::array::{Array, all_types};
 use crate::error::{Result, ensure};
 
 const FRESH: &CStr = c"dltensor";
@@ -84,9 +84,7 @@ pub fn import(capsule: &Bound<'_, PyAny>) -> Result<Array> {
     };
     let [kind, number] = tensor.device;
     ensure!([CUDA, CUDA_MANAGED].contains(&kind), PyTypeError: "an array is on a device that is neither the CPU nor an NVIDIA GPU");
-    let mut types =
-        DTYPES.map(|dtype| (dtype, false)).into_iter().chain([(DType::F32, true), (DType::F64, true)]);
-    let Some(dtype) = types.find(|&dtype| DataType::of(dtype) == tensor.dtype) else {
+    let Some(dtype) = all_types().find(|&dtype| DataType::of(dtype) == tensor.dtype) else {
         let message = format!(
             "an array has a type of {} bits that is not supported: convert it to float32",
             tensor.dtype.bits

@@ -1,6 +1,7 @@
 //! `cutex._native`, the private module under the Python package. `_native.pyi` has its interface.
 
 mod array;
+mod array_protocols;
 mod borrow;
 mod cleaning;
 mod copy;
@@ -12,6 +13,7 @@ mod queue;
 mod reconstruct;
 mod recorder;
 mod resample;
+mod run;
 mod sample;
 mod table;
 mod threads;

@@ -1,16 +1,17 @@
 //! A device with one stream, on which calls are ordered.
 
+use std::any::Any;
 use std::mem::ManuallyDrop;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cutex::{Device, DeviceChoice};
 use pyo3::prelude::*;
 
-use crate::array::{Array, Owner};
 use crate::error::{Result, ensure};
-use crate::threads;
+
+/// What keeps the memory of an array allocated.
+pub type Owner = Arc<dyn Any + Send + Sync>;
 
 /// The ID of the process that first used a GPU, or 0.
 static GPU_PROCESS: AtomicU32 = AtomicU32::new(0);
@@ -113,39 +114,17 @@ impl Queue {
         if self.device().is_gpu() { check_not_forked() } else { Ok(()) }
     }
 
-    /// Runs `work` without the GIL. On a GPU the work is only queued, and `arrays` are kept alive until it is done.
-    pub fn run<T: Send>(
-        &self,
-        py: Python<'_>,
-        arrays: &[&Array],
-        work: impl FnOnce() -> Result<T> + Send,
-    ) -> Result<T> {
-        self.check_usable()?;
-        let device = self.device();
-        for array in arrays {
-            let own = array.gpu.map_or(DeviceChoice::Cpu, DeviceChoice::Cuda);
-            ensure!(own == device.choice(), "an array is on {own}, and the call runs on {}", device.choice());
-        }
-        if !device.is_gpu() {
-            return threads::run(py, Some(device), |_| work());
-        }
-        ensure!(
-            self.0.owners.is_none() || !device.is_capturing()?,
-            PyRuntimeError: "cutex cannot be captured in a CUDA graph: call it outside the capture"
-        );
-        py.detach(|| {
-            // Kernels that were queued before a panic still use the arrays.
-            let result = catch_unwind(AssertUnwindSafe(work));
-            self.keep(arrays);
-            result.unwrap_or_else(|panic| resume_unwind(panic))
-        })
+    /// Whether the stream belongs to another library.
+    pub fn is_adopted(&self) -> bool {
+        self.0.owners.is_some()
     }
 
-    fn keep(&self, arrays: &[&Array]) {
+    /// Keeps owners alive until the work that is queued is done. Each comes with the size of its memory.
+    pub fn keep(&self, owners: impl Iterator<Item = (Owner, u64)>) {
         self.0.release(|kept| {
-            for array in arrays.iter().filter(|array| array.needs_keeping(self)) {
-                kept.owners.push(array.owner.clone());
-                kept.bytes += array.extent().end.saturating_sub(array.extent().start);
+            for (owner, bytes) in owners {
+                kept.owners.push(owner);
+                kept.bytes += bytes;
             }
             kept.owners.len() >= MAX_KEPT_OWNERS || kept.bytes >= MAX_KEPT_BYTES
         });

@@ -1,6 +1,7 @@
 """Many threads, many calls and too little memory on one GPU, and streams that are captured or come and go."""
 
 import gc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -33,10 +34,10 @@ def used_memory(cupy):
 
 
 def test_100_000_calls_from_16_threads_keep_memory_level(cupy, rng):
-    """The threads share a projector and a prepared source. Half of them have streams of their own."""
+    """The threads share a projector. Half of them have streams of their own."""
     volumes = rng.random((THREADS, 6, 12, 12), "f4")
     geometry = tomo.Geometry.cone(range(0, 360, 30), (8, 16), source_distance=90, detector_distance=9)
-    A, source = tomo.Projector(geometry, volumes.shape[1:]), cutex.Prepared(cupy.array(volumes[0]), order=3)
+    A = tomo.Projector(geometry, volumes.shape[1:])
     streams = [
         cupy.cuda.Stream(non_blocking=True) if index % 2 else cupy.cuda.Stream.null
         for index in range(THREADS)
@@ -49,6 +50,7 @@ def test_100_000_calls_from_16_threads_keep_memory_level(cupy, rng):
     def work(index, rounds):
         with streams[index]:
             volume = cupy.array(volumes[index])
+            source = cutex.Prepared(volume, order=3)
             for _ in range(rounds):
                 results = calls(volume, source, index)
             return [result.get() for result in results]
@@ -60,8 +62,10 @@ def test_100_000_calls_from_16_threads_keep_memory_level(cupy, rng):
         growth = used_memory(cupy) - before
     assert (growth < [16 << 20, 1 << 16, 16 << 20]).all(), growth
     for index, (projected, moved) in enumerate(results):
-        assert_allclose(projected, calls(volumes[index], source, index)[0], rtol=1e-4, atol=1e-3)
-        assert_allclose(moved, scipy.ndimage.shift(volumes[0], -index / THREADS), atol=1e-5)
+        assert_allclose(
+            projected, calls(volumes[index], cutex.Prepared(volumes[index]), index)[0], rtol=1e-4, atol=1e-3
+        )
+        assert_allclose(moved, scipy.ndimage.shift(volumes[index], -index / THREADS), atol=1e-5)
 
 
 def test_work_goes_on_after_running_out_of_memory(cupy):
@@ -98,10 +102,14 @@ def test_a_stream_may_get_the_handle_of_an_external_one(cupy):
             ndimage.shift(image, 0.5)
         cutex.release_memory()
         runtime.streamDestroy(handle)
-        with cupy.cuda.Stream():
+        with cupy.cuda.Stream() as stream:
             source = cutex.Prepared(image, order=3)
+            assert_allclose(source.affine_transform(np.eye(2)).get(), 1, atol=1e-5)
+        # The source frees its memory on the stream, so it must have kept the stream alive.
+        survivor = weakref.ref(stream)
+        del stream
         gc.collect()
-        assert_allclose(source.affine_transform(np.eye(2)).get(), 1, atol=1e-5)
+        assert survivor() is not None
         del source
         cutex.release_memory()
 

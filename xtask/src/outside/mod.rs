@@ -11,7 +11,8 @@ use std::{env, fs};
 use anyhow::{Result, ensure};
 
 use crate::bundle::Bundle;
-use crate::shell::{Run, cargo, cargo_with_ptx, root, target};
+use crate::shell::{Run, cargo, root, target};
+use crate::tools::cargo_with_ptx;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PACKAGES: [&str; 11] = [

@@ -12,8 +12,8 @@ use crate::args;
 #[command(next_help_heading = "Raw scans")]
 #[group(id = "cleaning")]
 pub struct Args {
-    /// Flat-field frames, which are averaged, or one value for all pixels. With this flag the scan is read as counts,
-    /// and without it as line integrals
+    /// Flat-field frames, which are averaged, or one value for all pixels. With these, or with flats in its own file or
+    /// folder, the scan is read as counts, and otherwise as line integrals
     #[arg(long, value_name = "F")]
     pub flat: Option<Frames>,
     /// Dark-field frames, which are averaged, or one value for all pixels

@@ -12,9 +12,6 @@ use cutex_ops::tomo::{self, MAX_VIEWS, Orbit};
 use crate::args::{self, usage};
 use crate::files;
 
-/// The largest number of trial centres in a sweep.
-const MAX_TRIALS: f64 = 10_000.0;
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Geometry")]
 #[group(id = "geometry")]
@@ -100,7 +97,9 @@ fn center(text: &str) -> Result<Center, &'static str> {
         let numbers: Result<Vec<_>, _> = text.split(':').map(args::finite).collect();
         return match numbers.as_deref() {
             Ok(&[start, stop, step])
-                if step > 0.0 && (0.0..=MAX_TRIALS).contains(&((stop - start) / step)) && start < stop =>
+                if step > 0.0
+                    && (0.0..=cutex_ops::jobs::MAX_TRIALS as f64).contains(&((stop - start) / step))
+                    && start < stop =>
             {
                 Ok(Center::Sweep([start, stop, step]))
             }

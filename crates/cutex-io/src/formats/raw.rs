@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use cutex_data::{DType, Part, Shape};
 
 use crate::bytes::Bytes;
-use crate::input::{Input, Store};
+use crate::error::reading;
+use crate::input::{Channels, Input, Store};
+use crate::metadata::Metadata;
 use crate::parallel::{self, TASK_BYTES, Task};
 
 /// Whether this machine is big-endian.
@@ -50,4 +52,30 @@ impl Store for Raw {
 /// An array that has been decoded whole.
 pub fn in_memory(shape: Shape, dtype: DType, values: Vec<u8>, is_big_endian: bool) -> Result<Input> {
     Raw { bytes: values.into(), offset: 0, dtype, is_big_endian }.into_input(shape)
+}
+
+impl Input {
+    /// Wraps an array in memory so that it can be used like one in a file. The values are in this machine's byte order,
+    /// and `name` identifies the array in messages. Unless the shape has channels, they [can be
+    /// inferred](Self::infer_channels).
+    #[doc(hidden)]
+    pub fn from_bytes(
+        name: &str,
+        shape: Shape,
+        dtype: DType,
+        values: Vec<u8>,
+        metadata: Metadata,
+    ) -> crate::Result<Self> {
+        reading(name.as_ref(), || {
+            shape.check_part(&shape.whole(), dtype, values.len())?;
+            let is_bare = shape.channels() == 1 && metadata == Metadata::default();
+            let channels = if is_bare { Channels::Undeclared } else { Channels::Declared };
+            Ok(Self {
+                metadata,
+                channels,
+                path: name.into(),
+                ..in_memory(shape, dtype, values, HOST_IS_BIG_ENDIAN)?
+            })
+        })
+    }
 }

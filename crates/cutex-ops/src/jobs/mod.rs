@@ -42,7 +42,7 @@ mod warp;
 pub use note::Note;
 pub use phantom::phantom;
 pub use project::{ProjectOptions, Projection};
-pub use reconstruct::{Method, ReconstructOptions, Reconstruction};
+pub use reconstruct::{MAX_TRIALS, Method, ReconstructOptions, Reconstruction};
 pub use resources::{Observer, Resources};
 pub use sample::{Addressing, SampleOptions, SampleSummary, sample};
 pub use scan::Scan;

@@ -63,9 +63,13 @@ impl Coverage {
         let mut ranked: Vec<_> = (0..count).collect();
         ranked.sort_by(|&a, &b| gaps[b].total_cmp(&gaps[a]));
         let (widest, usual) = (ranked[0], gaps[ranked[(count / 2).min(8)]]);
+        // A missing wedge is a gap that is much wider than the second widest, or far wider than the usual one.
+        const OVER_SECOND: f64 = 2.5;
+        const OVER_USUAL: f64 = 8.0;
         let is_wedge = |i: usize| {
-            let is_alone = i == widest && gaps[i] > 2.5 * gaps[ranked[1.min(count - 1)]];
-            gaps[i] > min_wedge[usize::from(i != widest)].to_radians() && (is_alone || gaps[i] > 8.0 * usual)
+            let is_alone = i == widest && gaps[i] > OVER_SECOND * gaps[ranked[1.min(count - 1)]];
+            gaps[i] > min_wedge[usize::from(i != widest)].to_radians()
+                && (is_alone || gaps[i] > OVER_USUAL * usual)
         };
 
         let (mut intervals, mut offsets, mut arc) = (vec![0.0; folded.len()], vec![0.0; folded.len()], 0.0);

@@ -67,7 +67,7 @@ impl Route {
                 (Kernel::Slices { to_rows: slices_to_rows(first, step) }, 0..slices.len())
             }
             Symmetry::Stack { first, step, side } => {
-                let quads = if slices.len() > 8 { 4 } else { 1 };
+                let quads = if slices.len() > super::transpose::THIN_SLICES { 4 } else { 1 };
                 (
                     Kernel::Stack { to_rows: slices_to_rows(first, step), side, quads },
                     0..slices.len().div_ceil(4).next_multiple_of(quads),

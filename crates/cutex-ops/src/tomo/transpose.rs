@@ -21,7 +21,7 @@ use crate::plan::pieces;
 /// The rays of a column lie in one vertical plane if they depart from it by less than this many voxels.
 const UPRIGHT_TOLERANCE: f64 = 1e-7;
 /// With more slices than this, a thread takes four quads of them.
-const THIN_SLICES: usize = 8;
+pub(super) const THIN_SLICES: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Transpose {

@@ -110,6 +110,8 @@ class Call:
         is_direct = (
             host.flags.aligned and host.dtype.isnative and (self.queue.gpu is None or host.flags.c_contiguous)
         )
+        if not is_direct and host.flags.aligned:
+            _native.Array.from_numpy(host.view(host.dtype.name)).check_output()
         return self._stage(host if is_direct else np.empty(shape, host.dtype.name), is_direct)
 
     def result(self, output: Any, shape: tuple[int, ...], dtype: str) -> _native.Array:

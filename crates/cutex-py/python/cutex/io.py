@@ -77,7 +77,8 @@ def read(path: _Path | Sequence[_Path], *, dataset: str | None = None) -> tuple[
 
     `dataset` names the array in an HDF5 or npz file.
     """
-    source = _native.Source.open([path] if is_path(path) else path, dataset, False)
+    paths: Any = [path] if is_path(path) else path
+    source = _native.Source.open(paths, dataset, False)
     warn(source.notes)
     metadata = Metadata(channels=len(source.shape) > source.rank if source.declares_channels else None)
     metadata._recorded, metadata._rank = source.metadata, source.rank

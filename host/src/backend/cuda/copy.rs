@@ -38,9 +38,10 @@ pub unsafe fn copy(stream: CUstream, from: Location, to: Location, size: [usize;
     }
 
     // The driver addresses the layers of a layered 1D array along z, whereas cutex stores them as rows.
-    let upright =
+    let rows_as_planes =
         [from, to].iter().any(|place| matches!(place, Location::Array { shape: Shape::Layered1d, .. }));
-    let (Some(source), Some(target)) = (side(from, size, upright), side(to, size, upright)) else {
+    let (Some(source), Some(target)) = (side(from, size, rows_as_planes), side(to, size, rows_as_planes))
+    else {
         // The driver cannot express these strides, so copy one plane or one row at a time.
         let (count, step, part) =
             if planes > 1 { (planes, [0, 0, 1], [bytes, rows, 1]) } else { (rows, [0, 1, 0], [bytes, 1, 1]) };
@@ -74,8 +75,8 @@ pub unsafe fn copy(stream: CUstream, from: Location, to: Location, size: [usize;
         dstPitch: target.pitch,
         dstHeight: target.rows,
         WidthInBytes: bytes,
-        Height: if upright { 1 } else { rows },
-        Depth: if upright { rows } else { planes },
+        Height: if rows_as_planes { 1 } else { rows },
+        Depth: if rows_as_planes { rows } else { planes },
     };
     // SAFETY: as the caller promises. The driver reads only the address field that the memory type selects.
     unsafe { call!(cuMemcpy3DAsync_v2(&descriptor, stream)) }
@@ -129,8 +130,8 @@ fn contiguous(place: Location, [bytes, rows, planes]: [usize; 3]) -> Option<(u64
 }
 
 /// Describes one side of a `cuMemcpy3D`, or returns `None` if the driver cannot express the layout. A single row can
-/// always be expressed. `upright` means that the rows are passed to the driver as planes.
-fn side(place: Location, [bytes, rows, planes]: [usize; 3], upright: bool) -> Option<Side> {
+/// always be expressed. `rows_as_planes` means that the rows are passed to the driver as planes.
+fn side(place: Location, [bytes, rows, planes]: [usize; 3], rows_as_planes: bool) -> Option<Side> {
     match place {
         Location::Array { handle, shape, origin: [x, y, z] } => {
             let origin = if shape == Shape::Layered1d { [x, 0, y] } else { [x, y, z] };
@@ -141,13 +142,13 @@ fn side(place: Location, [bytes, rows, planes]: [usize; 3], upright: bool) -> Op
                 pitch: 0,
                 rows: 0,
             };
-            (rows == 1 || upright == (shape == Shape::Layered1d)).then_some(side)
+            (rows == 1 || rows_as_planes == (shape == Shape::Layered1d)).then_some(side)
         }
         Location::Linear { address, pitch: [row, plane], on_host } => {
             let memory =
                 if on_host { CUmemorytype::CU_MEMORYTYPE_HOST } else { CUmemorytype::CU_MEMORYTYPE_DEVICE };
             let pitch = if rows == 1 { bytes } else { row };
-            let plane_rows = if upright {
+            let plane_rows = if rows_as_planes {
                 1
             } else if planes == 1 {
                 rows

@@ -22,7 +22,8 @@ use crate::tomo::{Geometry, Grid, Projector};
 use crate::{Result, Weights};
 
 /// The maximum number of trial centres of rotation.
-const MAX_TRIALS: usize = 10_000;
+#[doc(hidden)]
+pub const MAX_TRIALS: usize = 10_000;
 
 /// A reconstruction that is ready to run. It gives attenuation per unit of length as `[z][y][x]`, or as `[y][x]` from a
 /// scan with two axes.

@@ -69,7 +69,7 @@ impl ReconstructOptions {
         Self { non_negative, ..self }
     }
 
-    /// Sets whether SIRT and CGLS use the [exact transpose](crate::tomo::Projector::adjoint) of the projection, with exact
+    /// Sets whether SIRT and CGLS use the [exact transpose](crate::tomo::Projector::transpose) of the projection, with exact
     /// weights.
     pub fn matched(self, is_matched: bool) -> Self {
         Self { is_matched, ..self }
