@@ -101,7 +101,7 @@ macro_rules! for_channels {
                 let x = D::pad(tile.position(offset::<D>(0, line)), 0)[0].min(columns - 1);
                 let (y, z) = if is_along_z { (y.min(rows - 1), index) } else { (index, z.min(planes - 1)) };
                 // SAFETY: the index is below its axis's length, and the other two are clamped to theirs.
-                unsafe { D::read::<C, 1>(input, [x, y, z])[0] }.widen()
+                unsafe { D::read::<C, 1>(input, [x, y, z])[0] }.to_floats()
             });
             unroll!(line in RUN => if let Some(at) = tile.at(offset::<D>(0, line)) {
                 out.set(at, sums[line]);
@@ -128,7 +128,7 @@ macro_rules! for_channels {
                 let (row, lane) = (thread.number() / 32, thread.number() % 32);
                 let sums = along_y.apply(down * RUN + row, rows, #[inline(always)] |line, index| {
                     // SAFETY: the index is below the number of rows, and the column is clamped to the last one.
-                    unsafe { <D2 as Axes>::read::<C, 1>(input, [(left + lane + 32 * line as u32).min(columns - 1), index, 0])[0] }.widen()
+                    unsafe { <D2 as Axes>::read::<C, 1>(input, [(left + lane + 32 * line as u32).min(columns - 1), index, 0])[0] }.to_floats()
                 });
                 unroll!(line in RUN => filtered.write(row * SPAN + lane + 32 * line as u32, sums[line]));
             });

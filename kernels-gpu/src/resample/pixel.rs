@@ -12,7 +12,7 @@ pub trait Pixel: Element {
     /// The pixel value that a texture fetch returns as 1.0.
     const FULL_SCALE: f32;
 
-    fn widen(self) -> Self::Floats;
+    fn to_floats(self) -> Self::Floats;
 
     /// `value * scale`. Integers round half away from zero and saturate, as SciPy's do.
     fn narrow(value: Self::Floats, scale: f32) -> Self;
@@ -31,7 +31,7 @@ macro_rules! pixels {
             const FULL_SCALE: f32 = $full;
 
             #[inline(always)]
-            fn widen(self) -> f32 {
+            fn to_floats(self) -> f32 {
                 $widen(self)
             }
 
@@ -64,8 +64,8 @@ macro_rules! pixels {
             const FULL_SCALE: f32 = <$channel>::FULL_SCALE;
 
             #[inline(always)]
-            fn widen(self) -> Self::Floats {
-                [$(self[$c].widen()),*]
+            fn to_floats(self) -> Self::Floats {
+                [$(self[$c].to_floats()),*]
             }
 
             #[inline(always)]

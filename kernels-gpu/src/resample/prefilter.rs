@@ -88,7 +88,7 @@ fn filter_tile<D: Layout, C: Pixel<Floats = f32>>(
                     let y = rows.read(i);
                     let index = [x.max(0) as u32 * channel.count + channel.index, y.max(0) as u32, z];
                     // SAFETY: folded indices are in range, and so are the channel and the plane.
-                    let value = unsafe { D::read::<_, 1>(image, index) }[0].widen();
+                    let value = unsafe { D::read::<_, 1>(image, index) }[0].to_floats();
                     line[i] = if (x | y) < 0 { fill } else { value };
                 });
                 filter(&mut line);

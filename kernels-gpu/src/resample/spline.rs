@@ -48,7 +48,7 @@ impl<D: Space, P: Pixel> Coefficients<D> for Slice<'_, D, P> {
     #[inline(always)]
     unsafe fn at(self, index: [u32; 3]) -> P::Floats {
         // SAFETY: as the caller promises.
-        unsafe { D::read::<P, 1>(self, index)[0] }.widen()
+        unsafe { D::read::<P, 1>(self, index)[0] }.to_floats()
     }
 
     #[inline(always)]
@@ -66,7 +66,7 @@ impl<D: Space, P: Pixel> Coefficients<D> for Slice<'_, D, P> {
             ($y:expr, $z:expr) => {{
                 // SAFETY: as the caller promises.
                 let [left, right] = unsafe { D::read(self, [x, $y, $z]) };
-                mix(left.widen(), right.widen(), a)
+                mix(left.to_floats(), right.to_floats(), a)
             }};
         }
         let near = mix(row!(y, z), row!(y + 1, z), b);
@@ -82,7 +82,7 @@ impl<D: Space, P: Pixel> Coefficients<D> for Slice<'_, D, P> {
             unroll!(j in 4 => {
                 // SAFETY: as the caller promises.
                 let run: [P; 4] = unsafe { D::read(self, [x, y + j as u32, z + k as u32]) };
-                let at = |i: usize| run[i].widen();
+                let at = |i: usize| run[i].to_floats();
                 let left = at(0).scale(across[0]).add_scaled(at(1), across[1]);
                 plane = plane.add_scaled(left.add_scaled(at(2), across[2]).add_scaled(at(3), across[3]), down[j]);
             });
