@@ -23,7 +23,7 @@ def main() -> None:
     figure, axes = plt.subplots(2, figsize=(8, 6.4), height_ratios=heights, sharex=True, layout="constrained")
     for plot, (title, rows) in zip(axes, panels.items(), strict=True):
         peers = [row.get("Peer", "ASTRA") for row in rows]
-        ratios = [float(row["Ratio"]) for row in rows]
+        ratios = [float(row["Speed-up"]) for row in rows]
         bars = plot.barh(range(len(rows)), ratios, color=[COLORS[peer] for peer in peers])
         plot.bar_label(bars, [f"{r:.1f} × {peer}" for r, peer in zip(ratios, peers, strict=True)], padding=4)
         plot.set_yticks(range(len(rows)), [row["Name"].replace("^2", "²").replace("^3", "³") for row in rows])
@@ -32,7 +32,7 @@ def main() -> None:
         plot.axvline(1, color="black", linewidth=0.8)
         plot.margins(x=0.25)
         plot.spines[["top", "right"]].set_visible(False)
-    axes[-1].set_xlabel("The peer's time over cutex's; at the line they are level")
+    axes[-1].set_xlabel("Speed-up: the peer's time divided by cutex's")
     figure.savefig(DOCS / "speed.svg", metadata={"Date": None}, bbox_inches="tight", pad_inches=0.2)
 
 
