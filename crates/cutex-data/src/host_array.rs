@@ -71,6 +71,7 @@ impl<T: Native> std::fmt::Debug for HostArray<T> {
 }
 
 /// A [`HostArray`] whose element type is chosen at run time.
+#[doc(hidden)]
 pub struct DynArray {
     shape: Shape,
     dtype: DType,
