@@ -1,5 +1,5 @@
 //! Code that was written against the first release, and that must go on compiling. It uses the items whose lines in `api/`
-//! have changed since then, which `api/released/widened.txt` lists.
+//! have changed since then, which `api/released/1/widened.txt` lists.
 
 use cutex::{Buffer1d, Buffer3d, Device};
 use cutex_device::{AtomicInteger, Atomics, D1, Element, Shared};

@@ -1,4 +1,4 @@
-"""What the first release promised: its commands, its files and its listings."""
+"""What the releases promised: the listings of each, and the commands and files of the first."""
 
 from pathlib import Path
 
@@ -40,10 +40,11 @@ def test_a_released_command_gives_the_same_and_its_file_opens(cutex, line):
         assert_allclose(nibabel.load(f"new-{old}").affine, nibabel.load(old).affine, atol=1e-5)
 
 
-def test_the_listings_have_only_grown():
-    widened = (ROOT / "api/released/widened.txt").read_text().splitlines()
-    listings = list((ROOT / "api/released").glob("cutex*.txt"))
+@pytest.mark.parametrize("release", sorted((ROOT / "api/released").iterdir()), ids=lambda folder: folder.name)
+def test_the_listings_have_only_grown(release):
+    widened = {line for file in release.glob("widened.txt") for line in file.read_text().splitlines()}
+    listings = list(release.glob("cutex*.txt"))
     assert listings
     for listing in listings:
         current = (ROOT / "api" / listing.name).read_text().splitlines()
-        assert set(listing.read_text().splitlines()) - set(current) - set(widened) == set(), listing.name
+        assert set(listing.read_text().splitlines()) - set(current) - widened == set(), listing.name
