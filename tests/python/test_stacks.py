@@ -197,3 +197,35 @@ def test_antialiasing_is_pillows(cutex, rng):
         cutex.array("warp in.npy --matrix m.txt --shape 25,20 --antialias"), np.stack(planes, -1), atol=0.501
     )
     cutex.refuses("warp in.npy --zoom 0.5 --antialias --order 0", "order 0")
+
+
+@pytest.mark.parametrize(
+    ("axes", "shape"),
+    [
+        ("YXC", (16, 20, 2)),
+        ("YXS", (16, 20, 6)),
+        ("YXT", (16, 20, 5)),
+        ("ZYXC", (6, 16, 20, 2)),
+        ("TYXC", (6, 16, 20, 7)),
+    ],
+)
+def test_the_last_axis_that_tifffile_names_is_carried_through(cutex, axes, shape):
+    levels = 100 * np.arange(1, shape[-1] + 1, dtype="u2")
+    data = np.zeros(shape, "u2") + levels
+    tifffile.imwrite("a.tif", data, photometric="minisblack", metadata={"axes": axes})
+    assert_array_equal(cutex.read("a.tif"), data, strict=True)
+    halved = [length // 2 if letter in "ZYX" else length for letter, length in zip(axes, shape, strict=True)]
+    assert_array_equal(cutex.array("warp a.tif --zoom 0.5"), np.zeros(halved, "u2") + levels, strict=True)
+
+
+def test_stacks_that_cutex_wrote_can_be_shrunk(cutex, rng):
+    np.save("series.npy", rng.random((5, 16, 20)).astype("f4"))
+    cutex("warp series.npy --axes tyx --rotate 0 -o series.nii")
+    expected = ndimage.zoom(np.load("series.npy"), (1, 0.5, 0.5), order=1)
+    assert_allclose(cutex.array("warp series.nii --zoom 0.5 --exact")[:, 0], expected, atol=1e-5)
+
+    pictures = rng.integers(0, 256, (5, 2, 16, 20, 3), "u1")
+    tifffile.imwrite("pictures.tif", pictures, imagej=True, metadata={"axes": "TCYXS"})
+    cutex("warp pictures.tif --rotate 0 -o pictures.h5")
+    expected = ndimage.zoom(pictures, (1, 1, 0.5, 0.5, 1), order=0)
+    assert_array_equal(cutex.array("warp pictures.h5 --zoom 0.5 --order 0"), expected, strict=True)

@@ -87,7 +87,10 @@ pub fn by_indices(
     let mut scaled: Vec<_> = from
         .iter()
         .zip(factors)
-        .map(|(&length, factor)| (length as f64 * factor).round_ties_even() as usize)
+        // An axis of length 1 cannot shrink. NIfTI gives one to a time series of images.
+        .map(|(&length, factor)| {
+            ((length as f64 * factor).round_ties_even() as usize).max(usize::from(length == 1))
+        })
         .collect();
     ensure!(!scaled.contains(&0), "the output would be empty: its shape would be {}", Shape::new(&scaled, 1));
     if let (Some(degrees), true, [.., rows, columns]) = (request.rotate, request.fit, &mut scaled[..]) {

@@ -158,7 +158,9 @@ pub fn open(node: &Node) -> Result<Input> {
     stored.bytes(dtype)?;
     // A time series or a stack of channels names its axes with single letters.
     let names = node.string("axes").replace(':', "");
-    let letters = AxisLetters::parse(&names).filter(|_| names.len() == axes.len());
+    // A stack of colour pictures may have channels before its rows as well.
+    let letters = AxisLetters::parse(&names).or_else(|| AxisLetters::parse(names.strip_suffix('c')?));
+    let letters = letters.filter(|_| names.len() == axes.len());
     let has_channels = axes.len() > 1
         && (node.string("axes").ends_with(":c")
             || letters.as_ref().is_some_and(|letters| letters.last.is_some()));

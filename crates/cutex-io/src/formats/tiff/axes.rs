@@ -91,6 +91,16 @@ fn shaped_claim(json: &serde_json::Value, stored: &Pages) -> PageAxes {
     claim
 }
 
+/// The letters of tifffile's array, if it has channels or time points after `yx`. Unless those are colours, tifffile stores
+/// them as the columns of a page, with a page for each row.
+pub fn letters_with_last_axis(description: &Description) -> Option<String> {
+    let Description::Shaped(json) = description else { return None };
+    let axes = json["axes"].as_str()?.to_ascii_lowercase();
+    let named = axes.chars().zip(json["shape"].as_array()?).filter(|(_, length)| **length != 1);
+    let letters: String = named.map(|(letter, _)| if letter == 's' { 'c' } else { letter }).collect();
+    AxisLetters::parse(&letters)?.last.map(|_| letters)
+}
+
 impl Axes {
     pub fn new(description: &Description, stored: &Pages, notes: &mut Vec<Note>) -> Result<Self> {
         let length = |key: &str| description.get(key).unwrap_or(1);

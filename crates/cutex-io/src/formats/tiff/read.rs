@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use cutex_data::{Chunking, Part, Shape, zeros};
 
-use super::axes::{Axes, Pages};
+use super::axes::{Axes, Pages, letters_with_last_axis};
 use super::description::Description;
 use super::directory::Directory;
 use super::page::{Page, interleave};
@@ -89,6 +89,10 @@ pub fn open(bytes: Bytes) -> Result<Input> {
     }
     if input.metadata.orientation.is_some() {
         input.note("some viewers turn this TIFF by its Orientation tag; cutex takes it as it is stored");
+    }
+    if let Some(letters) = letters_with_last_axis(&description).filter(|_| samples == 1) {
+        // A description that does not fit the pages is ignored.
+        input = input.clone().with_axis_letters(&letters).unwrap_or(input);
     }
     Ok(calibration::calibrate(input, &description))
 }
