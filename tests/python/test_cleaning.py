@@ -69,6 +69,23 @@ def test_a_clean_scan_keeps_its_detail(cutex, rng, noise):
         assert distance(slice_of(cutex, scan, "--rings"), slice_of(cutex, scan)) < 0.02
 
 
+@pytest.mark.parametrize("flags", ["", "--beam cone --source-distance 2000 --detector-distance 0 --exact"])
+def test_ring_removal_does_not_depend_on_the_order_of_the_views(cutex, rng, flags):
+    degrees = 2 * HALF_TURN
+    scan = sinogram(grains(200, middle=(15, 8)), degrees, 512) + rng.normal(0, 0.01, (360, 512))
+    scan, results = with_stripes(scan, "full partial dead dense").astype("f4"), []
+    for order in [
+        np.arange(360),
+        np.arange(360)[::-1],
+        np.arange(360).reshape(-1, 4).T.ravel(),
+        rng.permutation(360),
+    ]:
+        np.save("scan.npy", scan[order])
+        np.save("angles.npy", degrees[order])
+        results.append(cutex.array(f"reconstruct scan.npy --angles angles.npy --rings {flags}"))
+    assert max(distance(result, results[0]) for result in results) < 1e-4
+
+
 def ring_residue(image):
     """The standard deviation of the fine structure of each half ring's mean."""
     turn, radius = np.linspace(0, 2 * np.pi, 1440, endpoint=False)[:, None], np.arange(10, 600)

@@ -5,6 +5,7 @@ import re
 import resource
 import subprocess
 
+import h5py
 import nibabel
 import numpy as np
 import pytest
@@ -220,3 +221,47 @@ def test_half_weights_on_measured_scans(cutex, data):
         assert "half weights" in cutex(f"{line} --half -o half.npy")
         assert 0 < distance(np.load("half.npy"), cutex.array(f"{line} --exact")) < 2e-3
     cutex.refuses("reconstruct scan.npy --angles 0:360 --half --exact", "--exact", status=2)
+
+
+def long_cylinder(rows):
+    """Its attenuation is 1 in every slice."""
+    np.save("scan.npy", sinogram([(0, 0, 10, 1)], np.arange(45) * 4, 32)[:, None].repeat(rows, 1))
+
+
+@pytest.mark.parametrize("method", ["fbp", "sirt", "cgls"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--height 7",
+        "--height 1",
+        "--height 8 --offset 0,0,0.25",
+        "--height 4 --bin 2 --offset 0,0,3",
+        "--height 4 --voxel 2 --size 16",
+        "--center-row 24",
+        "--center-row 23.3 --height 5",
+        "--center-row 10.25",
+    ],
+)
+def test_slices_between_the_rows_have_the_objects_value(cutex, method, flags):
+    long_cylinder(48)
+    volume = cutex.array(f"reconstruct scan.npy --angles 0:180 --method {method} {flags}")
+    width = volume.shape[-1]
+    assert_allclose(volume[:, radii(width) < width / 5].mean(1), 1, atol=0.04)
+
+
+def test_a_volume_that_the_scan_does_not_see_gets_a_note(cutex):
+    long_cylinder(1)
+    line = "reconstruct scan.npy --angles 0:180 -o o.npy"
+    assert "no ray crosses" in cutex(f"{line} --offset 0,0,1")
+    assert "outside the field of view" in cutex(f"{line} --pixel 1e-6 --offset 3,0,0")
+    assert "note" not in cutex(f"{line} --pixel 1e-6 --offset 3e-6,0,0")
+
+
+@pytest.mark.parametrize("pixel", ["0.65", "0.65e-6", "0.00065", "650"])
+def test_the_files_pixel_size_may_be_given_in_any_metric_unit(cutex, pixel):
+    with h5py.File("scan.h5", "w") as file:
+        file.create_dataset("data", data=np.zeros((8, 2, 8), "f4")).attrs["element_size_um"] = [0.65] * 3
+    cutex(f"reconstruct scan.h5 --dataset data --angles 0:180 --pixel {pixel} -o o.nii")
+    header = nibabel.load("o.nii").header
+    assert_allclose(header.get_zooms(), 0.65, rtol=1e-6)
+    assert header.get_xyzt_units()[0] == "micron"

@@ -57,6 +57,7 @@ impl Observer for Terminal {
             Note::NarrowVolume { seen, .. } => format!("{warning}: for all, give --size {seen}"),
             Note::MovedVolume { .. } => format!("{warning}; --height and --offset choose others"),
             Note::UnseenVolume => format!("{warning}: check --offset, --height and --slices"),
+            Note::OutsideFieldOfView { .. } => format!("{warning}: --offset is in the unit of --pixel"),
             Note::TruncatedRows => format!("{warning}: if so, give --pad edge"),
             Note::RepeatedView => format!("{warning}: with a range of angles, give --endpoint"),
             Note::SlowHardwareWeights => "on the CPU, this job is several times faster with --exact".into(),

@@ -142,14 +142,18 @@ impl Metadata {
     }
 
     /// The true size of the unit of length in which the geometry of this scan is given. If it has no `pixel` size and no
-    /// other lengths, that unit is a pixel, whose size the file may record. Dots per inch are a default for printing.
+    /// other lengths, that unit is a pixel, whose size the file may record. A `pixel` size that is the file's own, in any
+    /// metric unit, shows the unit too. Dots per inch are a default for printing.
     #[doc(hidden)]
     pub fn unit_length(&self, pixel: Option<f64>, has_no_other_lengths: bool) -> (f64, Option<Unit>) {
         // Files record a pixel's size with few digits.
         const TOLERANCE: f64 = 1e-4;
         match (self.spacing.filter(|spacing| spacing.unit != Some(Unit::Inch)), pixel) {
-            (Some(Spacing { step, unit }), Some(pixel)) if (step[0] / pixel - 1.0).abs() < TOLERANCE => {
-                (1.0, unit)
+            (Some(Spacing { step, unit }), Some(pixel)) => {
+                let metric = UNITS.iter().filter(|other| other.0 != Unit::Inch);
+                let mut scales = metric.map(|other| unit.map_or(1.0, |unit| other.1 / unit.metres()));
+                let scale = scales.find(|scale| (step[0] / (pixel * scale) - 1.0).abs() < TOLERANCE);
+                scale.map_or((1.0, None), |scale| (scale, unit))
             }
             (Some(Spacing { step, unit }), None) if has_no_other_lengths => (step[0], unit),
             _ => (1.0, None),

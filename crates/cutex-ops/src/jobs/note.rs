@@ -61,6 +61,12 @@ pub enum Note {
     },
     /// No ray crosses the slices that are reconstructed.
     UnseenVolume,
+    /// The whole volume lies outside the field of view of a circular scan.
+    #[non_exhaustive]
+    OutsideFieldOfView {
+        /// The radius of the field of view, in the geometry's units.
+        radius: f64,
+    },
     /// The projections appear to be truncated: the rows end far from zero, but the filter pads them with zeros.
     TruncatedRows,
     /// The angles stop one step short of a whole or a half turn, but the last view repeats the first.
@@ -113,6 +119,10 @@ impl std::fmt::Display for Note {
                 write!(f, "the volume has {slices} slices about z = {center:.6}, to cover what the scan sees")
             }
             Self::UnseenVolume => write!(f, "no ray crosses these slices, so they are all zeros"),
+            Self::OutsideFieldOfView { radius } => write!(
+                f,
+                "the volume lies outside the field of view, which reaches {radius:.3e} from the axis, so its values mean nothing"
+            ),
             Self::TruncatedRows => {
                 write!(
                     f,

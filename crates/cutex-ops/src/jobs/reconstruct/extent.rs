@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::options::ReconstructOptions;
 use crate::Result;
 use crate::tomo::layout::Layout;
-use crate::tomo::{Beam, Geometry, Grid, MAX_SIDE};
+use crate::tomo::{Beam, Geometry, Grid, MAX_SIDE, Orbit};
 
 /// The volume stays centred on the origin, unless the ray through the detector's centre passes above or below it by
 /// more than both this fraction of the volume's height and this number of voxels.
@@ -24,7 +24,11 @@ fn passing(point: DVec3, direction: DVec3) -> Option<(f64, f64)> {
 }
 
 /// Returns the volume's grid, and whether its default slices were moved away from the origin.
-pub fn grid(geometry: &Geometry, options: &ReconstructOptions) -> Result<(Grid, bool)> {
+pub fn grid(
+    geometry: &Geometry,
+    orbit: Option<&Orbit>,
+    options: &ReconstructOptions,
+) -> Result<(Grid, bool)> {
     let usual = geometry.grid(
         options.size.unwrap_or(geometry.size()[0]),
         options.voxel.unwrap_or(geometry.pixel_at_axis()),
@@ -37,13 +41,21 @@ pub fn grid(geometry: &Geometry, options: &ReconstructOptions) -> Result<(Grid, 
     };
     let heights = geometry.vectors().iter().map(height);
     let (low, high) = heights.fold((f64::MAX, f64::MIN), |(low, high), own| (low.min(own), high.max(own)));
-    let is_moved = high.max(-low) > (MOVE_FRACTION * nz as f64).max(MOVE_VOXELS);
-    let (low, high) = if is_moved { (low.round(), high.round()) } else { (0.0, 0.0) };
+    // For an upright parallel beam, the central row only says where z is 0, so the slices stay on the rows.
+    let follows_rows = geometry.beam() == Beam::Parallel
+        && orbit.is_some_and(|orbit| orbit.center_row.is_some() && orbit.roll == 0.0);
+    let (is_moved, low, high) = if follows_rows {
+        (low != 0.0, low, low)
+    } else if high.max(-low) > (MOVE_FRACTION * nz as f64).max(MOVE_VOXELS) {
+        (true, low.round(), high.round())
+    } else {
+        (false, 0.0, 0.0)
+    };
     let slices = options.height.unwrap_or(nz.saturating_add((high - low) as usize));
     // Changing the number of slices must not shift them by half a voxel, because for a parallel beam they coincide with
     // the detector rows.
     let odd = if options.height.is_some() { (slices.abs_diff(nz) + (high - low) as usize) % 2 } else { 0 };
-    let middle = if is_moved { (low + high + odd as f64) / 2.0 * voxel } else { 0.0 };
+    let middle = if is_moved || follows_rows { (low + high + odd as f64) / 2.0 * voxel } else { 0.0 };
     let grid = Grid::new([nx, ny, slices], voxel)?.centered_at(options.offset.unwrap_or([0.0, 0.0, middle]));
     Ok((grid, is_moved && (options.offset.is_none() || options.height.is_none())))
 }

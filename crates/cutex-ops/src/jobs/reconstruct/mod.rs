@@ -100,7 +100,7 @@ impl<'a> Reconstruction<'a> {
             trajectory = trajectory.with_center(Some(center));
         }
         let geometry = preprocessing.geometry(trajectory.geometry([columns, rows])?)?;
-        let (grid, is_moved) = extent::grid(&geometry, options)?;
+        let (grid, is_moved) = extent::grid(&geometry, trajectory.orbit(), options)?;
         if is_moved {
             resources.observer.note(&Note::MovedVolume { slices: grid.size()[2], center: grid.center()[2] });
         }

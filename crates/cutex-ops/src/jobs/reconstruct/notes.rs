@@ -23,6 +23,7 @@ impl Reconstruction<'_> {
         let ([columns, _, views], [nx, ny, _]) = (self.scan.size(), self.grid.size());
         let weighting = self.iterations().is_none().then(|| Weighting::new(layout)).transpose()?;
         self.note_if_narrow();
+        self.note_if_outside();
         if let Some([scanned, needed]) = weighting.as_ref().and_then(|weighting| weighting.shortfall) {
             note(Note::MissingAngles { scanned, needed });
         }
@@ -30,7 +31,9 @@ impl Reconstruction<'_> {
         note_if_long(&self.resources, &self.projector, &[nx, ny, self.slices.len(), views, passes]);
 
         let (seen, factor) = (layout.rows(&(0..views), &self.slices), self.preprocessing.factors()[1]);
-        if seen.is_empty() {
+        let [low, high] = layout.span(1, &(0..views), layout.corners(&self.slices, 0.0));
+        let misses_detector = high <= -1.0 || low >= layout.scan[1] as f64;
+        if seen.is_empty() || (misses_detector && self.iterations().is_none()) {
             note(Note::UnseenVolume);
             return Ok(());
         }
@@ -65,6 +68,17 @@ impl Reconstruction<'_> {
             note(Note::RepeatedView);
         }
         Ok(())
+    }
+
+    fn note_if_outside(&self) {
+        let ([x, y, _], columns) = (self.grid.center(), self.scan.size()[0]);
+        let half_width = self.grid.size()[0] as f64 * self.grid.voxel() / 2.0;
+        let [x, y] = [x, y].map(|offset| (offset.abs() - half_width).max(0.0));
+        let pixel = self.geometry.pixel_at_axis() / self.preprocessing.factors()[0] as f64;
+        let radius = self.trajectory.columns_seen(columns) * pixel / 2.0;
+        if self.trajectory.orbit().is_some() && x.hypot(y) > radius {
+            self.resources.observer.note(&Note::OutsideFieldOfView { radius });
+        }
     }
 
     fn note_if_narrow(&self) {

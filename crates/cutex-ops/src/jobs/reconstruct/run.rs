@@ -39,10 +39,15 @@ impl Reconstruction<'_> {
         };
         let inspection = Inspection { read, scan: self.scan.size() };
         self.give_notes(&inspection)?;
-        let is_level = matches!(self.projector.layout().symmetry, Symmetry::Stack { .. });
+        // A row that lies between two slices couples them, just as an oblique ray does.
+        let are_slices_independent = matches!(
+            self.projector.layout().symmetry,
+            Symmetry::Stack { first, step, .. } if first.fract() == 0.0 && step.fract() == 0.0
+        );
         let is_cut = self.options.height.is_some() || self.options.offset.is_some();
-        let is_axially_truncated =
-            self.iterations().is_some() && !is_level && (is_cut || inspection.is_axially_truncated()?);
+        let is_axially_truncated = self.iterations().is_some()
+            && !are_slices_independent
+            && (is_cut || inspection.is_axially_truncated()?);
         let beyond = if is_axially_truncated { crossed_beyond(self.projector.layout()) } else { [0; 2] };
 
         let budget = available_memory(device, memory)?.min(if self.iterations().is_some() {
@@ -87,7 +92,7 @@ impl Reconstruction<'_> {
         if options.removes_rings {
             let layout = pass.projector.layout();
             let center = layout.projections[0].of(layout.origin())[0];
-            without_rings = WithoutRings::new(device, layout.scan, center, last);
+            without_rings = WithoutRings::new(device, layout.scan, self.trajectory.degrees(), center, last);
             last = &mut without_rings;
         }
         // The reader thread detects a blank view, and the job's own thread reports it.

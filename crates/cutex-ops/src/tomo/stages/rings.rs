@@ -18,15 +18,44 @@ pub struct WithoutRings<'a> {
     device: &'a Device,
     /// The columns, the rows and the views.
     scan: [usize; 3],
+    /// The position of each view in the gathered sinograms, which are in the order of the angles.
+    positions: Vec<usize>,
     center: f64,
     inner: &'a mut dyn FinalStage,
     /// The sinograms so far, and the block that they are for.
     gathered: Option<(Buffer3d<f32>, Part)>,
 }
 
+/// The position of each view in the order of the angles. A scan that rises through 360 and goes on from 0 is in order.
+fn positions_by_angle(degrees: &[f64]) -> Vec<usize> {
+    let mut order: Vec<_> = (0..degrees.len()).collect();
+    if degrees.windows(2).map(|pair| (pair[1] - pair[0]).rem_euclid(360.0)).sum::<f64>() > 360.0 {
+        order.sort_by(|&a, &b| degrees[a].total_cmp(&degrees[b]));
+    }
+    let mut positions = vec![0; order.len()];
+    order.into_iter().enumerate().for_each(|(position, view)| positions[view] = position);
+    positions
+}
+
+/// Splits positions into stretches of consecutive ones, so that each takes one copy. Each comes with its first index.
+fn stretches(positions: &[usize]) -> impl Iterator<Item = (usize, &[usize])> {
+    positions.chunk_by(|a, b| a + 1 == *b).scan(0, |next, stretch| {
+        *next += stretch.len();
+        Some((*next - stretch.len(), stretch))
+    })
+}
+
 impl<'a> WithoutRings<'a> {
-    pub fn new(device: &'a Device, scan: [usize; 3], center: f64, inner: &'a mut dyn FinalStage) -> Self {
-        Self { device, scan, center, inner, gathered: None }
+    /// Without `degrees`, the views are taken to be in order.
+    pub fn new(
+        device: &'a Device,
+        scan: [usize; 3],
+        degrees: Option<&[f64]>,
+        center: f64,
+        inner: &'a mut dyn FinalStage,
+    ) -> Self {
+        let positions = degrees.map_or_else(|| (0..scan[2]).collect(), positions_by_angle);
+        Self { device, scan, positions, center, inner, gathered: None }
     }
 
     /// The number of views of each run in one of the inner stage's batches.
@@ -64,14 +93,18 @@ impl FinalStage for WithoutRings<'_> {
     }
 
     fn add(&mut self, (input, part): Batch, (_, block): (&mut Buffer3d<f32>, &Part)) -> Result<()> {
-        let size @ [columns, rows, _] = part.size(self.scan[0]);
+        let [columns, rows, _] = part.size(self.scan[0]);
         let allocate = || {
             Buffer3d::for_overwrite(self.device, [columns, rows, self.scan[2]])
                 .map(|new| (new, block.clone()))
         };
         let gathered = self.gathered.take().map_or_else(allocate, Ok)?;
         let (sinograms, _) = self.gathered.insert(gathered);
-        Ok(sinograms.region_mut([0, 0, part.planes.start], size)?.copy_from(input.region([0; 3], size)?)?)
+        for (view, stretch) in stretches(&self.positions[part.planes.clone()]) {
+            let size = [columns, rows, stretch.len()];
+            sinograms.region_mut([0, 0, stretch[0]], size)?.copy_from(input.region([0, 0, view], size)?)?;
+        }
+        Ok(())
     }
 
     fn share_of_finish(&self) -> f64 {
@@ -85,10 +118,12 @@ impl FinalStage for WithoutRings<'_> {
             let ([columns, rows, views], runs) = (sinograms.size(), self.inner.runs());
             let mut batch = Buffer3d::for_overwrite(self.device, [columns, rows, runs * self.batch_views()])?;
             for planes in pieces(&(0..views / runs), self.batch_views()) {
-                let size = [columns, rows, planes.len()];
                 for run in 0..runs {
-                    let from = sinograms.region([0, 0, planes.start + run * views / runs], size)?;
-                    batch.region_mut([0, 0, run * planes.len()], size)?.copy_from(from)?;
+                    for (view, stretch) in stretches(&self.positions[run * views / runs..][planes.clone()]) {
+                        let size = [columns, rows, stretch.len()];
+                        let from = sinograms.region([0, 0, stretch[0]], size)?;
+                        batch.region_mut([0, 0, run * planes.len() + view], size)?.copy_from(from)?;
+                    }
                 }
                 let part = Part::new(planes.start..planes.start + runs * planes.len(), self.rows(&block));
                 self.inner.add((&batch, &part), (output, &block))?;
