@@ -49,7 +49,10 @@ def remove_zingers(projections: Any, *, out: Any = None, device: str | None = No
 
 
 def bin_pixels(projections: Any, factor: int, *, out: Any = None, device: str | None = None) -> Any:
-    """Averages `factor` x `factor` pixels. Trailing columns and rows that do not fill a bin are dropped."""
+    """Averages the values of `factor` x `factor` pixels. To average the transmission, bin the counts.
+
+    Trailing columns and rows that do not fill a bin are dropped.
+    """
     if operator.index(factor) < 1:
         raise ValueError(f"the factor is {factor}, and must be above 0")
     return _apply(_native.bin_pixels, projections, out, device, factor, factor=factor)
