@@ -40,10 +40,11 @@ def save_exchange(**datasets):
 @pytest.mark.parametrize(
     ("name", "role", "level"), [("data_dark", "dark", DARK), ("data_white", "flat", FLAT)]
 )
-def test_a_constant_level_in_place_of_frames(cutex, name, role, level):
+@pytest.mark.parametrize(("shape", "dtype"), [((1,), "f8"), ((), "f8"), ((), ">f4"), ((), ">u2")])
+def test_a_constant_level_in_place_of_frames(cutex, name, role, level, shape, dtype):
     save_exchange(**{name: None})
     with h5py.File("scan.h5", "a") as file:
-        file[f"process/acquisition/{role}_fields/{role}_field_value"] = [float(level)]
+        file[f"process/acquisition/{role}_fields/{role}_field_value"] = np.full(shape, level, dtype)
     assert f"the level {level}" in check(cutex, "scan.h5")
 
 
@@ -158,10 +159,11 @@ def test_a_scan_from_diamond_needs_no_flags(cutex, data):
     assert_array_equal(cutex.array("reconstruct {}", path), expected)
 
 
-def test_the_voxel_size_reaches_every_output(cutex):
+@pytest.mark.parametrize("resolution", [[0.65], 0.65])
+def test_the_voxel_size_reaches_every_output(cutex, resolution):
     save_exchange()
     with h5py.File("scan.h5", "a") as file:
-        file["measurement/instrument/objective/resolution"] = [0.65]
+        file["measurement/instrument/objective/resolution"] = resolution
     for name in ["a.tif", "a.h5", "a.nii", "slices/"]:
         cutex(f"reconstruct scan.h5 --voxel 2 -o {name}")
     for name in ["a.tif", "slices/slice_00001.tif"]:

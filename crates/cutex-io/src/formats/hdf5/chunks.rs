@@ -33,11 +33,19 @@ impl Stored {
         ) -> Result<()> {
             let (starts, counts): (Vec<_>, Vec<_>) =
                 region.iter().map(|range| (range.start as u64, range.len() as u64)).unzip();
+            // A scalar dataset has no axes to select from.
+            let fill = |out: &mut [T]| {
+                if region.is_empty() {
+                    dataset.read_raw_into(out)
+                } else {
+                    dataset.read_slice_into(out, &starts, &counts)
+                }
+            };
             if let Ok(out) = bytemuck::try_cast_slice_mut::<u8, T>(out) {
-                return Ok(dataset.read_slice_into(out, &starts, &counts)?);
+                return Ok(fill(out)?);
             }
             let mut aligned = zeros::<T>(volume(region))?;
-            dataset.read_slice_into(&mut aligned, &starts, &counts)?;
+            fill(&mut aligned)?;
             out.copy_from_slice(bytemuck::cast_slice(&aligned));
             Ok(())
         }
