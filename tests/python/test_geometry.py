@@ -10,6 +10,7 @@ import nibabel
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.transform import Rotation
 from simulated import cone_scan, cone_vectors, distance, grains, radii, sinogram
 
 
@@ -265,3 +266,21 @@ def test_the_files_pixel_size_may_be_given_in_any_metric_unit(cutex, pixel):
     header = nibabel.load("o.nii").header
     assert_allclose(header.get_zooms(), 0.65, rtol=1e-6)
     assert header.get_xyzt_units()[0] == "micron"
+
+
+@pytest.mark.parametrize("tilt", [0, 5, 30])
+def test_fdk_of_laminography_gets_a_note(cutex, tilt):
+    first = cone_vectors(np.zeros(1), 100, 50, 1.5).reshape(4, 3)
+    turns = [Rotation.from_euler("xz", [tilt, angle], degrees=True) for angle in range(0, 360, 10)]
+    np.save("vectors.npy", vectors := np.array([turn.apply(first).ravel() for turn in turns]))
+    np.save("scan.npy", cone_scan([(0, 0, 0, 5, 1)], vectors, 16, 20))
+    line = "reconstruct scan.npy --beam cone --vectors vectors.npy -o o.npy"
+    assert ("30 degrees from the plane" in cutex(line)) == (tilt == 30)
+    assert "from the plane" not in cutex(f"{line} --method cgls --iterations 1")
+
+
+def test_phase_retrieval_refuses_oblong_pixels(cutex):
+    np.save("vectors.npy", cone_vectors(np.arange(0, 360, 10), 1, 0, 1e-6) * ([1] * 9 + [2] * 3))
+    np.save("scan.npy", np.zeros((36, 8, 20)))
+    flags = "--paganin 100 --energy 20 --propagation 0.05"
+    cutex.refuses(f"reconstruct scan.npy --beam cone --vectors vectors.npy {flags}", "square pixels")

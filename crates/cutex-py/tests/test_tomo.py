@@ -109,6 +109,8 @@ def test_astras_dictionaries_give_its_recorded_projections(root):
             Projector.from_astra(scan, volume)(recorded["volume"]) - expected
         ) < 3e-3 * np.linalg.norm(expected)
         assert Geometry.from_astra(scan).shape == expected.shape
+        with pytest.raises(ValueError, match="ExtraDetectorOffset"):
+            Geometry.from_astra({**scan, "option": {"ExtraDetectorOffset": np.full(36, 5.0)}})
 
 
 @pytest.mark.parametrize("kind", ["parallel", "fanflat"])

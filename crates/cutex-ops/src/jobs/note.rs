@@ -67,6 +67,12 @@ pub enum Note {
         /// The radius of the field of view, in the geometry's units.
         radius: f64,
     },
+    /// The volume of an analytic method lies far above or below the orbit of a cone beam's source, as in laminography.
+    #[non_exhaustive]
+    SteepRays {
+        /// The angle between the orbit's plane and the ray through the volume's centre.
+        degrees: f64,
+    },
     /// The projections appear to be truncated: the rows end far from zero, but the filter pads them with zeros.
     TruncatedRows,
     /// The angles stop one step short of a whole or a half turn, but the last view repeats the first.
@@ -122,6 +128,11 @@ impl std::fmt::Display for Note {
             Self::OutsideFieldOfView { radius } => write!(
                 f,
                 "the volume lies outside the field of view, which reaches {radius:.3e} from the axis, so its values mean nothing"
+            ),
+            Self::SteepRays { degrees } => write!(
+                f,
+                "the volume's centre is {degrees:.0} degrees from the plane of the source's orbit, where FDK's values are too \
+                 low: use SIRT or CGLS"
             ),
             Self::TruncatedRows => {
                 write!(

@@ -12,7 +12,7 @@ use crate::Result;
 use crate::error::ensure;
 
 /// The sine of the largest tilt of the central ray or of the detector's rows, which is about 10 degrees.
-const MAX_TILT: f64 = 0.175;
+pub const MAX_TILT: f64 = 0.175;
 /// The detector is offset if one side of the axis is more than this many times as wide as the other.
 const OFFSET_RATIO: f64 = 1.5;
 /// With an offset detector, most rays have no conjugate. A gap of up to this many degrees is then bridged by giving its

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::error::ensure;
 use crate::jobs::note::Note;
 use crate::jobs::stream::note_if_long;
-use crate::tomo::redundancy::Weighting;
+use crate::tomo::redundancy::{MAX_TILT, Weighting};
 use crate::tomo::{Beam, Padding};
 
 /// A volume that is narrower than this fraction of the field of view gets a note. A slightly narrow one is usual when
@@ -26,6 +26,14 @@ impl Reconstruction<'_> {
         self.note_if_outside();
         if let Some([scanned, needed]) = weighting.as_ref().and_then(|weighting| weighting.shortfall) {
             note(Note::MissingAngles { scanned, needed });
+        }
+        if let Some(source) =
+            layout.frames[0].source().filter(|_| weighting.is_some() && layout.beam == Beam::Cone)
+        {
+            let sine = source.normalize().z.abs();
+            if sine > MAX_TILT {
+                note(Note::SteepRays { degrees: sine.asin().to_degrees() });
+            }
         }
         let passes = self.iterations().map_or(1, |iterations| iterations.saturating_mul(2));
         note_if_long(&self.resources, &self.projector, &[nx, ny, self.slices.len(), views, passes]);

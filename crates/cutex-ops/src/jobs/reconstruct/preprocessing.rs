@@ -5,10 +5,14 @@ use glam::DVec3;
 
 use super::options::ReconstructOptions;
 use crate::Result;
+use crate::error::ensure;
 use crate::plan::Stage;
 use crate::tomo::paganin::Retrieval;
 use crate::tomo::pixels::{Binning, Zingers};
 use crate::tomo::{FlatField, Geometry, binned_size};
+
+/// A pixel counts as square if its sides differ by less than this fraction.
+const SQUARE_TOLERANCE: f64 = 0.01;
 
 pub struct Preprocessing {
     pub flat_field: Option<FlatField>,
@@ -27,10 +31,14 @@ impl Preprocessing {
     ) -> Result<Self> {
         let (size @ [columns, rows, _], factor) = (geometry.size(), options.binning.unwrap_or(1));
         let (detector, [binned_columns, binned_rows, _]) = ([columns, rows], binned_size(size, factor)?);
+        let [width, height] = [6, 9].map(|start| DVec3::from_slice(&geometry.vectors()[0][start..]).length());
+        ensure!(
+            options.paganin.is_none() || rows == 1 || (height / width - 1.0).abs() < SQUARE_TOLERANCE,
+            Geometry,
+            "phase retrieval needs square pixels, and these are {width:.4e} wide and {height:.4e} high"
+        );
         // By Fresnel's scaling theorem, magnification divides both the propagation distance and the pixel size.
-        let pixel = (DVec3::from_slice(&geometry.vectors()[0][6..]).length() * geometry.pixel_at_axis())
-            .sqrt()
-            * factor as f64;
+        let pixel = (width * geometry.pixel_at_axis()).sqrt() * factor as f64;
         Ok(Self {
             zingers: options.removes_zingers.then_some(Zingers { detector }),
             binning: (factor > 1).then_some(Binning { detector, factor, is_counts: flat_field.is_some() }),

@@ -26,6 +26,8 @@ def views(geometry: Mapping[str, Any]) -> tuple[NDArray[np.float64], tuple[int, 
     kind = geometry.get("type")
     if kind not in PLANAR + SPATIAL:
         raise ValueError(f"the geometry's type is {kind!r}, and must be one of {', '.join(PLANAR + SPATIAL)}")
+    if any(np.any(geometry.get(key, {}).get("ExtraDetectorOffset", 0)) for key in ("option", "options")):
+        raise ValueError("the option ExtraDetectorOffset is not supported: shift the detector in the vectors")
     beam = "parallel" if kind.startswith("parallel") else "cone"
     if kind in SPATIAL:
         if kind.endswith("_vec"):
