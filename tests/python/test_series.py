@@ -67,3 +67,13 @@ def test_a_long_series_and_files_with_several_planes(cutex):
     for index, part in enumerate(np.split(volume, [5, 10])):
         tifffile.imwrite(f"part{index}.tif", part, photometric="minisblack")
     assert_array_equal(cutex.read("part?.tif"), volume)
+
+
+def test_what_a_folder_cannot_say_about_its_axes_gets_a_note(cutex):
+    Path("stacks").mkdir()
+    for name in ["stacks/t0.tif", "stacks/t1.tif"]:
+        tifffile.imwrite(name, np.zeros((5, 6, 8), "u2"), imagej=True, metadata={"axes": "ZYX"})
+    assert "2 files have 10 planes" in cutex("warp stacks --zoom 1 -o a.npy")
+    assert "note" not in cutex("warp stacks/t0.tif --zoom 1 -o slices/")
+    assert "note" not in cutex("warp slices --zoom 1 -o a.npy")
+    assert "are time points" in cutex("warp stacks/t0.tif --axes tyx --zoom 1 -o times/")

@@ -229,3 +229,21 @@ def test_stacks_that_cutex_wrote_can_be_shrunk(cutex, rng):
     cutex("warp pictures.tif --rotate 0 -o pictures.h5")
     expected = ndimage.zoom(pictures, (1, 1, 0.5, 0.5, 1), order=0)
     assert_array_equal(cutex.array("warp pictures.h5 --zoom 0.5 --order 0"), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("axes", "shape"), [("ZCYX", (5, 4, 8, 9)), ("ZCYX", (5, 3, 8, 9)), ("ZYXS", (5, 8, 9, 3))]
+)
+def test_hdf5_keeps_channels_and_colours_apart(cutex, rng, axes, shape):
+    tifffile.imwrite("a.tif", data := rng.integers(0, 256, shape, "u1"), imagej=True, metadata={"axes": axes})
+    cutex("warp a.tif --zoom 1 -o a.h5")
+    cutex("warp a.h5 --zoom 1 -o b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert file.series[0].axes[1:] == axes[1:]
+        assert_array_equal(file.asarray(), data)
+
+
+@pytest.mark.parametrize("fill", [-9999.9, 0.1, 1e300])
+def test_order_0_fills_doubles_exactly(cutex, fill):
+    np.save("a.npy", np.ones((8, 9)))
+    assert set(cutex.array(f"warp a.npy --rotate 30 --order 0 --cval {fill}").flat) == {1, fill}

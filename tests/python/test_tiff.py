@@ -122,3 +122,12 @@ def test_ome_lists_the_page_of_each_plane(cutex, rng):
     tifffile.imwrite("a.tif", STACK.reshape(10, 20, 30)[order], description=text, metadata=None)
     assert_array_equal(tifffile.imread("a.tif"), STACK.swapaxes(0, 1))
     assert_array_equal(cutex.read("a.tif"), np.moveaxis(STACK, 1, -1))
+
+
+def test_a_stack_in_inches_keeps_its_spacing(cutex):
+    metadata = {"axes": "ZYX", "unit": "inch", "spacing": 3}
+    tifffile.imwrite("a.tif", STACK[:, 0], imagej=True, resolution=(2, 2), metadata=metadata)
+    cutex("warp a.tif --zoom 1 -o b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert (file.imagej_metadata["unit"], file.imagej_metadata["spacing"]) == ("inch", 3)
+        assert file.pages[0].resolution == (2, 2)

@@ -129,14 +129,22 @@ impl Source {
         Ok(Self(Kind::Memory(Box::new(InMemory::new(array, Shape::new(&array.shape, 1))?))))
     }
 
-    /// Copies an array into a source that behaves like an opened file, with a name and metadata.
+    /// Copies an array into a source that behaves like an opened file, with a name and metadata. If `has_channels` is `None`,
+    /// channels are inferred as for an npy.
     #[staticmethod]
-    fn like_file(name: &str, array: &Array, has_channels: bool, metadata: &Metadata) -> Result<Self> {
-        let source = InMemory::new(array, shape_of(array, has_channels))?;
+    fn like_file(name: &str, array: &Array, has_channels: Option<bool>, metadata: &Metadata) -> Result<Self> {
+        let source = InMemory::new(array, shape_of(array, has_channels == Some(true)))?;
         let mut bytes = cutex_ops::data::zeros(source.shape.bytes(array.dtype)? as usize)?;
         // SAFETY: `InMemory::new` has checked that the array is dense and on the host, and its owner keeps it allocated.
         bytes.copy_from_slice(unsafe { &*array.host_bytes()? });
-        Ok(Self::of_file(&Input::from_bytes(name, source.shape, array.dtype, bytes, metadata.0.clone())?))
+        Ok(Self::of_file(&Input::from_bytes(
+            name,
+            source.shape,
+            has_channels.is_some(),
+            array.dtype,
+            bytes,
+            metadata.0.clone(),
+        )?))
     }
 
     #[getter]

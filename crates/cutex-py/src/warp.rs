@@ -37,7 +37,7 @@ pub struct Keywords<'py> {
     antialias: bool,
     order: i64,
     mode: Option<String>,
-    cval: f32,
+    cval: f64,
     label: Option<i128>,
     weights: String,
 }
@@ -60,7 +60,7 @@ impl Keywords<'_> {
         let options = Options::default()
             .order(order)
             .mode(mode)
-            .fill(self.cval)
+            .fill_double(self.cval)
             .antialias(self.antialias)
             .weights(weights(&self.weights)?);
         Ok((request, self.label.into_iter().fold(options, Options::fill_label)))

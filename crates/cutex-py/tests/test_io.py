@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cutex import io
+from cutex import Note, io
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.tif", "a.h5", "a.nii.gz", "slices/"])
@@ -53,3 +53,14 @@ def test_errors_are_ordinary_exceptions():
         with pytest.raises(kind):
             call()
     assert [path.name for path in Path().iterdir()] == ["cut.tif"]
+
+
+def test_a_tiff_records_a_tiny_pixel_or_says_that_it_cannot(tmp_path):
+    path, volume = tmp_path / "a.tif", np.zeros((5, 6, 7), "u2")
+    io.write(path, volume, io.Metadata((3e-10, 2e-10, 1e-10), "m"))
+    with tifffile.TiffFile(path) as file:
+        assert file.imagej_metadata["unit"] == "nm"
+        assert [*file.pages[0].resolution, file.imagej_metadata["spacing"]] == pytest.approx([10, 5, 0.3])
+    with pytest.warns(Note, match="left out"):
+        io.write(path, volume, io.Metadata((3e-10, 2e-10, 1e-10)))
+    assert io.read(path)[1].spacing is None

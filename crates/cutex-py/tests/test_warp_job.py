@@ -63,3 +63,18 @@ def test_an_antialiased_zoom_is_a_triangle_filter(shape, factors):
     assert_allclose(cutex.ndimage.zoom(array, 1 / np.array(factors), **options), expected, atol=1e-6)
     with pytest.raises(ValueError, match="float32"):
         cutex.ndimage.zoom(array.astype(float), 0.5, **options)
+
+
+def test_the_metadata_says_whether_a_short_axis_is_channels():
+    array = np.ones((8, 9, 3), "f4")
+    for metadata, last in [
+        (io.Metadata(), 3),
+        (io.Metadata(channels=False), 6),
+        (io.Metadata((2, 2), "um"), 3),
+        (io.Metadata((2, 2, 2), "um"), 6),
+    ]:
+        assert cutex.warp((array, metadata), zoom=2)[0].shape == (16, 18, last)
+
+
+def test_order_0_fills_doubles_exactly():
+    assert cutex.warp(np.ones((8, 9)), rotate=30, order=0, cval=-9999.9)[0][0, 0] == -9999.9

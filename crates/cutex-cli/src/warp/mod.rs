@@ -114,17 +114,17 @@ fn factors(text: &str) -> Result<Factors, &'static str> {
 #[derive(Clone, Copy)]
 enum Fill {
     Integer(i128),
-    Float(f32),
+    Float(f64),
 }
 
 fn fill(text: &str) -> Result<Fill, std::num::ParseFloatError> {
     let number: f64 = text.parse()?;
     // An integer keeps all its digits, however it is written. Zero keeps its sign.
     Ok(match text.parse() {
-        _ if number == 0.0 || number.fract() != 0.0 => Fill::Float(number as f32),
+        _ if number == 0.0 || number.fract() != 0.0 => Fill::Float(number),
         Ok(integer) => Fill::Integer(integer),
         Err(_) if number.abs() <= u64::MAX as f64 => Fill::Integer(number as i128),
-        Err(_) => Fill::Float(number as f32),
+        Err(_) => Fill::Float(number),
     })
 }
 
@@ -190,7 +190,7 @@ impl Args {
             .weights(args::weights(self.exact));
         match self.cval {
             Fill::Integer(label) => options.fill_label(label),
-            Fill::Float(value) => options.fill(value),
+            Fill::Float(value) => options.fill_double(value),
         }
     }
 }

@@ -56,20 +56,20 @@ pub fn in_memory(shape: Shape, dtype: DType, values: Vec<u8>, is_big_endian: boo
 
 impl Input {
     /// Wraps an array in memory so that it can be used like one in a file. The values are in this machine's byte order,
-    /// and `name` identifies the array in messages. Unless the shape has channels, they [can be
+    /// and `name` identifies the array in messages. Unless `declares_channels` is set, they [can be
     /// inferred](Self::infer_channels).
     #[doc(hidden)]
     pub fn from_bytes(
         name: &str,
         shape: Shape,
+        declares_channels: bool,
         dtype: DType,
         values: Vec<u8>,
         metadata: Metadata,
     ) -> crate::Result<Self> {
         reading(name.as_ref(), || {
             shape.check_part(&shape.whole(), dtype, values.len())?;
-            let is_bare = shape.channels() == 1 && metadata == Metadata::default();
-            let channels = if is_bare { Channels::Undeclared } else { Channels::Declared };
+            let channels = if declares_channels { Channels::Declared } else { Channels::Undeclared };
             Ok(Self {
                 metadata,
                 channels,

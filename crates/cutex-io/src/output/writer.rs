@@ -9,6 +9,7 @@ use super::file::FileWriter;
 use super::folder::FolderWriter;
 use crate::axes::AxisLetters;
 use crate::error::{Note, Result, require, writing};
+use crate::formats::tiff;
 use crate::metadata::Metadata;
 
 /// An output that is being written. Dropping it removes what it has written.
@@ -52,6 +53,15 @@ impl Output {
             _ => dtype,
         };
         let mut notes = Vec::new();
+        if matches!(self.format, Format::Tiff | Format::Folder) {
+            metadata.spacing = metadata.spacing.and_then(|spacing| tiff::storable(spacing, &mut notes));
+        }
+        if let (Format::Folder, letter @ ("t" | "c")) = (self.format, &metadata.letters.outer[..]) {
+            let kind = if letter == "t" { "time points" } else { "channels" };
+            notes.push(Note(format!(
+                "a folder does not record that its planes are {kind}, so they will be read as slices"
+            )));
+        }
         let target = writing(&self.given, || {
             let (bytes, free) = (
                 shape.bytes(dtype)?,

@@ -25,6 +25,8 @@ pub struct Options {
     pub(crate) weights: Weights,
     pub(crate) mode: Mode,
     pub(crate) fill: f32,
+    /// The fill value before it was rounded to `f32`.
+    pub(crate) double_fill: f64,
     /// The fill value, if it was given as an integer.
     pub(crate) label: Option<i128>,
     pub(crate) antialias: bool,
@@ -49,13 +51,19 @@ impl Options {
     /// Sets the fill value of the constant modes, for every channel.
     #[doc(alias = "cval")]
     pub fn fill(self, fill: f32) -> Self {
-        Self { fill, label: None, ..self }
+        self.fill_double(fill.into())
+    }
+
+    /// Sets a fill value that a job at order 0 writes exactly to `f64` images.
+    #[doc(hidden)]
+    pub fn fill_double(self, fill: f64) -> Self {
+        Self { fill: fill as f32, double_fill: fill, label: None, ..self }
     }
 
     /// Sets an integer fill value. At order 0, a [job](crate::jobs::warp) writes it exactly to 32-bit and 64-bit label
     /// images, without rounding it to `f32`.
     pub fn fill_label(self, label: i128) -> Self {
-        Self { fill: label as f32, label: Some(label), ..self }
+        Self { fill: label as f32, double_fill: label as f64, label: Some(label), ..self }
     }
 
     /// Sets whether the input is low-pass filtered along the axes that an affine map shrinks. The filter is a triangle

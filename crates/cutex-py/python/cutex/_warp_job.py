@@ -28,8 +28,10 @@ def _source(name: str, value: Any, dataset: str | None = None, is_table: bool = 
         return source
     is_pair = isinstance(value, tuple) and len(value) == 2 and isinstance(value[1], Metadata)
     array, metadata = value if is_pair else (value, Metadata())
-    values = _native.Array.from_numpy(plain(to_host(array), "C"))
-    return _native.Source.like_file(name, values, bool(metadata.channels), metadata._recorded)
+    values, has_channels = plain(to_host(array), "C"), metadata.channels
+    if has_channels is None and len(metadata.spacing or ()) == values.ndim:
+        has_channels = False
+    return _native.Source.like_file(name, _native.Array.from_numpy(values), has_channels, metadata._recorded)
 
 
 def _numbers(value: Any) -> list[float] | None:
@@ -63,7 +65,8 @@ def warp(
 
     `input` and `like` are each a path, an array, or an array and its metadata as `io.read` returns them. `matrix` and
     `map` are arrays or paths, and `transform` and `flirt` are paths. The result goes to the file `output`. Without
-    one, it is returned as a NumPy array and its metadata. Arrays pass through the host.
+    one, it is returned as a NumPy array and its metadata. Arrays pass through the host. Except at order 0, types
+    that are wider than `float32` are computed as `float32`.
 
     >>> series = np.zeros((5, 8, 12), "uint16")
     >>> result, metadata = warp((series, Metadata((1, 0.5, 0.25), "um")), spacing=0.5, axes="tyx", antialias=True)

@@ -188,7 +188,8 @@ pub fn open(node: &Node) -> Result<Input> {
         chunk.map(|chunk| Chunking::new(from_end(&chunk, spatial + 2), from_end(&chunk, spatial + 1)));
     let mut input = Input::new(shape, dtype, Regions { reader, axes, kept });
     input.metadata.letters = letters.unwrap_or_default();
-    input.metadata.letters.last.take_if(|&mut last| last == 'c' && matches!(channels, 3 | 4));
+    let is_colour = matches!(channels, 3 | 4) && node.string("channels") != "separate";
+    input.metadata.letters.last.take_if(|&mut last| last == 'c' && is_colour);
     input.metadata.spacing = spacing(node).and_then(Spacing::if_meaningful);
     Ok(Input { chunking, files, is_in_container: true, channels: Channels::Declared, ..input })
 }

@@ -112,6 +112,10 @@ impl Hdf5Writer {
             "c"
         }));
         set_text(&dataset, "axes", &axes.join(":"))?;
+        if metadata.letters.last == Some('c') {
+            // Without this, three or four channels are read as the colours of a picture.
+            set_text(&dataset, "channels", "separate")?;
+        }
         if let Some(spacing) = metadata.spacing.filter(|spacing| spacing.unit != Some(Unit::Inch)) {
             let x_last = |[x, y, z]: [f64; 3]| [z, y, x];
             set_floats(&dataset, "pixel_size", &x_last(spacing.step)[3 - rank..])?;

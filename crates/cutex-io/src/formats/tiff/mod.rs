@@ -15,4 +15,4 @@ mod write;
 
 pub use directory::Directory;
 pub use read::open;
-pub use write::header;
+pub use write::{header, storable};

@@ -8,7 +8,8 @@ use cutex_data::{DType, Shape};
 use tiff::encoder::{Rational, TiffEncoder, TiffKind, TiffKindBig, TiffKindStandard};
 use tiff::tags::Tag;
 
-use crate::metadata::{Metadata, Unit};
+use crate::error::Note;
+use crate::metadata::{Metadata, Spacing, Unit};
 
 /// Builds the header and the directories, for values in this machine's byte order. BigTIFF is used only if the file
 /// needs it. The pages are in ImageJ's order: time points, then slices, then channels.
@@ -39,13 +40,29 @@ fn imagej_description(shape: &Shape, pages: usize, metadata: &Metadata) -> Resul
     if channels == 1 && slices > 1 && frames > 1 {
         writeln!(text, "hyperstack=true")?;
     }
-    if let Some(spacing) = metadata.spacing.filter(|spacing| spacing.unit != Some(Unit::Inch)) {
+    if let Some(spacing) = metadata.spacing {
         spacing.unit.map_or(Ok(()), |unit| writeln!(text, "unit={}", unit.symbol()))?;
         writeln!(text, "spacing={}", spacing.step[2])?;
     }
     stack.frame_interval.map_or(Ok(()), |interval| writeln!(text, "finterval={interval}"))?;
     stack.time_unit.map_or(Ok(()), |unit| writeln!(text, "tunit={unit}"))?;
     Ok(text)
+}
+
+/// A resolution is a fraction of 32-bit numbers, so a pixel size far from 1 is converted to a unit that suits it. If there is
+/// no such unit, the size is left out.
+pub fn storable(spacing: Spacing, notes: &mut Vec<Note>) -> Option<Spacing> {
+    let converted = |unit| Some(Spacing::new(spacing.in_unit(unit)?, Some(unit)));
+    let mut candidates =
+        [Some(spacing), converted(Unit::Nanometre), converted(Unit::Metre)].into_iter().flatten();
+    let fitting = candidates.find(|spacing| spacing.step[..2].iter().all(|step| (1e-9..=1e9).contains(step)));
+    if fitting.is_none() {
+        notes.push(Note(format!(
+            "a TIFF cannot record a pixel size of {:e}, so it is left out",
+            spacing.step[0]
+        )));
+    }
+    fitting
 }
 
 /// The resolution in pixels per unit length, as the closest fraction whose terms fit into 32 bits.
@@ -75,7 +92,9 @@ fn directories<K: TiffKind>(shape: &Shape, dtype: DType, metadata: &Metadata, st
     };
     let is_hyperstack = metadata.hyperstack.is_some()
         || ['c', 't'].iter().any(|&letter| metadata.letters.length(shape, letter) > 1);
-    let is_described = is_hyperstack || (metadata.spacing.is_some() && unit != 2);
+    // Dots per inch need no description, unless the slices have a spacing of their own.
+    let is_described =
+        is_hyperstack || (metadata.spacing.is_some() && (unit != 2 || (planes > 1 && step[2] != step[0])));
 
     let mut bytes = Cursor::new(Vec::new());
     let mut encoder = TiffEncoder::<_, K>::new_generic(&mut bytes)?;

@@ -20,8 +20,8 @@ pub fn of_fill(options: &Options, dtype: DType) -> Result<[u8; 8]> {
         (DType::I32, Some(label)) => bytes = bytemuck::cast(saturated!(i32, label)),
         (DType::U64, Some(label)) => bytes = bytemuck::cast(saturated!(u64, label)),
         (DType::I64, Some(label)) => bytes = bytemuck::cast(saturated!(i64, label)),
-        (_, label) => {
-            let fill = [label.map_or(options.fill.into(), |label| label as f64); 2];
+        _ => {
+            let fill = [options.double_fill; 2];
             let values = bytemuck::cast_slice(&fill[..8 / dtype.size()]);
             DType::F64.convert(values, dtype, &mut bytes).map_err(Error::data)?;
         }
