@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs cutex's tests on this machine's GPU and CPU. A missing GPU is a failure.
+# Run one suite at a time, on a GPU that nothing else uses: the stress tests measure its free memory, and fill it.
 #   run.sh [FILTER]     the tests
 #   run.sh --python     the Python package's tests, which need pytest, SciPy, h5py, tifffile, Pillow, CuPy and PyTorch
 #   run.sh --sanitize   the GPU's tests, with fewer random cases, under compute-sanitizer's memcheck and racecheck

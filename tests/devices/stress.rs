@@ -1,4 +1,6 @@
 //! Many threads, many launches and too little memory, after which a device holds what it held before.
+//!
+//! Free memory is counted for the whole GPU, so no other process may use it while these tests run.
 
 use cutex::{Array2d, Buffer1d, Buffer2d, Device, Pinned, Sampler};
 use cutex_ops::resample::{Affine2d, Options, Order, warp};
@@ -9,6 +11,15 @@ use crate::support::{Result, assert_fails, random_bits, tests};
 /// The bytes that the process has in memory.
 fn resident() -> Result<u64> {
     Ok(std::fs::read_to_string("/proc/self/statm")?.split(' ').nth(1).unwrap().parse::<u64>()? * 4096)
+}
+
+fn assert_gpu_memory_is_free_again(device: &Device, before: u64) -> Result<()> {
+    let after = device.free_memory()?;
+    assert!(
+        after + (8 << 20) > before,
+        "the GPU's free memory fell from {before} to {after} bytes: cutex leaks, or another process uses the GPU"
+    );
+    Ok(())
 }
 
 /// Each thread makes and drops every kind of thing, and checks its own results.
@@ -47,7 +58,9 @@ tests! {
         // Over a million launches.
         churn(device, 63)?;
         assert_eq!((device.usage().bytes, device.usage().objects), (0, 0));
-        assert!(device.free_memory()? + (8 << 20) > free && resident()? < held + (16 << 20), "{free}, {held}");
+        let now_held = resident()?;
+        assert!(now_held < held + (16 << 20), "the host's memory grew from {held} to {now_held} bytes");
+        assert_gpu_memory_is_free_again(device, free)?;
     }
 
     [gpu, alone] fn work_goes_on_after_a_huge_shortage_of_memory(device) {
@@ -62,6 +75,6 @@ tests! {
             ballast.clear();
             churn(device, 1)?;
         }
-        assert!(device.free_memory()? + (8 << 20) > free);
+        assert_gpu_memory_is_free_again(device, free)?;
     }
 }

@@ -62,6 +62,11 @@ class Cutex:
         assert error in done.stderr and ("error" in done.stderr) == bool(error), done.stderr
         return int(done.stdout.split()[-1]) * 1024
 
+    def idle_memory(self):
+        """The peak of a tiny job, in bytes. On a GPU most of it is the driver's."""
+        np.save("tiny.npy", np.ones((8, 8), "f4"))
+        return self.peak_memory("warp tiny.npy --zoom 1 -o idle.npy")
+
     def bytes_read(self, line):
         """Linux adds what a child has read to its parent's count when the child ends."""
 

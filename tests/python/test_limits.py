@@ -88,7 +88,7 @@ LIARS = {
 @pytest.fixture
 def refused_at_once(cutex):
     np.save("small.npy", SMALL)
-    idle = cutex.peak_memory("warp small.npy --zoom 1 -o idle.npy")
+    idle = cutex.idle_memory()
 
     def check(line, error):
         before = set(os.listdir())
@@ -124,7 +124,7 @@ def test_a_stack_that_claims_more_planes_than_it_has(cutex, refused_at_once, des
     else:
         # Programs that extract pages keep such descriptions, so the pages that exist are read.
         assert f"{SIDE**2} pages" in cutex(f"{line} -o out.npy") and np.load("out.npy").shape == (4, 4)
-        assert cutex.peak_memory(f"{line} -o out.npy") < 100 << 20
+        assert cutex.peak_memory(f"{line} -o out.npy") < cutex.idle_memory() + (20 << 20)
 
 
 def test_a_transform_that_claims_more_than_its_file_holds(refused_at_once):
