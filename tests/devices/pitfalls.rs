@@ -1,4 +1,4 @@
-//! Common mistakes with CUDA textures. Those that cutex rejects at compile time are tested in `../ui`.
+//! Common mistakes with CUDA textures. Those that cutex rejects at compile time are tested in `../misuse`.
 
 use cutex::*;
 use cutex_ops::resample::{Affine2d, Options, warp};

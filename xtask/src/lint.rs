@@ -21,7 +21,8 @@ pub fn run() -> Result<()> {
         "rust-cuda/example/src",
         "rust-cuda/example/kernels/src",
         "tests/driver",
-        "tests/ui",
+        "tests/misuse/ui",
+        "tests/misuse/ui/cuda",
     ] {
         let files = fs::read_dir(root().join(folder))?.flatten().map(|entry| entry.path());
         rustfmt.args(files.filter(|file| file.extension().is_some_and(|extension| extension == "rs")));
