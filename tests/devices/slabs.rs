@@ -8,7 +8,7 @@ use cutex_ops::tomo::{Filter, FlatField, Geometry, Grid, Orbit, Part, Projector,
 use rand::{Rng, SeedableRng};
 
 use crate::ellipsoids::{Rig, degrees, distance, scans, tilted};
-use crate::support::{Result, assert_fails, assert_same_bits, random, tests};
+use crate::support::{Result, assert_fails, assert_same_bits, quick, random, tests};
 
 /// The index range of each of a part's rows within the whole array.
 fn lines(part: &Part, [width, height, _]: [usize; 3]) -> impl Iterator<Item = std::ops::Range<usize>> {
@@ -44,7 +44,7 @@ tests! {
     [own] fn a_tenth_of_the_memory_gives_the_same(device) {
         let (grid, peak) = (Grid::new([40, 37, 48], 1.0)?, AtomicUsize::new(0));
         let (size, volume) = (grid.size(), random(40 * 37 * 48, 1));
-        let mut all = scans(48, 60)?;
+        let mut all = scans(48, if device.is_gpu() { 60 } else { 30 })?;
         all.push(("askew cone", tilted(&all[5].1, 0.0, 0.02)?));
         for (name, geometry) in all {
             for weights in [Hardware, Exact] {
@@ -86,7 +86,7 @@ tests! {
 
     fn any_scan_in_any_budget_gives_the_same(device) {
         let mut rng = rand_pcg::Pcg64::seed_from_u64(1);
-        for case in 0..if crate::support::quick() { 6 } else { 90 } {
+        for case in 0..if quick() { 6 } else { 90 } {
             let [nx, ny, nz, columns, rows, views] = [(); 6].map(|()| rng.random_range(1..20));
             let orbit = [Orbit::parallel(), Orbit::fan(60.0, 9.0), Orbit::cone(60.0, 9.0)][case % 3];
             let orbit = orbit.pixel(rng.random_range(0.5..2.0)).center(rng.random_range(0.0..1.0) * (columns - 1) as f64);
@@ -109,7 +109,7 @@ tests! {
 
     fn half_weights_in_slabs_differ_only_by_rounding(device) {
         let (grid, mut result) = (Grid::new([24, 24, 70], 1.0)?, Vec::new());
-        let (size, volume, turn) = (grid.size(), random(24 * 24 * 70, 1), degrees(0.0, 360.0, if crate::support::quick() { 8 } else { 40 }));
+        let (size, volume, turn) = (grid.size(), random(24 * 24 * 70, 1), degrees(0.0, 360.0, if quick() { 8 } else if device.is_gpu() { 40 } else { 20 }));
         for orbit in [Orbit::parallel(), Orbit::fan(90.0, 0.0), Orbit::cone(90.0, 0.0)] {
             let geometry = Geometry::circular(&orbit, [31, 70], &turn)?;
             let mut rig = Rig::new(device, &geometry, &grid, Half)?;

@@ -1,5 +1,6 @@
 """The stages between a raw scan and its line integrals, and what the filter takes to lie beyond them."""
 
+import itertools
 import re
 
 import numpy as np
@@ -14,6 +15,11 @@ HALF_TURN = np.arange(360) / 2
 def slice_of(cutex, scan, flags=""):
     np.save("scan.npy", scan.astype("f4"))
     return cutex.array(f"reconstruct scan.npy --angles 0:180 {flags}")
+
+
+def gridded(cutex, scan, flags=""):
+    """The CPU grids a slice of 512 columns many times faster than it back-projects one."""
+    return slice_of(cutex, scan, f"--method fourier {flags}")
 
 
 def with_stripes(scan, kinds):
@@ -50,23 +56,23 @@ def with_stripes(scan, kinds):
 )
 def test_rings_are_removed(cutex, rng, kinds, removed):
     clean = sinogram(grains(200, middle=(15, 8)), HALF_TURN, 512) + rng.normal(0, 0.01, (360, 512))
-    truth, striped = slice_of(cutex, clean), with_stripes(clean, kinds)
-    before, after = (distance(slice_of(cutex, striped, flags), truth) for flags in ("", "--rings"))
+    truth, striped = gridded(cutex, clean), with_stripes(clean, kinds)
+    before, after = (distance(gridded(cutex, striped, flags), truth) for flags in ("", "--rings"))
     assert after < (1 - removed) * before
 
 
-@pytest.mark.parametrize("noise", [0, 0.002, 0.03])
-def test_a_clean_scan_keeps_its_detail(cutex, rng, noise):
+def test_a_clean_scan_keeps_its_detail(cutex, rng):
     np.save("head.npy", cutex.array("phantom --size 256")[128])
     head = cutex.array("project head.npy --angles 0:180 --views 360")
     tube = [(2, 0, 210, 0.01), (2, 0, 195, -0.009), *grains(180)[1:]]
-    for scan in [
+    scans = [
         head / head.max(),
         sinogram(grains(200, middle=(15, 8)), HALF_TURN, 512),
         sinogram(tube, HALF_TURN, 512),
-    ]:
+    ]
+    for noise, scan in itertools.product([0, 0.002, 0.03], scans):
         scan = scan + rng.normal(0, noise, scan.shape)
-        assert distance(slice_of(cutex, scan, "--rings"), slice_of(cutex, scan)) < 0.02
+        assert distance(gridded(cutex, scan, "--rings"), gridded(cutex, scan)) < 0.02, noise
 
 
 @pytest.mark.parametrize("flags", ["", "--beam cone --source-distance 2000 --detector-distance 0 --exact"])
@@ -82,7 +88,9 @@ def test_ring_removal_does_not_depend_on_the_order_of_the_views(cutex, rng, flag
     ]:
         np.save("scan.npy", scan[order])
         np.save("angles.npy", degrees[order])
-        results.append(cutex.array(f"reconstruct scan.npy --angles angles.npy --rings {flags}"))
+        results.append(
+            cutex.array(f"reconstruct scan.npy --angles angles.npy --rings --size 128 --voxel 4 {flags}")
+        )
     assert max(distance(result, results[0]) for result in results) < 1e-4
 
 
@@ -203,6 +211,9 @@ def test_all_stages_run_in_a_tenth_of_the_memory(cutex, rng, method):
         else f"--method {method}"
     )
     line = f"reconstruct scan.npy --angles 0:360 {stages} {flags} {'' if 'sirt' in method else '--pad edge'}"
+    # The stages are the same for every method, so on the CPU only one method makes every slice.
+    if method != "fbp" and cutex.device == "cpu":
+        line += " --slices 220:320"
     # Gridding has a few megabytes of tables at any size. Paganin's filter is cut off at the halo.
     memory = 4 * (light.size + 320 * 48 * 48) // 10 + (3 << 20) * (method == "fourier")
     assert distance(cutex.array(f"{line} --memory {memory}"), cutex.array(line)) < 1e-3

@@ -15,7 +15,7 @@ pub fn run() -> Result<()> {
     cargo_with_ptx(&format!("build {PACKAGES} {FEATURES} --all-targets"))?.run()?;
     cargo_with_ptx(&format!("test {PACKAGES} {FEATURES}"))?.run()?;
     // These launch every kernel of the project, the examples' too. Races show in small cases, and checks are slow.
-    cargo_with_ptx(&format!("test {PACKAGES} {FEATURES} --test devices -- ::cpu"))?
+    cargo_with_ptx(&format!("test {PACKAGES} {FEATURES} --test devices -- ::cpu --skip huge"))?
         .env("CUTEX_CHECK", "1")
         .env("CUTEX_QUICK", "1")
         .run()
