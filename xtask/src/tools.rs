@@ -1,5 +1,6 @@
 //! Finds the tools that the Rust toolchain does not include, and installs missing ones under `target/tools`.
 
+use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -33,6 +34,10 @@ fn from_conda(package: &str, file: &str) -> Result<PathBuf> {
 /// explicitly.
 pub fn provided_rust_src() -> Result<Option<PathBuf>> {
     const LIBRARY: &str = "lib/rustlib/src/rust/library";
+    // `.ci/run` runs two verbs at once, and neither may see sources that the other has half installed.
+    fs::create_dir_all(target())?;
+    let lock = File::create(target().join("rust-src.lock"))?;
+    lock.lock()?;
     if find_rust_src().is_ok() {
         return Ok(None);
     }
