@@ -74,7 +74,7 @@ impl ArgValidator {
     pub(crate) fn take_output(&mut self, output: &mut RawView) {
         self.owned_by(output.owner);
         #[cfg(not(target_arch = "nvptx64"))]
-        if !crate::view::is_gpu(self.owner) {
+        if !crate::owner::is_gpu(self.owner) {
             self.require(
                 output.launch == 0 && crate::claims::claim_output(output.address, self.launch),
                 ArgError::InUse,

@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use crate::atomic_operation::DType;
 use crate::handle::argument;
 use crate::sealed::Sealed;
 use crate::view::{RawView, Space};
@@ -24,30 +25,6 @@ pub trait Atomic: Element + Sealed {
 /// An [`Atomic`] integer, which also has bitwise operations.
 #[diagnostic::on_unimplemented(message = "this atomic operation is for integers, and `{Self}` is not one")]
 pub trait AtomicInteger: Atomic {}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum DType {
-    U32,
-    I32,
-    U64,
-    I64,
-    F32,
-    F64,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Operation {
-    Load,
-    Add,
-    Swap,
-    Min,
-    Max,
-    And,
-    Or,
-    Xor,
-    /// Compare-and-swap: swaps only if the element has these bits.
-    CompareExchange(u64),
-}
 
 macro_rules! atomic {
     ($($ty:ty: $number:ident, $word:ty);*) => {$(
@@ -113,12 +90,12 @@ macro_rules! atomic_methods {
         where
             T: $crate::Atomic,
         {
-            self.apply(index, $crate::atomics::Operation::Load, T::zeroed())
+            self.apply(index, $crate::atomic_operation::Operation::Load, T::zeroed())
         }
 
         #[inline(always)]
         #[track_caller]
-        fn apply(self, index: impl $crate::Index<$rank>, operation: $crate::atomics::Operation, value: T) -> T
+        fn apply(self, index: impl $crate::Index<$rank>, operation: $crate::atomic_operation::Operation, value: T) -> T
         where
             T: $crate::Atomic,
         {
@@ -126,7 +103,7 @@ macro_rules! atomic_methods {
             $crate::arch::check::atomic($space, address, index.xyz(), operation);
             // SAFETY: `address` returns an in-bounds, aligned element. Other threads access a buffer's element only
             // atomically, and for shared memory the CPU runs a whole block on one host thread.
-            unsafe { $crate::arch::atomic::apply($space, address, operation, value) }
+            T::from_word(unsafe { $crate::arch::atomic::apply(T::NUMBER, $space, address, operation, value.to_word()) })
         }
 
         /// Replaces an element with `value` if it is bitwise equal to `expected`. Returns the previous value, in `Ok`
@@ -138,7 +115,7 @@ macro_rules! atomic_methods {
         where
             T: $crate::Atomic,
         {
-            let before = self.apply(index, $crate::atomics::Operation::CompareExchange(expected.to_word()), value);
+            let before = self.apply(index, $crate::atomic_operation::Operation::CompareExchange(expected.to_word()), value);
             if before.to_word() == expected.to_word() { Ok(before) } else { Err(before) }
         }
     };
@@ -150,7 +127,7 @@ macro_rules! atomic_methods {
         where
             T: $crate::$bound,
         {
-            self.apply(index, $crate::atomics::Operation::$operation, value)
+            self.apply(index, $crate::atomic_operation::Operation::$operation, value)
         }
     )*};
 }

@@ -93,7 +93,7 @@ pub trait Handle: KernelArg + Sealed {
     #[inline]
     fn cuda_object(self) -> Option<u64> {
         let raw = self.raw();
-        crate::view::is_gpu(raw.owner).then_some(raw.object)
+        crate::owner::is_gpu(raw.owner).then_some(raw.object)
     }
 
     /// Converts the handle to a raw kernel argument. Pass it for a parameter of this handle's type when you launch a

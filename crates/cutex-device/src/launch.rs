@@ -3,7 +3,9 @@
 use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use crate::arg::{ArgError, ArgValidator};
-use crate::cpu::thread::{Dispatch, Job};
+use crate::cpu::running;
+use crate::cpu::scope::Job;
+use crate::cpu::thread::Dispatch;
 use crate::plan::{Cons, Instance, Nil, Parameters, Plan};
 use crate::{KernelArg, Rank};
 
@@ -60,7 +62,7 @@ pub struct Kernel {
     pub plan: Plan,
     pub parameter_bytes: usize,
     /// Runs some of the blocks on the CPU.
-    pub(crate) run: unsafe fn(&Job<'_>),
+    run: unsafe fn(&Job<'_>),
     slot: AtomicUsize,
 }
 
@@ -95,6 +97,17 @@ impl Kernel {
         }
         self.slot.load(Ordering::Relaxed)
     }
+}
+
+/// Runs a range of a launch's blocks. With `checks_races`, the range must cover the whole launch.
+///
+/// # Safety
+///
+/// The job's parameters have the kernel's types and have been validated, and no other job of the launch
+/// runs any of the same blocks.
+pub unsafe fn run_job(kernel: &Kernel, job: &Job<'_>, checks_races: bool) {
+    // SAFETY: as the caller promises.
+    running::enter(&kernel.plan, job, checks_races, || unsafe { (kernel.run)(job) });
 }
 
 /// A kernel's entry in the registry of all linked kernels.
@@ -223,7 +236,7 @@ pub unsafe fn launch<D: Rank, L: Launcher, A: Arguments>(
             shared_bytes: check.shared_bytes,
         })
     };
-    if device.owner() & 1 == 0 {
+    if !crate::owner::is_gpu(device.owner()) {
         crate::claims::release_outputs(launch);
     }
     outcome

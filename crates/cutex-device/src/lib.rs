@@ -42,6 +42,7 @@
 extern crate std;
 
 mod arg;
+mod atomic_operation;
 mod atomics;
 mod block;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -64,6 +65,7 @@ mod linear;
 pub mod math;
 mod mipmap;
 mod out;
+mod owner;
 mod per_thread;
 mod plan;
 mod print;
@@ -184,10 +186,10 @@ pub mod __private {
     #[cfg(not(target_arch = "nvptx64"))]
     pub use {
         crate::__entry as entry,
-        crate::cpu::running::run_job,
+        crate::cpu::scope::Job,
         crate::cpu::texture::{Descriptor, RawLevel},
-        crate::cpu::thread::{Job, run_blocks},
-        crate::launch::{Kernel, Queue, Registered, Submission, launch, placeholder},
+        crate::cpu::thread::run_blocks,
+        crate::launch::{Kernel, Queue, Registered, Submission, launch, placeholder, run_job},
         inventory,
     };
 }

@@ -1,7 +1,7 @@
 //! How a kernel is mapped to threads, and how its arguments are laid out.
 
 use crate::Rank;
-use crate::arch::thread::Scope;
+use crate::arch::scope::Scope;
 use crate::sealed::Sealed;
 use crate::signature::digest;
 
@@ -155,7 +155,7 @@ pub trait Instance {
     ///
     /// The requirements of `run_blocks` apply.
     #[cfg(not(target_arch = "nvptx64"))]
-    unsafe fn run(job: &crate::cpu::thread::Job<'_>);
+    unsafe fn run(job: &crate::cpu::scope::Job<'_>);
 
     /// Runs one thread of a launch.
     ///

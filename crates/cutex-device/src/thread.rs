@@ -3,7 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use crate::arch::thread::Scope;
+use crate::arch::scope::Scope;
 use crate::plan::{Cursor, Enter, KernelKind};
 use crate::rank::within;
 use crate::sealed::Sealed;

@@ -3,24 +3,31 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::Atomic;
-use crate::atomics::{DType, Operation};
+use crate::atomic_operation::{DType, Operation};
 use crate::view::Space;
 
+/// Applies an operation with the bits in `word`, and returns the bits of the previous value.
+///
 /// # Safety
 ///
-/// `address` points to an aligned `T`, which other threads access only through this function.
+/// `address` points to an aligned value of the type `number`, which other threads access only through this function.
 #[inline(always)]
-pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Operation, value: T) -> T {
-    let next = |before: u64| combine(T::NUMBER, space, operation, before, value.to_word());
-    T::from_word(if size_of::<T>() == 4 {
+pub(crate) unsafe fn apply(
+    number: DType,
+    space: Space,
+    address: u64,
+    operation: Operation,
+    word: u64,
+) -> u64 {
+    let next = |before: u64| combine(number, space, operation, before, word);
+    if matches!(number, DType::U32 | DType::I32 | DType::F32) {
         // SAFETY: as the caller promises.
-        let word = unsafe { AtomicU32::from_ptr(address as *mut u32) };
-        word.update(Relaxed, Relaxed, |before| next(before.into()) as u32).into()
+        let atomic = unsafe { AtomicU32::from_ptr(address as *mut u32) };
+        atomic.update(Relaxed, Relaxed, |before| next(before.into()) as u32).into()
     } else {
         // SAFETY: as the caller promises.
         unsafe { AtomicU64::from_ptr(address as *mut u64) }.update(Relaxed, Relaxed, next)
-    })
+    }
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@
 
 use super::races::{Access, AccessKind};
 use super::running::{self, is_between_phases, needs_checks};
-use crate::atomics::Operation;
+use crate::atomic_operation::Operation;
 use crate::view::{Checked, Space};
 
 #[inline(always)]

@@ -9,11 +9,12 @@ pub mod memory;
 pub mod print;
 mod races;
 pub mod running;
+pub mod scope;
 pub mod surface;
 pub mod texture;
 pub mod thread;
 
-use crate::view::is_gpu;
+use crate::owner::is_gpu;
 
 /// Panics if a handle belongs to a GPU. Host code can hold such a handle, but cannot dereference its addresses.
 #[inline(always)]

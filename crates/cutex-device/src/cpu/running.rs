@@ -6,8 +6,8 @@ use core::ptr;
 use std::vec;
 
 use super::races::Races;
-use super::thread::Job;
-use crate::launch::Kernel;
+use super::scope::Job;
+use crate::plan::Plan;
 
 /// The state of a running job.
 pub struct Running<'a> {
@@ -39,26 +39,20 @@ impl Drop for Restore {
     }
 }
 
-/// Runs a range of a launch's blocks. With `checks_races`, the range must cover the whole launch.
-///
-/// # Safety
-///
-/// The job's parameters have the kernel's types and have been validated, and no other job of the launch
-/// runs any of the same blocks.
-pub unsafe fn run_job(kernel: &Kernel, job: &Job<'_>, checks_races: bool) {
+/// Calls `work` with `job` as this thread's running job.
+pub fn enter(plan: &Plan, job: &Job<'_>, checks_races: bool, work: impl FnOnce()) {
     let mut memory = vec![0u128; job.shared_bytes.div_ceil(size_of::<u128>())];
-    let races = checks_races.then(|| Races::new(kernel.plan.span(), kernel.plan.axes).into());
+    let races = checks_races.then(|| Races::new(plan.span(), plan.axes).into());
     let running = Running { job, shared: memory.as_mut_ptr() as u64, races };
     let flags = if checks_races { CHECKING } else { 0 };
     let _restore = Restore(RUNNING.replace((&raw const running).cast()), FLAGS.replace(flags));
-    // SAFETY: as the caller promises.
-    unsafe { (kernel.run)(job) }
+    work();
 }
 
 /// Calls `work` with the running job, if this thread has one.
 #[inline(always)]
 pub fn with<T>(work: impl FnOnce(&Running<'_>) -> T) -> Option<T> {
-    // SAFETY: the pointer is null, or is set by a call of `run_job` that has not returned.
+    // SAFETY: the pointer is null, or is set by a call of `enter` that has not returned.
     unsafe { RUNNING.get().as_ref() }.map(work)
 }
 

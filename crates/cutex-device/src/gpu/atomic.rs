@@ -2,15 +2,22 @@
 
 use core::arch::asm;
 
-use crate::Atomic;
-use crate::atomics::{DType, Operation};
+use crate::atomic_operation::{DType, Operation};
 use crate::view::Space;
 
+/// Applies an operation with the bits in `word`, and returns the bits of the previous value.
+///
 /// # Safety
 ///
-/// `address` points to an aligned `T`.
+/// `address` points to an aligned value of the type `number`.
 #[inline(always)]
-pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Operation, value: T) -> T {
+pub(crate) unsafe fn apply(
+    number: DType,
+    space: Space,
+    address: u64,
+    operation: Operation,
+    word: u64,
+) -> u64 {
     macro_rules! atom {
         ($name:expr, $class:ident $word:ty, $list:literal, $($operand:expr),*) => {{
             let before: $word;
@@ -33,8 +40,7 @@ pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Ope
             u64::from(value)
         }};
     }
-    let word = value.to_word();
-    let (operation, signed) = as_integer::<T>(operation, word);
+    let (operation, signed) = as_integer(number, operation, word);
     macro_rules! integer {
         ($bits:literal, $class:ident $word:ty) => {
             match operation {
@@ -53,24 +59,24 @@ pub(crate) unsafe fn apply<T: Atomic>(space: Space, address: u64, operation: Ope
         };
     }
     // SAFETY: as the caller promises.
-    T::from_word(unsafe {
-        match (T::NUMBER, operation) {
+    unsafe {
+        match (number, operation) {
             (DType::F32, Operation::Add) => atom!("add.f32", reg32 u32, "{}", word),
             (DType::F64, Operation::Add) => atom!("add.f64", reg64 u64, "{}", word),
             (DType::U64 | DType::I64 | DType::F64, _) => integer!("64", reg64 u64),
             _ => integer!("32", reg32 u32),
         }
-    })
+    }
 }
 
 /// Maps an operation to the equivalent integer operation on the value's bits, and returns whether that one is signed.
 /// This is needed because the hardware has no atomic minimum or maximum for floats.
 #[inline(always)]
-fn as_integer<T: Atomic>(operation: Operation, word: u64) -> (Operation, bool) {
-    let (is_nan, is_negative) = match T::NUMBER {
+fn as_integer(number: DType, operation: Operation, word: u64) -> (Operation, bool) {
+    let (is_nan, is_negative) = match number {
         DType::F32 => (f32::from_bits(word as u32).is_nan(), (word as i32) < 0),
         DType::F64 => (f64::from_bits(word).is_nan(), (word as i64) < 0),
-        number => return (operation, matches!(number, DType::I32 | DType::I64)),
+        _ => return (operation, matches!(number, DType::I32 | DType::I64)),
     };
     // A comparison with a positive float matches the signed integer comparison of the bits. A comparison with a
     // negative float matches the reversed unsigned comparison.

@@ -1,6 +1,6 @@
 //! No-op versions of the CPU device's access checks.
 
-use crate::atomics::Operation;
+use crate::atomic_operation::Operation;
 use crate::view::{Checked, Space};
 
 #[inline(always)]

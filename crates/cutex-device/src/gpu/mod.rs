@@ -10,6 +10,7 @@ pub mod half2;
 pub mod math;
 pub mod memory;
 pub mod print;
+pub mod scope;
 pub mod surface;
 pub mod texture;
 pub mod thread;

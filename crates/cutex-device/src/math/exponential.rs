@@ -1,7 +1,8 @@
 //! Exponentials, logarithms, and what is built on them.
 
+use super::helpers::{ROUNDER, polynomial, two_to};
 use super::pair::{DoubleFloat, LN_2, LOG2_E};
-use super::{ROUNDER, fma, polynomial, to_i32, trunc, two_to};
+use crate::arch::math::{fma, to_i32, trunc};
 
 /// Coefficients of `(exp(r) - 1 - r) / r^2`, for `|r| <= ln(2) / 2`.
 const EXPONENTIAL: [f32; 5] = [4.999_999_4e-1, 1.666_652e-1, 4.166_827_7e-2, 8.368_874e-3, 1.382_018_3e-3];

@@ -1,7 +1,8 @@
 //! The inverse trigonometric functions.
 
+use super::helpers::polynomial;
 use super::pair::{DoubleFloat, PI};
-use super::{fma, polynomial, sqrt};
+use crate::arch::math::{fma, sqrt};
 
 const RIGHT_ANGLE: DoubleFloat = DoubleFloat { high: PI.high / 2.0, low: PI.low / 2.0 };
 

@@ -1,6 +1,6 @@
 //! Double-float arithmetic, for the steps that need more than 24 bits of precision.
 
-use super::fma;
+use crate::arch::math::fma;
 
 /// The unevaluated sum `high + low`, where `low` is far smaller than `high`.
 #[derive(Clone, Copy)]

@@ -6,8 +6,9 @@
 
 use core::f32::consts::{FRAC_1_PI, FRAC_2_PI};
 
+use super::helpers::{ROUNDER, polynomial, two_to};
 use super::pair::{DoubleFloat, PI};
-use super::{ROUNDER, fma, polynomial, two_to};
+use crate::arch::math::fma;
 
 /// The third part of pi: its difference from the two floats in [`PI`].
 const PI_REST: f32 = -3.430_249e-15;
