@@ -6,8 +6,7 @@
 
 use std::collections::HashSet;
 
-use super::Edit;
-use super::parse::{Function, Ptx, Word};
+use super::parse::{Edit, Function, Ptx, Word};
 
 const CONVERSION: &str = "cvta.param.u64";
 

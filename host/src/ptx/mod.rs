@@ -7,6 +7,7 @@
 #![cfg_attr(not(feature = "cuda"), allow(dead_code))]
 
 mod constants;
+mod expected;
 mod panics;
 mod parse;
 #[cfg(test)]
@@ -14,36 +15,10 @@ mod tests;
 
 use std::ops::Range;
 
-use cutex_device::__private::Kernel;
-
-pub use self::parse::{Function, Ptx};
-
-/// A range of the text, and its replacement.
-type Edit = (Range<usize>, String);
-
-/// What the host expects of a PTX entry.
-pub struct Expected<'a> {
-    name: &'a str,
-    entry: &'a str,
-    signature: u64,
-    parameter_bytes: usize,
-    threads: u32,
-    min_blocks: u32,
-}
-
-impl From<&Kernel> for Expected<'static> {
-    fn from(&Kernel { name, entry, plan, parameter_bytes, .. }: &Kernel) -> Self {
-        // PTX integers are signed, so the signature comment in the PTX has only the upper 63 bits.
-        Self {
-            name,
-            entry,
-            signature: plan.signature >> 1,
-            parameter_bytes,
-            threads: plan.threads(),
-            min_blocks: plan.min_blocks,
-        }
-    }
-}
+pub use self::expected::Expected;
+use self::expected::check_entry;
+use self::parse::Edit;
+pub use self::parse::Ptx;
 
 #[derive(Debug)]
 pub struct Prepared {
@@ -128,21 +103,4 @@ pub fn prepare(text: &str, expected: &[Expected<'_>], numbered: usize) -> Result
         done = range.end;
     }
     Ok(Prepared { text: prepared + &text[done..], entries, panic_kernels })
-}
-
-fn check_entry<'p>(ptx: &'p Ptx<'_>, kernel: &Expected<'_>) -> Result<&'p Function<'p>, String> {
-    let name = kernel.name;
-    let entry = ptx.entry(kernel.entry).ok_or_else(|| format!("it has no kernel `{name}`"))?;
-    if ptx.signature(entry) != Some(kernel.signature) {
-        return Err(format!(
-            "the kernel `{name}` has other arguments or options there, or lays a struct out otherwise (`#[repr(C)]` prevents that)"
-        ));
-    }
-    if entry.parameters != [kernel.parameter_bytes] {
-        return Err(format!(
-            "the kernel `{name}` takes {:?} bytes there, and {} here",
-            entry.parameters, kernel.parameter_bytes
-        ));
-    }
-    Ok(entry)
 }

@@ -6,7 +6,8 @@
 
 use std::collections::HashSet;
 
-use super::{Edit, Expected, Ptx};
+use super::expected::Expected;
+use super::parse::{Edit, Ptx};
 
 const PARAMETER: &str = ", .param .u64 cutex_report";
 const SHARED: &str = "\n.shared .align 16 .b8 cutex_shared_report[16];\n";

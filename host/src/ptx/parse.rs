@@ -3,6 +3,9 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+/// A range of the text, and its replacement.
+pub type Edit = (Range<usize>, String);
+
 pub struct Ptx<'a> {
     text: &'a str,
     /// The byte ranges of words and punctuation characters. Comments and strings are skipped.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::raw_region::HostSlice;
+use super::pinned::Fence;
 use crate::error::ensure_shape;
 use crate::{Element, Pinned, Rank, Result};
 
@@ -60,6 +60,16 @@ impl Layout {
             }
         })
     }
+}
+
+/// The untyped host memory of an upload or a download.
+pub(super) struct HostSlice<'a> {
+    pub address: u64,
+    /// The number of elements.
+    pub length: usize,
+    pub layout: &'a Layout,
+    /// `Some` if the memory is pinned.
+    pub fence: Option<&'a Fence>,
 }
 
 /// Host data to upload: a reference to a slice, an array, a `Vec` or [`Pinned`] memory, or an `ndarray` view. It must
@@ -146,3 +156,15 @@ macro_rules! from_slices {
     )*};
 }
 from_slices!([T], Vec<T>, [T; N] | N);
+
+impl<'a, T: Element> From<&'a Pinned<T>> for Source<'a, T> {
+    fn from(pinned: &'a Pinned<T>) -> Self {
+        Self { data: Data::Pinned(pinned), layout: Layout::Dense }
+    }
+}
+
+impl<'a, T: Element> From<&'a mut Pinned<T>> for Target<'a, T> {
+    fn from(pinned: &'a mut Pinned<T>) -> Self {
+        Self { data: TargetData::Pinned(pinned), layout: Layout::Dense }
+    }
+}

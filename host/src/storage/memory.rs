@@ -6,11 +6,9 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cutex_device::__private::RawView;
-use cutex_model::{Compression, Format, Shape};
 
-use super::fill::fill;
-use super::objects::Objects;
-use crate::backend::{AllocResult, Allocation, ArraySpec, Level, Location};
+use super::object_cache::Objects;
+use crate::backend::{AllocResult, Allocation, Level, Location};
 use crate::context::cache::{Block, Layout};
 use crate::context::retired::PendingRelease;
 use crate::limits::{MAX_AXIS_LENGTH, XYZ, check_size};
@@ -72,12 +70,12 @@ pub fn allocate<T>(
     })
 }
 
-fn product(size: [usize; 3]) -> u128 {
+pub fn product(size: [usize; 3]) -> u128 {
     size.iter().map(|&length| length as u128).product()
 }
 
 /// Takes a block from the cache, or else allocates one. Also returns whether it is known to be zeroed.
-fn block(device: &Device, what: &'static str, bytes: u128, layout: Layout) -> Result<(Block, bool)> {
+pub fn block(device: &Device, what: &'static str, bytes: u128, layout: Layout) -> Result<(Block, bool)> {
     let (context, queue) = (&device.0.context, &device.0.queue);
     let make = || match &layout {
         Layout::Array(spec) => context.backend.allocate_array(spec),
@@ -139,47 +137,7 @@ impl Memory {
         let memory = Self::new(device, Origin::Allocated(block), vec![Level { place, size }], true);
         if contents == Contents::Zeros && !is_zero {
             // SAFETY: the padded rows are the whole of the new allocation.
-            unsafe { fill(device, place, [row, size[1], size[2]], &[0]) }?;
-        }
-        Ok(memory)
-    }
-
-    /// Allocates an array, or a mipmap if `levels` is given. Compressed storage always has unspecified contents.
-    pub fn array(
-        device: &Device,
-        shape: Shape,
-        (format, compression): (Format, Option<Compression>),
-        size: [usize; 3],
-        levels: Option<usize>,
-        contents: Contents,
-    ) -> Result<Self> {
-        let what = device.limits().check_array(shape, levels.is_some(), size)?;
-        let level_size = |level| {
-            shape.level_size(size.map(|length| length as u32), level as u32).map(|length| length as usize)
-        };
-        let sizes: Vec<_> = (0..levels.unwrap_or(1)).map(level_size).collect();
-        let level_bytes = |&[x, y, z]: &[usize; 3]| match compression {
-            Some(kind) => product([x.div_ceil(4), y.div_ceil(4), z]) * kind.block_bytes() as u128,
-            None => product([x, y, z]) * format.bytes() as u128,
-        };
-        let bytes = sizes.iter().map(level_bytes).sum();
-        let surface = compression.is_none() && (shape != Shape::D1 || size[0] <= device.limits().surface_1d);
-        let spec = ArraySpec {
-            shape,
-            format,
-            compression,
-            mipmapped: levels.is_some(),
-            surface,
-            sizes: sizes.clone(),
-        };
-        let (block, is_zero) = block(device, what, bytes, Layout::Array(spec))?;
-        let levels = block.places.iter().zip(sizes).map(|(&place, size)| Level { place, size }).collect();
-        let memory = Self::new(device, Origin::Allocated(block), levels, false);
-        if contents == Contents::Zeros && !is_zero {
-            for level in &memory.levels {
-                // SAFETY: the region is one whole level of the new allocation.
-                unsafe { fill(device, level.place, level.size, &vec![0; format.bytes()]) }?;
-            }
+            unsafe { device.0.queue.memset(place, [row, size[1], size[2]], &[0]) }?;
         }
         Ok(memory)
     }

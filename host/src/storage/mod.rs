@@ -1,6 +1,7 @@
 //! Storage: the types that own memory on a device, and the copies into and out of them.
 
 pub mod array;
+mod array_memory;
 pub mod borrowed;
 pub mod buffer;
 mod chain;
@@ -14,6 +15,7 @@ mod memory;
 pub mod mipmap;
 #[cfg(feature = "ndarray")]
 mod nd;
+mod object_cache;
 mod objects;
 #[cfg(feature = "cuda")]
 pub mod opengl;

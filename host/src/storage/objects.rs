@@ -1,49 +1,18 @@
 //! Creates and caches the texture and surface objects of storage, and builds handles from them.
 
-use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cutex_device::__private::{FromRaw, RawHandle, RawLevels};
 use cutex_model::{Filter, Format, SamplerState, Shape};
 
 use super::memory::Memory;
+use super::object_cache::{Object, Objects};
 use crate::backend::Resource;
 use crate::limits::{XYZ, check_size};
 use crate::sync::lock;
 use crate::{
     Coordinates, Error, FilterFor, Kind, MipmapTexture, Normalized, Result, Sampler, Texel, Texture,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Object {
-    Texture(Format, SamplerState),
-    /// The surface of a level.
-    Surface(usize),
-}
-
-#[derive(Debug, Default)]
-pub struct Objects {
-    all: HashMap<Object, u64>,
-    /// The most recently requested texture handle. A loop of launches requests it repeatedly, and skips the hash
-    /// lookup.
-    last: Option<((Format, SamplerState, bool), RawHandle)>,
-}
-
-impl Objects {
-    pub fn count(&self) -> usize {
-        self.all.len()
-    }
-
-    /// Clears the cached handle, because it contains the ID of the queue that the storage is leaving.
-    pub fn forget_handle(&mut self) {
-        self.last = None;
-    }
-
-    /// Removes all objects, and returns each together with whether it is a texture.
-    pub fn take(&mut self) -> Vec<(u64, bool)> {
-        self.all.drain().map(|(key, object)| (object, matches!(key, Object::Texture(..)))).collect()
-    }
-}
 
 /// Fails to compile if `V` is a compressed format, because plain storage cannot be read as one.
 pub const fn assert_uncompressed<V: Texel>() {

@@ -3,13 +3,12 @@
 use std::marker::PhantomData;
 use std::sync::Mutex;
 
-use super::host_data::{Data, Layout, TargetData};
 use super::memory::{Memory, Origin, allocate};
 use crate::backend::{Level, Location};
 use crate::error::ensure_shape;
 use crate::limits::{XYZ, check_size};
 use crate::sync::lock;
-use crate::{Device, Element, Event, Result, Source, Target};
+use crate::{Device, Element, Event, Result};
 
 /// Page-locked (pinned) host memory. Copies to and from it are faster, and asynchronous. Its slice accessors wait for
 /// those copies, and fail as [`Device::synchronize`] does. Dropping it may wait for the device.
@@ -98,17 +97,5 @@ impl<T: Element> Pinned<T> {
 
     pub(super) fn elements(&self) -> *mut [T] {
         std::ptr::slice_from_raw_parts_mut(self.memory.address() as *mut T, self.size())
-    }
-}
-
-impl<'a, T: Element> From<&'a Pinned<T>> for Source<'a, T> {
-    fn from(pinned: &'a Pinned<T>) -> Self {
-        Self { data: Data::Pinned(pinned), layout: Layout::Dense }
-    }
-}
-
-impl<'a, T: Element> From<&'a mut Pinned<T>> for Target<'a, T> {
-    fn from(pinned: &'a mut Pinned<T>) -> Self {
-        Self { data: TargetData::Pinned(pinned), layout: Layout::Dense }
     }
 }

@@ -1,7 +1,7 @@
 //! The checks and the copies behind [`Region`](crate::Region). They are not generic, so they are compiled only once.
 
 use super::fill::fill;
-use super::host_data::Layout;
+use super::host_data::HostSlice;
 use super::memory::Memory;
 use super::pinned::Fence;
 use crate::backend::Location;
@@ -19,16 +19,6 @@ pub struct RawRegion<'a> {
     /// The size of one element, in bytes.
     element: usize,
     is_buffer: bool,
-}
-
-/// The untyped host memory of an upload or a download.
-pub struct HostSlice<'a> {
-    pub address: u64,
-    /// The number of elements.
-    pub length: usize,
-    pub layout: &'a Layout,
-    /// `Some` if the memory is pinned.
-    pub fence: Option<&'a Fence>,
 }
 
 impl<'a> RawRegion<'a> {

@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::host_data::TargetData;
+use super::host_data::{HostSlice, TargetData};
 use super::memory::{Memory, allocate};
-use super::raw_region::{HostSlice, RawRegion};
+use super::raw_region::RawRegion;
 use crate::backend::Location;
 use crate::{Device, Element, Rank, Result, Source, Target};
 

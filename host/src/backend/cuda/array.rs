@@ -5,9 +5,8 @@ use std::ptr::null_mut;
 use cust::sys::{self, CUarray_format};
 use cutex_model::{Channel, Compression, Format, Shape};
 
-use super::call::{call, fallible};
+use super::call::{call, driver_version, fallible};
 use super::memory::free;
-use super::open::driver_version;
 use crate::backend::{AllocResult, Allocation, ArraySpec, Level, Location};
 use crate::error::ensure_shape;
 use crate::{Error, Result};

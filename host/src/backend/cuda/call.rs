@@ -43,6 +43,14 @@ pub fn fallible<T>(result: Result<T>) -> AllocResult<T> {
     }
 }
 
+/// The newest CUDA version that the driver supports, as `1000 * major + 10 * minor`.
+pub fn driver_version() -> Result<i32> {
+    let mut version = 0;
+    // SAFETY: the query only writes to `version`.
+    unsafe { call!(cuDriverGetVersion(&mut version)) }?;
+    Ok(version)
+}
+
 /// A guard that makes a context current on this thread, and restores the previous context when dropped.
 pub struct Current {
     pushed: bool,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use cust::sys::{self, CUevent, CUevent_flags, CUresult};
 
 use super::call::{call, check};
-use super::context::CudaContext;
+use super::state::CudaContext;
 use crate::Result;
 use crate::backend::{Event, own_event};
 

@@ -11,12 +11,14 @@ mod event;
 mod forward;
 mod interop;
 mod limits;
+mod load;
 mod memory;
 mod module;
 mod object;
 mod open;
 mod pool;
 mod queue;
+mod state;
 
 pub use self::module::RawModule;
 pub use self::open::{adopt, count, open};

@@ -4,8 +4,7 @@ use cust::sys::{self, CUaddress_mode, CUfilter_mode, CUresourcetype};
 use cutex_model::{Address, Channel, Filter, SamplerState, Shape};
 
 use super::array::array_format;
-use super::call::call;
-use super::open::driver_version;
+use super::call::{call, driver_version};
 use crate::backend::{Level, Location, Resource};
 use crate::{Error, Result};
 

@@ -8,10 +8,10 @@ use cust::context::{Context, CurrentContext};
 use cust::sys::CUcontext;
 use cust::sys::CUdevice_attribute::*;
 
-use super::call::{Current, call, through_cust};
-use super::context::{CudaContext, REUSE_DIVISOR};
+use super::call::{Current, call, driver_version, through_cust};
 use super::limits::{attribute, limits};
 use super::pool::Pool;
+use super::state::{CudaContext, REUSE_DIVISOR};
 use super::{CudaQueue, forward};
 use crate::backend::{Description, Opened};
 use crate::sync::Registry;
@@ -22,14 +22,6 @@ const OLDEST_DRIVER: i32 = 11_010;
 
 fn unavailable<T>(reason: String) -> Result<T> {
     Err(Error::Unavailable { reason })
-}
-
-/// The newest CUDA version that the driver supports, as `1000 * major + 10 * minor`.
-pub(super) fn driver_version() -> Result<i32> {
-    let mut version = 0;
-    // SAFETY: the query only writes to `version`.
-    unsafe { call!(cuDriverGetVersion(&mut version)) }?;
-    Ok(version)
 }
 
 pub fn count() -> Result<usize> {

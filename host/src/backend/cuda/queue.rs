@@ -10,8 +10,8 @@ use cust::sys::CUstream;
 use cutex_device::__private::Submission;
 
 use super::call::{call, through_cust};
-use super::context::CudaContext;
 use super::event::CudaEvent;
+use super::state::CudaContext;
 use super::{copy, memory};
 use crate::Result;
 use crate::backend::{AllocResult, Allocation, Event, Location, Queue, own_event};
