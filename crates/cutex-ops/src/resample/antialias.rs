@@ -1,33 +1,16 @@
 //! Filters an input onto a coarser grid before an affine map shrinks it.
 
-use cutex::{Buffer, Buffer2d, Element};
-use cutex_kernels::resample::antialias::{
-    DecimateColumnsKernelType, DecimateImageKernelType, DecimateRowsKernelType, Decimation, Runs, SPAN,
-    decimate_columns, decimate_image, decimate_rows,
-};
-use cutex_kernels::resample::mapping::RUN;
-use cutex_kernels::resample::pixel;
+use cutex::Buffer;
 use glam::DVec3;
 
-use super::{Affine, Mode, Options, Order, Pixel, Space};
+use super::decimate::Axis;
+use super::{Affine, Mode, Options, Order, Pixel, Space, interpolate};
 use crate::data::matrix::{from_rows, scales_of_shear};
 use crate::error::{ensure, invalid};
 use crate::{Result, Weights};
 
 /// An axis is shrunk if the output's pixels lie further apart along it than this. The margin is for rounding.
 const MIN_SHRINK: f64 = 1.0 + 1e-6;
-
-/// With fewer pixels than this in each row of a block, two passes are faster than one.
-const MIN_BLOCK_PIXELS: u32 = 8;
-
-/// The coarser grid along one axis of the input. Its sample `i` is at `start + step * i`.
-#[derive(Clone, Copy)]
-pub struct Axis {
-    start: f64,
-    step: f64,
-    radius: f64,
-    length: usize,
-}
 
 /// The distance between the output's pixels along each axis of the input.
 fn spacings<D: Space>(affine: &Affine<D>) -> [f64; 3] {
@@ -41,15 +24,6 @@ pub fn shrinks<D: Space>(affine: &Affine<D>) -> bool {
 }
 
 impl Axis {
-    fn filter(self) -> Decimation {
-        Decimation {
-            start: self.start,
-            step: self.step,
-            radius: self.radius as f32,
-            slope: self.radius.recip() as f32,
-        }
-    }
-
     /// The grid for a row of the matrix. The row is changed to lead to that grid.
     fn new(row: &mut [f64; 4], spacing: f64, length: usize, output: [usize; 3], options: &Options) -> Self {
         if spacing <= MIN_SHRINK {
@@ -100,7 +74,7 @@ pub fn warp<D: Space, P: Pixel<D>>(
     );
     let (options, from, to) = (options.antialias(false), D::pad(input.size(), 1), D::pad(output.size(), 1));
     if !shrinks(&affine) {
-        return super::warp(input, &affine, &options, output);
+        return interpolate::warp(input, (&affine).into(), &options, output);
     }
     let spacings = spacings(&affine);
     let axes =
@@ -112,67 +86,5 @@ pub fn warp<D: Space, P: Pixel<D>>(
     }
     let mut coarse = Buffer::for_overwrite(input.device(), D::trim(size))?;
     P::decimate(input, axes, &mut coarse)?;
-    super::warp(&coarse, &affine, &options, output)
-}
-
-/// Filters an image in one pass, unless the filter is too wide for that. The bits are those of [`decimate_axes`].
-pub fn decimate_at_once<P: Element, C: pixel::Pixel<Floats = f32> + DecimateImageKernelType>(
-    input: &Buffer2d<P>,
-    [along_x, along_y, _]: [Axis; 3],
-    output: &mut Buffer2d<P>,
-) -> Result<bool> {
-    let (channels, [width, height]) = ((size_of::<P>() / size_of::<C>()) as u32, output.size());
-    // Rounding the first and the last tap takes up to three more pixels.
-    let room = f64::from(SPAN / channels) - 2.0 * along_x.radius - 3.0;
-    let pixels = (room / along_x.step.abs().max(1.0)) as u32;
-    let blocks = [width.div_ceil(pixels.max(1) as usize), height.div_ceil(RUN as usize)];
-    if pixels < MIN_BLOCK_PIXELS || blocks[0] > 1 << 20 || blocks[1] > 65_535 {
-        return Ok(false);
-    }
-    let (extent, filters) = ([blocks[0] * SPAN as usize, blocks[1], 1], (along_x.filter(), along_y.filter()));
-    decimate_image::<C, _>(
-        input.device(),
-        extent,
-        filters,
-        [channels, pixels],
-        input.slice_as()?,
-        output.scatter_as()?,
-    )?;
-    Ok(true)
-}
-
-/// Filters each axis in turn, from the slowest. The values stay `f32` between the passes.
-pub fn decimate_axes<D: Space + Runs, P: Element, C: pixel::Pixel<Floats = f32>>(
-    input: &Buffer<D, P>,
-    axes: [Axis; 3],
-    output: &mut Buffer<D, P>,
-) -> Result<()>
-where
-    (D, C): DecimateColumnsKernelType + DecimateRowsKernelType,
-    (D, f32): DecimateColumnsKernelType,
-{
-    let (device, channels) = (input.device(), size_of::<P>() / size_of::<C>());
-    let [along_x, along_y, along_z] = axes.map(Axis::filter);
-    let mut size = D::pad(input.size(), 1);
-    size[0] *= channels;
-    let mut next = |axis: usize| {
-        size[axis] = axes[axis].length;
-        Buffer::<D, f32>::for_overwrite(device, D::trim(size))
-    };
-    let (mut floats, slowest) =
-        (next(D::AXES - 1)?, if D::AXES == 3 { (along_z, true) } else { (along_y, false) });
-    decimate_columns::<D, C, _>(device, floats.size(), slowest, input.slice_as()?, floats.out())?;
-    if D::AXES == 3 {
-        let mut rows = next(1)?;
-        decimate_columns::<D, f32, _>(device, rows.size(), (along_y, false), floats.slice(), rows.out())?;
-        floats = rows;
-    }
-    size[0] = axes[0].length * channels;
-    Ok(decimate_rows::<D, C, _>(
-        device,
-        D::trim(size),
-        (along_x, channels as u32),
-        floats.slice(),
-        output.out_as()?,
-    )?)
+    interpolate::warp(&coarse, (&affine).into(), &options, output)
 }

@@ -4,8 +4,8 @@ use cutex::{Array3d, Buffer, Buffer2d, Buffer3d, D2, D3, Device, Element, f16};
 use cutex_kernels::resample::mapping::Mapping;
 use cutex_kernels::resample::pixel;
 
-use super::antialias::{Axis, decimate_at_once, decimate_axes};
 use super::cubic::Coefficients;
+use super::decimate::{Axis, decimate_at_once, decimate_axes};
 use super::rgb::Padded;
 use super::source::{Source, filter_image, load, suits_textures};
 use super::{Options, Order, Space};
@@ -36,6 +36,16 @@ pub trait Routes<D: Space>: Element {
     /// Allocates the storage of a prepared source.
     #[doc(hidden)]
     fn allocate(device: &Device, size: D::Of<usize>, options: &Options) -> Result<Box<dyn Source<D, Self>>>;
+}
+
+impl<D: Space, P: Pixel<D>> Source<D, P> for Buffer<D, P> {
+    fn update(&mut self, input: &Buffer<D, P>, _: &Options) -> Result<()> {
+        Ok(self.copy_from(input)?)
+    }
+
+    fn warp(&self, mapping: Mapping<D>, options: &Options, output: &mut Buffer<D, P>) -> Result<Weights> {
+        P::warp_unprepared(self, mapping, options, output)
+    }
 }
 
 /// `$bits` is a type of the same size as the pixel. Some pixels have no `$filtered` type, because textures have no

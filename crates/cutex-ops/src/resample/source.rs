@@ -7,7 +7,7 @@ use cutex_kernels::resample::warp::{
     LinearFilteredKernelType, LinearKernelType, NearestKernelType, linear, linear_filtered, nearest,
 };
 
-use super::{Options, Order, Pixel, Space};
+use super::{Options, Order, Space};
 use crate::{Result, Weights};
 
 pub trait Source<D: Space, P: Element>: Send + Sync {
@@ -62,16 +62,6 @@ where
         Err(error) => return Err(error.into()),
     }
     Ok(true)
-}
-
-impl<D: Space, P: Pixel<D>> Source<D, P> for Buffer<D, P> {
-    fn update(&mut self, input: &Buffer<D, P>, _: &Options) -> Result<()> {
-        Ok(self.copy_from(input)?)
-    }
-
-    fn warp(&self, mapping: Mapping<D>, options: &Options, output: &mut Buffer<D, P>) -> Result<Weights> {
-        P::warp_unprepared(self, mapping, options, output)
-    }
 }
 
 /// Copying a volume into a CUDA array takes longer than the texture unit saves in one warp call, so only prepared

@@ -9,7 +9,7 @@ use cutex_kernels::strided::prefilter::{Lines, prefilter};
 use cutex_ops::data::DType;
 use cutex_ops::resample::Mode;
 
-use super::Rows;
+use super::matrix::Rows;
 use super::settings::Settings;
 use crate::array::Array;
 use crate::copy::{allocate, dense_copy, elements};

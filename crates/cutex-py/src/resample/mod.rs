@@ -2,6 +2,7 @@
 
 mod batch;
 mod general;
+mod matrix;
 pub mod settings;
 mod tuned;
 
@@ -12,14 +13,12 @@ use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
 use self::general::Coordinates;
+use self::matrix::{Rows, check_rows, is_identity};
 use self::settings::Settings;
 use self::tuned::{Transform, TunedPlan};
 use crate::array::Array;
 use crate::error::{Result, ensure};
 use crate::queue::{LeakOnFork, Queue};
-
-/// A matrix with one row per input axis: the coefficients of the output indices, and then an offset.
-type Rows = Vec<Vec<f64>>;
 
 /// Checks the arrays of a call, and returns whether the output has any elements.
 fn check(input: &Array, output: &Array) -> Result<bool> {
@@ -28,21 +27,6 @@ fn check(input: &Array, output: &Array) -> Result<bool> {
     output.check_output()?;
     ensure!(input.count() > 0 || output.count() == 0, "the input has no elements to interpolate between");
     Ok(output.count() > 0)
-}
-
-fn check_rows(rows: &Rows, input: &[usize], output: &[usize]) -> Result<()> {
-    let fits = rows.len() == input.len() && rows.iter().all(|row| row.len() == output.len() + 1);
-    ensure!(fits, "the matrix does not lead from {} axes to {}", output.len(), input.len());
-    Ok(())
-}
-
-/// Whether the matrix is the identity along an axis, and does not mix that axis with the others.
-fn is_identity(rows: &Rows, axis: usize, input: &[usize], output: &[usize]) -> bool {
-    let unit = |index: usize| f64::from(u8::from(index == axis));
-    input.len() == output.len()
-        && input[axis] == output[axis]
-        && rows[axis].iter().enumerate().all(|(column, &factor)| factor == unit(column))
-        && rows.iter().enumerate().all(|(index, row)| row[axis] == unit(index))
 }
 
 /// For a rotation, `planar` holds the two axes of its plane. Each such plane is resampled independently.

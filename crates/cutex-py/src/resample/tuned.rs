@@ -5,7 +5,7 @@ use cutex_kernels::resample::edge::MAX_COORDINATE;
 use cutex_ops::data::DType;
 use cutex_ops::resample::{self, Affine2d, Affine3d, Options, Order, Pixel, Prepared, Space};
 
-use super::Rows;
+use super::matrix::Rows;
 use super::settings::Settings;
 use crate::array::Array;
 use crate::borrow::{Layout, Pitched};
