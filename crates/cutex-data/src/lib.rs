@@ -11,6 +11,7 @@
 //! # Ok::<(), cutex_data::BoxError>(())
 //! ```
 
+mod checks;
 mod dtype;
 mod error;
 mod host_array;

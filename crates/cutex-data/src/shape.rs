@@ -2,9 +2,6 @@
 
 use std::ops::Range;
 
-use crate::dtype::DType;
-use crate::error::Error;
-
 /// The size of the largest array that is read or written. A later release may raise it.
 pub const MAX_BYTES: u64 = 1 << 44;
 
@@ -94,33 +91,6 @@ impl Shape {
     /// The part that is the whole array.
     pub fn whole(&self) -> Part {
         Part::new(0..self.size()[2], 0..self.size()[1])
-    }
-
-    /// The size of the array in bytes. An empty array, or one over [`MAX_BYTES`], is an error, so that no product of
-    /// the axes overflows afterwards.
-    pub fn bytes(&self, dtype: DType) -> Result<u64, Error> {
-        let axes = self.to_vec().into_iter();
-        match axes.fold(dtype.size() as u128, |bytes, length| bytes.saturating_mul(length as u128)) {
-            0 => Err(Error::Empty { shape: self.clone() }),
-            bytes if bytes > MAX_BYTES.into() => Err(Error::TooLarge { shape: self.clone(), bytes }),
-            bytes => Ok(bytes as u64),
-        }
-    }
-
-    /// Checks that a part lies within the array and is not empty, and that it takes `bytes` in this type.
-    pub fn check_part(&self, part: &Part, dtype: DType, bytes: usize) -> Result<(), Error> {
-        let [_, rows, planes] = self.size();
-        let Part { planes: wanted_planes, rows: wanted_rows } = part;
-        let is_inside = wanted_planes.end <= planes && wanted_rows.end <= rows;
-        self.bytes(dtype)?;
-        let reason = if !is_inside || part.lines() == 0 {
-            format!("the shape {self} has no rows {wanted_rows:?} in the planes {wanted_planes:?}")
-        } else if part.lines() * self.row_length() * dtype.size() != bytes {
-            format!("{} rows of {} {dtype} values do not take {bytes} bytes", part.lines(), self.row_length())
-        } else {
-            return Ok(());
-        };
-        Err(Error::Mismatch { reason })
     }
 
     /// Splits the array into parts of at most so many planes and rows, in order.

@@ -5,7 +5,6 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use glam::{DMat3, DMat4, DQuat, DVec3};
 
-use super::Step;
 use super::field::Field;
 use crate::bytes::{Bytes, unsigned};
 use crate::error::{refuse, require};
@@ -15,6 +14,12 @@ use crate::formats::{hdf5, nifti};
 const MAX_BYTES: u64 = 64 << 20;
 /// A MATLAB 4 matrix starts with its type, its rows, its columns, whether it is complex, and the length of its name.
 const MATLAB_HEADER_BYTES: usize = 20;
+
+/// A transform of points in ITK's world, whose x and y point to the left and to the back.
+pub enum Step {
+    Affine(DMat4),
+    Field(Field),
+}
 
 /// A transform as ITK stores it. The name is like `AffineTransform_double_3_3`.
 #[derive(Default)]

@@ -11,8 +11,8 @@ use cutex_data::{DType, Part, Shape};
 use glam::{DMat4, DVec3};
 use rayon::prelude::*;
 
-use self::field::Field;
 use self::grid::{Convention, Grid};
+use self::itk::Step;
 use crate::error::{Result, reading, require};
 use crate::input::{Input, Store};
 use crate::open::{OpenOptions, owned};
@@ -32,12 +32,6 @@ pub enum IndexMap {
     Affine([[f64; 4]; 3]),
     /// An array of the reference's shape for each axis of the input, slowest first. It is computed as it is read.
     Coordinates(Box<Input>),
-}
-
-/// A transform of points in ITK's world, whose x and y point to the left and to the back.
-enum Step {
-    Affine(DMat4),
-    Field(Field),
 }
 
 impl IndexMap {
