@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 pub mod case;
+mod dispatch;
 mod draw;
 pub mod run;
 mod run_compressed;

@@ -1,4 +1,4 @@
-//! Runs a case on a device, by dispatching on its texture kind and texel format.
+//! Runs a case of uncompressed texels.
 
 use cutex::*;
 use cutex_test_kernels::probe::{self, Answer, Gathered, Probed, Query};
@@ -7,7 +7,6 @@ use cutex_test_kernels::{for_buffer_texels, for_probed_types};
 use crate::case::{
     Address, Case, Compression, Format, Geometry, Number, Operation, ReadMode, Settings, Storage,
 };
-use crate::run_compressed::COMPRESSED_TYPES;
 
 /// What a case needs while it runs.
 pub struct Bench<'a> {
@@ -20,23 +19,6 @@ pub struct Bench<'a> {
 pub type Runner = fn(&mut Bench<'_>) -> Result<()>;
 
 impl Case {
-    pub fn run(&self, device: &Device) -> Result<Vec<Answer>> {
-        let (setup, count) = (&self.setup, self.queries.len());
-        let queries = Buffer1d::from_slice(device, count, &self.queries)?;
-        let mut bench = Bench { device, case: self, queries, out: Buffer1d::zeroed(device, count)? };
-        let runner = if setup.format.compression != Compression::None {
-            COMPRESSED_TYPES.iter().find(|row| row.0 == (setup.geometry, setup.format)).unwrap().1
-        } else if matches!(setup.storage, Storage::Pitched | Storage::Linear)
-            || setup.operation == Operation::Gather
-        {
-            BUFFER_TYPES.iter().find(|row| row.0 == setup.format).unwrap().1
-        } else {
-            TYPES.iter().find(|row| row.0 == (setup.geometry, setup.format)).unwrap().1
-        };
-        runner(&mut bench)?;
-        bench.out.to_vec()
-    }
-
     fn texels<T: Element>(&self, level: usize) -> Vec<T> {
         bytemuck::pod_collect_to_vec(&self.levels[level])
     }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::Compiler;
 use crate::bundle::{Bundle, PYTHON_MODULE, build};
+use crate::compiler::Compiler;
 
 pub fn run(compilers: &[Compiler]) -> Result<()> {
     let bundle = Bundle::new("bench")?;

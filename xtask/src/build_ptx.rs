@@ -7,8 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use cutex_build::__private::{Build, Invocation, Project, global_reference};
 
+use crate::compiler::Compiler;
 use crate::shell::{Run, ptx_build_dir, root};
-use crate::{Compiler, cuda_builder, tools};
+use crate::{cuda_builder, tools};
 
 pub fn run(check: bool, compiler: Compiler) -> Result<()> {
     if compiler == Compiler::CudaBuilder {

@@ -7,9 +7,10 @@ use std::process::Stdio;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::compiler::Compiler;
+use crate::cuda_builder;
 use crate::shell::{Run, root};
 use crate::tools::cargo_with_ptx;
-use crate::{Compiler, cuda_builder};
 
 /// The name of the library that is the Python package's native module.
 pub const PYTHON_MODULE: &str = "cutex_py";

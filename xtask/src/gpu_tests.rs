@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::Compiler;
 use crate::bundle::{Bundle, PYTHON_MODULE, build};
+use crate::compiler::Compiler;
 
 /// The same packages as in `cargo xtask test`, so that Cargo picks the same features and rebuilds nothing.
 pub const TARGETS: &str = "--workspace --exclude xtask --lib --bins --test devices";

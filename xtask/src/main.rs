@@ -4,6 +4,7 @@ mod api;
 mod bench;
 mod build_ptx;
 mod bundle;
+mod compiler;
 mod cuda_builder;
 mod gpu_tests;
 mod lint;
@@ -14,17 +15,9 @@ mod shell;
 mod test;
 mod tools;
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 
-/// What turns the kernel crates into PTX.
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-enum Compiler {
-    /// rustc's own NVPTX back end
-    #[default]
-    Rustc,
-    /// rust-cuda, which you have installed (docs/compilers.md)
-    CudaBuilder,
-}
+use self::compiler::Compiler;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]

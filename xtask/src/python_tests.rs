@@ -4,8 +4,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::Compiler;
 use crate::bundle::{Bundle, PYTHON_MODULE, build};
+use crate::compiler::Compiler;
 use crate::gpu_tests::TARGETS;
 use crate::shell::{Run, root, target};
 

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::Compiler;
 use crate::bundle::{Bundle, build};
+use crate::compiler::Compiler;
 use crate::gpu_tests::TARGETS;
 
 pub fn run() -> Result<()> {

@@ -14,7 +14,8 @@ pub fn run() -> Result<()> {
     // The tests run the `cutex` program, which Cargo does not build for another package's tests.
     cargo_with_ptx(&format!("build {PACKAGES} {FEATURES} --all-targets"))?.run()?;
     cargo_with_ptx(&format!("test {PACKAGES} {FEATURES}"))?.run()?;
-    // These launch every kernel of the project, the examples' too. Races show in small cases, and checks are slow.
+    // These launch every kernel of the project, the examples' too. Races show in small cases and checks are slow, so
+    // this pass runs fewer cases and skips the huge ones.
     cargo_with_ptx(&format!("test {PACKAGES} {FEATURES} --test devices -- ::cpu --skip huge"))?
         .env("CUTEX_CHECK", "1")
         .env("CUTEX_QUICK", "1")
