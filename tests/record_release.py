@@ -30,7 +30,20 @@ COMMANDS = [
     "project head.npy --angles 0:180 --views 60 --detector 12,28 --center 14.3 -o shifted.npy",
     "reconstruct shifted.npy --angles 0:180 --center auto --slices 5:7 -o centered.npy",
     "reconstruct counts.npy --flat flat.npy --dark dark.npy --angles 0:360 --center 5 -o corrected.npy",
+    "project head.npy --beam cone --vectors sources.txt --detector 22,24 -o tilted.npy",
+    "reconstruct tilted.npy --beam cone --vectors sources.txt --method sirt --iterations 3 --size 12 -o tilted.tif",
+    "project head.npy --beam parallel --vectors rays.txt --detector 14,20 --exact -o oblique.npy",
+    "reconstruct oblique.npy --beam parallel --vectors rays.txt --method cgls --iterations 3 --size 12 --exact -o oblique.nii",
 ]
+
+
+def vectors(rng, source_distance, detector_distance):
+    """A circular scan of 21 views, each of which is displaced and tilted at random."""
+    angles = np.linspace(0, 2 * np.pi, 21, endpoint=False)
+    sin, cos, zero = np.sin(angles), np.cos(angles), np.zeros(21)
+    outward = np.column_stack([sin, -cos, zero])
+    circle = [source_distance * outward, -detector_distance * outward, cos, sin, zero, zero, zero, zero + 1]
+    return np.column_stack(circle) + rng.uniform(-0.05, 0.05, (21, 12))
 
 
 def main(program):
@@ -45,6 +58,8 @@ def main(program):
         np.savetxt(folder / "points.txt", rng.uniform(-1, 2, (20, 3)))
         for file, frames, level in [("counts", 20, 500), ("flat", 5, 900), ("dark", 5, 50)]:
             np.save(folder / f"{file}.npy", rng.poisson(level, (frames, 2, 12)).astype("u2"))
+        np.savetxt(folder / "sources.txt", vectors(rng, 60, 30))
+        np.savetxt(folder / "rays.txt", vectors(rng, 1, 0))
         for line in COMMANDS:
             subprocess.run([program, "--device", "cpu", *line.split()], cwd=folder, check=True)
         files = {path.name: np.fromfile(path, "u1") for path in folder.iterdir()}
