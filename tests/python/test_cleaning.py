@@ -17,7 +17,7 @@ def slice_of(cutex, scan, flags=""):
     return cutex.array(f"reconstruct scan.npy --angles 0:180 {flags}")
 
 
-def gridded(cutex, scan, flags=""):
+def slice_by_gridding(cutex, scan, flags=""):
     """The CPU grids a slice of 512 columns many times faster than it back-projects one."""
     return slice_of(cutex, scan, f"--method fourier {flags}")
 
@@ -56,8 +56,8 @@ def with_stripes(scan, kinds):
 )
 def test_rings_are_removed(cutex, rng, kinds, removed):
     clean = sinogram(grains(200, middle=(15, 8)), HALF_TURN, 512) + rng.normal(0, 0.01, (360, 512))
-    truth, striped = gridded(cutex, clean), with_stripes(clean, kinds)
-    before, after = (distance(gridded(cutex, striped, flags), truth) for flags in ("", "--rings"))
+    truth, striped = slice_by_gridding(cutex, clean), with_stripes(clean, kinds)
+    before, after = (distance(slice_by_gridding(cutex, striped, flags), truth) for flags in ("", "--rings"))
     assert after < (1 - removed) * before
 
 
@@ -72,7 +72,9 @@ def test_a_clean_scan_keeps_its_detail(cutex, rng):
     ]
     for noise, scan in itertools.product([0, 0.002, 0.03], scans):
         scan = scan + rng.normal(0, noise, scan.shape)
-        assert distance(gridded(cutex, scan, "--rings"), gridded(cutex, scan)) < 0.02, noise
+        assert distance(slice_by_gridding(cutex, scan, "--rings"), slice_by_gridding(cutex, scan)) < 0.02, (
+            noise
+        )
 
 
 @pytest.mark.parametrize("flags", ["", "--beam cone --source-distance 2000 --detector-distance 0 --exact"])

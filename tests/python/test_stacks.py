@@ -83,7 +83,7 @@ def test_a_second_channel_is_not_alpha(cutex):
 
 def test_a_long_series_takes_little_memory(cutex):
     np.lib.format.open_memmap("in.npy", "w+", "f4", (200, 16, 128, 128)).flush()
-    assert cutex.peak_memory("warp in.npy --axes tzyx --rotate 90 -o out.npy") < cutex.idle_memory() + 60e6
+    assert cutex.peak_memory("warp in.npy --axes tzyx --rotate 90 -o out.npy") < cutex.idle_memory() + 50e6
 
 
 def test_wrong_axes_are_refused(cutex):
