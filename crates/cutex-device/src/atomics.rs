@@ -15,7 +15,7 @@ use crate::{Element, Index, Rank};
 )]
 pub trait Atomic: Element + Sealed {
     #[doc(hidden)]
-    const NUMBER: DType;
+    const DTYPE: DType;
     #[doc(hidden)]
     fn to_word(self) -> u64;
     #[doc(hidden)]
@@ -27,9 +27,9 @@ pub trait Atomic: Element + Sealed {
 pub trait AtomicInteger: Atomic {}
 
 macro_rules! atomic {
-    ($($ty:ty: $number:ident, $word:ty);*) => {$(
+    ($($ty:ty: $dtype:ident, $word:ty);*) => {$(
         impl Atomic for $ty {
-            const NUMBER: DType = DType::$number;
+            const DTYPE: DType = DType::$dtype;
 
             #[inline(always)]
             fn to_word(self) -> u64 {
@@ -103,7 +103,7 @@ macro_rules! atomic_methods {
             $crate::arch::check::atomic($space, address, index.xyz(), operation);
             // SAFETY: `address` returns an in-bounds, aligned element. Other threads access a buffer's element only
             // atomically, and for shared memory the CPU runs a whole block on one host thread.
-            T::from_word(unsafe { $crate::arch::atomic::apply(T::NUMBER, $space, address, operation, value.to_word()) })
+            T::from_word(unsafe { $crate::arch::atomic::apply(T::DTYPE, $space, address, operation, value.to_word()) })
         }
 
         /// Replaces an element with `value` if it is bitwise equal to `expected`. Returns the previous value, in `Ok`

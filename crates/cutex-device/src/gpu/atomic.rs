@@ -9,15 +9,9 @@ use crate::view::Space;
 ///
 /// # Safety
 ///
-/// `address` points to an aligned value of the type `number`.
+/// `address` points to an aligned value of the type `dtype`.
 #[inline(always)]
-pub(crate) unsafe fn apply(
-    number: DType,
-    space: Space,
-    address: u64,
-    operation: Operation,
-    word: u64,
-) -> u64 {
+pub(crate) unsafe fn apply(dtype: DType, space: Space, address: u64, operation: Operation, word: u64) -> u64 {
     macro_rules! atom {
         ($name:expr, $class:ident $word:ty, $list:literal, $($operand:expr),*) => {{
             let before: $word;
@@ -40,7 +34,7 @@ pub(crate) unsafe fn apply(
             u64::from(value)
         }};
     }
-    let (operation, signed) = as_integer(number, operation, word);
+    let (operation, signed) = as_integer(dtype, operation, word);
     macro_rules! integer {
         ($bits:literal, $class:ident $word:ty) => {
             match operation {
@@ -60,7 +54,7 @@ pub(crate) unsafe fn apply(
     }
     // SAFETY: as the caller promises.
     unsafe {
-        match (number, operation) {
+        match (dtype, operation) {
             (DType::F32, Operation::Add) => atom!("add.f32", reg32 u32, "{}", word),
             (DType::F64, Operation::Add) => atom!("add.f64", reg64 u64, "{}", word),
             (DType::U64 | DType::I64 | DType::F64, _) => integer!("64", reg64 u64),
@@ -72,11 +66,11 @@ pub(crate) unsafe fn apply(
 /// Maps an operation to the equivalent integer operation on the value's bits, and returns whether that one is signed.
 /// This is needed because the hardware has no atomic minimum or maximum for floats.
 #[inline(always)]
-fn as_integer(number: DType, operation: Operation, word: u64) -> (Operation, bool) {
-    let (is_nan, is_negative) = match number {
+fn as_integer(dtype: DType, operation: Operation, word: u64) -> (Operation, bool) {
+    let (is_nan, is_negative) = match dtype {
         DType::F32 => (f32::from_bits(word as u32).is_nan(), (word as i32) < 0),
         DType::F64 => (f64::from_bits(word).is_nan(), (word as i64) < 0),
-        _ => return (operation, matches!(number, DType::I32 | DType::I64)),
+        _ => return (operation, matches!(dtype, DType::I32 | DType::I64)),
     };
     // A comparison with a positive float matches the signed integer comparison of the bits. A comparison with a
     // negative float matches the reversed unsigned comparison.
