@@ -8,7 +8,7 @@ use super::{Options, Order, Pixel, Prepared, Space, Transform};
 use crate::{Result, Weights};
 
 /// Checks the sizes of the input and the output, and the transform between them.
-pub fn checked<'t, D: Space>(
+pub fn checked_mapping<'t, D: Space>(
     input: D::Of<usize>,
     transform: Transform<'t, D>,
     options: &Options,
@@ -26,7 +26,7 @@ pub fn warp<D: Space, P: Pixel<D>>(
     options: &Options,
     output: &mut Buffer<D, P>,
 ) -> Result<Weights> {
-    let mapping = checked(input.size(), transform, options, output.size())?;
+    let mapping = checked_mapping(input.size(), transform, options, output.size())?;
     if let Some(whole) =
         transform.affine().and_then(|affine| affine.on_whole_pixels(D::pad(output.size(), 1)))
     {

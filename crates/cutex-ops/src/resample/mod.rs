@@ -66,6 +66,7 @@ pub fn warp<'t, D: Space, P: Pixel<D>>(
     if !options.antialias {
         return interpolate::warp(input, transform, options, output);
     }
-    interpolate::checked(input.size(), transform, options, output.size())?;
+    // Antialiasing builds its own mapping, so this call only checks the arguments before anything is allocated.
+    interpolate::checked_mapping(input.size(), transform, options, output.size())?;
     antialias::warp(input, transform.affine(), options, output)
 }
