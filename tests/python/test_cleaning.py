@@ -72,9 +72,8 @@ def test_a_clean_scan_keeps_its_detail(cutex, rng):
     ]
     for noise, scan in itertools.product([0, 0.002, 0.03], scans):
         scan = scan + rng.normal(0, noise, scan.shape)
-        assert distance(slice_by_gridding(cutex, scan, "--rings"), slice_by_gridding(cutex, scan)) < 0.02, (
-            noise
-        )
+        change = distance(slice_by_gridding(cutex, scan, "--rings"), slice_by_gridding(cutex, scan))
+        assert change < 0.02, noise
 
 
 @pytest.mark.parametrize("flags", ["", "--beam cone --source-distance 2000 --detector-distance 0 --exact"])
