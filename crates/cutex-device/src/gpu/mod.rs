@@ -62,6 +62,7 @@ macro_rules! __entry {
 #[macro_export]
 macro_rules! __kernel_function {
     ($name:ident, $instance:ty, |$parameters:ident| $address:expr) => {
+        #[doc(hidden)]
         #[unsafe(no_mangle)]
         #[allow(improper_ctypes_definitions, non_snake_case)]
         pub unsafe extern "ptx-kernel" fn $name(
@@ -79,6 +80,7 @@ macro_rules! __kernel_function {
 #[macro_export]
 macro_rules! __kernel_function {
     ($name:ident, $instance:ty, |$parameters:ident| $address:expr) => {
+        #[doc(hidden)]
         #[unsafe(no_mangle)]
         #[nvvm_internal::kernel]
         #[allow(improper_ctypes_definitions, non_snake_case)]
